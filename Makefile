@@ -22,7 +22,7 @@ lint: setup
 
 # Tests may reach only loopback, so the embedding model is downloaded first.
 test-extras: setup
-	$(BIN)/python -c 'from sitefacts.corpus.local_model import *; model_files(EmbeddingSettings())'
+	$(BIN)/python -c 'from sitefacts.search.local_model import *; model_files(EmbeddingSettings())'
 	$(BIN)/pytest -q -m extras
 
 test-stack: setup

@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import sitefacts
 from benchmarks.pages import product_pages
-from sitefacts.domain.currencies import currency_code
-from sitefacts.domain.money import find_amounts, same_amount
+from sitefacts.values.currencies import currency_code
+from sitefacts.values.money import find_amounts, same_amount
 
 SOLD_OUT = {"out_of_stock", "discontinued"}
 FREE = {"free", "gratis", "gratuit", "kostenlos", "бесплатно", "無料", "免费"}

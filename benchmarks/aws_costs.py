@@ -18,10 +18,10 @@ from pathlib import Path
 from benchmarks.aws_meter import Meter
 from sitefacts.demo.shop import Product
 from sitefacts.domain.clock import DAY, HOUR, MINUTE
-from tests.aws.cloud import metrics_in, moto_cloud
-from tests.fakes.aws import schedule_event
-from tests.fakes.template import functions, resources, template
-from tests.fakes.web import Site
+from testkit.aws import schedule_event
+from testkit.cloud import metrics_in, moto_cloud
+from testkit.template import functions, resources, template
+from testkit.web import Site
 
 ROOT = Path(__file__).parents[1]
 SOURCES = 1000

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.commands import SITEFACTS, timed
 from benchmarks.synthetic import build, source_id
 from sitefacts.storage import local
+from testkit.commands import SITEFACTS, timed
 
 SOURCES = 100_000
 _REPEATS = 15

@@ -11,9 +11,9 @@ from decimal import Decimal
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from benchmarks.commands import prepare, sitefacts
 from benchmarks.hosts import Answer, serving
 from benchmarks.pages import product_pages
+from testkit.commands import prepare, sitefacts
 
 
 def main(data: Path) -> None:

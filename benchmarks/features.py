@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.commands import UNPACED, prepare, sitefacts
 from benchmarks.hosts import Answer, serving
 from benchmarks.pages import product_pages
+from testkit.commands import UNPACED, prepare, sitefacts
 
 RULE = '[datasets.default]\nlocale = "en-GB"\n'  # any change of rules makes every stored page due for replay
 

@@ -6,10 +6,10 @@ python -m benchmarks.growth
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands import UNPACED, prepare, sitefacts
 from sitefacts.demo.pdf import write_pdf
-from tests.fakes.web import Site
-from tests.harness import product_page
+from testkit.commands import UNPACED, prepare, sitefacts
+from testkit.pages import product_page
+from testkit.web import Site
 
 _CARD = '<li class="card"><a href="/p/1"><img src="/a.jpg" alt="Valve"><span>Another valve</span></a></li>'
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")  # lines that differ only in digits look like footers

@@ -14,9 +14,9 @@ from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
 
-from benchmarks.commands import UNPACED, prepare, sitefacts
-from tests.fakes.web import Reply, Site
-from tests.harness import product_page
+from testkit.commands import UNPACED, prepare, sitefacts
+from testkit.pages import product_page
+from testkit.web import Reply, Site
 
 HOSTS, PAGES_EACH = 40, 3
 TIMEOUT = 5

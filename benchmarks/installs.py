@@ -19,10 +19,10 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.commands import UNPACED, prepare
-from tests.fakes.embeddings import Embeddings
-from tests.fakes.web import Site
-from tests.harness import product_page
+from testkit.commands import UNPACED, prepare
+from testkit.embeddings import Embeddings
+from testkit.pages import product_page
+from testkit.web import Site
 
 CHECKOUT = Path(__file__).parents[1]
 UV = str(Path(os.environ["UV"]).absolute()) if "UV" in os.environ else "uv"

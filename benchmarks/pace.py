@@ -9,9 +9,9 @@ import tempfile
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.commands import prepare, sitefacts
 from benchmarks.hosts import Answer, serving
 from sitefacts.demo.shop import Product
+from testkit.commands import prepare, sitefacts
 
 HOSTS, PAGES_EACH = 200, 40
 SETTINGS = '[fetch]\nallow_networks = ["127.0.0.0/8"]\ntimeout_seconds = 45\n[retry]\nattempts = 1\n'

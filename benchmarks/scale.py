@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.commands import prepare, sitefacts, timed
 from benchmarks.hosts import Answer, serving
 from sitefacts.demo.shop import Product
+from testkit.commands import prepare, sitefacts, timed
 
 READERS = (
     "--help",
@@ -30,14 +30,12 @@ READERS = (
 # A run's first step alone: read the manifest, and make every request.
 LOAD = """
 from pathlib import Path
-from sitefacts.pipeline.runs import advance
-from sitefacts.pipeline import datasets
-from sitefacts.pipeline.runs import intake
-from sitefacts.pipeline.runs import plan
+from sitefacts.pipeline.core import datasets
+from sitefacts.pipeline.runs import advance, inputs, plan
 from sitefacts.storage.local import open_local
 store = open_local(Path("loaded"), create=True)
 datasets.save_settings(store, "default", datasets.chosen_settings(None, "default", None))
-entries = intake.manifest_input(Path("sources.csv").read_bytes(), "sources.csv", str)
+entries = inputs.manifest_input(Path("sources.csv").read_bytes(), "sources.csv", str)
 plan.start_run(store, "default", "load", trigger="benchmark", entries=entries)
 advance.plan_open_runs(store, "default")
 """

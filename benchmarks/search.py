@@ -20,14 +20,15 @@ from pathlib import Path
 from statistics import fmean, median, quantiles
 from unittest import mock
 
-from benchmarks.commands import UNPACED, sitefacts
 from benchmarks.hosts import Answer, serving
 from sitefacts import Dataset, open_dataset
-from sitefacts.corpus.documents import read_document
-from sitefacts.corpus.local_model import LocalModel
-from sitefacts.corpus.markdown import plain_text
+from sitefacts.documents.markdown import plain_text
+from sitefacts.documents.reader import read_document
 from sitefacts.domain.retrieval import SourceFault
+from sitefacts.html.page import Page
 from sitefacts.pipeline.search.queries import chunks
+from sitefacts.search.local_model import LocalModel
+from testkit.commands import UNPACED, sitefacts
 
 BUDGET = 3500  # characters
 LARGE = 100_000  # chunks
@@ -112,7 +113,7 @@ def content(bench: Bench) -> None:
 
     def ours(body: bytes, url: str) -> str:
         try:
-            return plain_text(read_document(body, url=url, content_type="text/html").markdown)
+            return plain_text(read_document(Page(body, url, "text/html")).markdown)
         except SourceFault:
             return ""
 

@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands import UNPACED, sitefacts
 from benchmarks.hosts import Answer, serving
+from testkit.commands import UNPACED, sitefacts
 
 PER_SITEMAP = 50_000
 XMLNS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'

@@ -24,14 +24,14 @@ from sitefacts.domain.retrieval import Response
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source
 from sitefacts.domain.specs import Spec
-from sitefacts.laptop.upkeep import publish
-from sitefacts.pipeline.datasets import save_settings
-from sitefacts.pipeline.progress import silent
+from sitefacts.laptop.deployment import publish
+from sitefacts.pipeline.core.datasets import save_settings
+from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.deployment import silent
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.runs.reconcile import reconcile
-from sitefacts.pipeline.settle import Result, Settlement
-from sitefacts.pipeline.worker.jobs import Job
-from sitefacts.pipeline.worker.judge import judge
-from sitefacts.pipeline.worker.retrieve import Delivery
+from sitefacts.pipeline.worker.receive import judge
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.local import open_local
 from sitefacts.storage.protocols import ANYTHING, MAX_WRITES, Write

@@ -10,9 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from benchmarks.commands import Timed, prepare, sitefacts, timed
 from benchmarks.hosts import Answer, Hosts, serving
 from benchmarks.pages import product_pages
+from testkit.commands import Timed, prepare, sitefacts, timed
 
 PAGES, HOSTS = 2000, 20
 

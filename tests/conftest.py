@@ -6,9 +6,17 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sitefacts.pipeline.paid import accounts
+from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.storage.local import open_local
+from testkit.context_dev import FakeContextDev
+from testkit.embeddings import Embeddings
+from testkit.web import Site
 from tests.desk import Desk
-from tests.fakes.web import Site
+from tests.harness import Rig
+from tests.pipeline.discovery.sites import Surveyor
+from tests.pipeline.paid.paying import Paying, resolve
+from tests.pipeline.search.library import Library
 
 # Whatever the machine holds, no test reaches a real account or a paid service.
 for name in list(os.environ):
@@ -36,6 +44,12 @@ def offline_child_processes(request, monkeypatch):
         monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("offline")), prepend=os.pathsep)
 
 
+@pytest.fixture(autouse=True)
+def no_real_lookups(monkeypatch):
+    """An address is looked up before a provider is told of it."""
+    monkeypatch.setattr(accounts, "system_resolver", resolve)
+
+
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     """An empty working folder in which to type commands."""
@@ -57,7 +71,7 @@ def store(request, tmp_path):
             store = open_local(tmp_path / "store", create=True)
             stack.callback(store.table.close)
         else:
-            from tests.fakes.aws import moto_store
+            from testkit.aws import moto_store
 
             store = stack.enter_context(moto_store())
         yield store
@@ -66,16 +80,64 @@ def store(request, tmp_path):
 @pytest.fixture
 def rig(store):
     """The pipeline on each back end."""
-    from tests.harness import Rig
-
     return Rig(store)
 
 
 @pytest.fixture
 def local_rig(tmp_path):
     """The pipeline on the quick back end alone, for behaviour that does not depend on storage."""
-    from tests.harness import Rig
-
     store = open_local(tmp_path / "store", create=True)
     yield Rig(store)
     store.table.close()
+
+
+@pytest.fixture
+def elsewhere():
+    """A second site."""
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def survey(local_rig, site):
+    return Surveyor(local_rig, site)
+
+
+@pytest.fixture
+def model():
+    with Embeddings() as model:
+        yield model
+
+
+@pytest.fixture
+def library(rig, site, model):
+    """A searchable dataset on each back end."""
+    return Library(rig, site, model)
+
+
+@pytest.fixture
+def local(local_rig, site, model):
+    """The same on the quick back end alone."""
+    return Library(local_rig, site, model)
+
+
+@pytest.fixture
+def service():
+    with FakeContextDev() as service:
+        yield service
+
+
+@pytest.fixture
+def client(service):
+    with ContextDev(service.key, service.base_url) as client:
+        yield client
+
+
+@pytest.fixture
+def paid(local_rig, service):
+    return Paying(local_rig, service)
+
+
+@pytest.fixture
+def paid_anywhere(rig, service):
+    return Paying(rig, service)

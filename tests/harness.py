@@ -2,39 +2,27 @@
 
 import json
 import math
-import time
 from dataclasses import replace
 
 import msgspec
 
-from sitefacts.domain.clock import Clock
 from sitefacts.domain.runs import Entry
 from sitefacts.domain.sources import Ticket
 from sitefacts.domain.specs import Spec
-from sitefacts.pipeline import records
-from sitefacts.pipeline.datasets import save_settings
+from sitefacts.pipeline.core import records
+from sitefacts.pipeline.core.datasets import save_settings
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
-from sitefacts.pipeline.runs.plan import freeze, new_run_id, start_run
+from sitefacts.pipeline.runs.inputs import freeze
+from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.pipeline.runs.summary import find_run, summarize
 from sitefacts.pipeline.worker.work import Worker
 from sitefacts.settings.dataset import Settings
+from testkit.clock import FakeClock
 
 
 class Killed(BaseException):
     """Stands for the death of a worker's process."""
-
-
-class FakeClock(Clock):
-    def __init__(self):
-        self.time = time.time()
-
-    def now(self):
-        self.time += 1e-5  # no two events share a moment
-        return self.time
-
-    def sleep(self, seconds):
-        self.time += max(seconds, 0)
 
 
 class ListQueue:
@@ -51,27 +39,6 @@ class ListQueue:
     @property
     def bodies(self):
         return [json.loads(body) for _, body in self.waiting]
-
-
-def product_page(
-    price="89.00", *, name="Ball valve V-22", sku="V-22", currency="EUR", stock="InStock", extra=""
-):
-    offer = {"@type": "Offer", "availability": f"https://schema.org/{stock}"}
-    offer |= {"price": price, "priceCurrency": currency} if price else {}
-    markup = {"@context": "https://schema.org", "@type": "Product", "name": name, "sku": sku, "offers": offer}
-    shown = f'<p class="price">{currency} {price}</p>' if price else ""
-    action = "<p>In stock</p><button>Add to cart</button>" if stock == "InStock" else "<p>Sold out</p>"
-    return (
-        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{name}</title>'
-        f'<script type="application/ld+json">{json.dumps(markup)}</script></head>'
-        f"<body><main><h1>{name}</h1>{shown}{action}<p>SKU: {sku}</p>{extra}</main></body></html>"
-    )
-
-
-CHALLENGE_PAGE = (
-    "<!doctype html><html><head><title>Just a moment...</title></head><body>"
-    "<h1>Checking your browser before accessing the site</h1><p>Verify you are human.</p></body></html>"
-)
 
 
 class Rig:

@@ -5,9 +5,9 @@ from typing import Any
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.batches import process_batch
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.undelivered import keep_undelivered
+from sitefacts.aws.handlers.dead_letters import keep_undelivered
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.sqs_batches import process_batch
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:

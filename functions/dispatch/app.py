@@ -4,8 +4,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.tick import nudge, tick
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.tick import nudge, tick
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> list[str]:

@@ -4,10 +4,10 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.embedding import provide_embedding
-from sitefacts.aws.indexing import index_dataset
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.scratch import claim_scratch
+from sitefacts.aws.handlers.embedding import provide_embedding
+from sitefacts.aws.handlers.indexing import index_dataset
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.scratch import claim_scratch
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.intake import first_settings, take_uploads
-from sitefacts.aws.runtime import runtime
+from sitefacts.aws.handlers.intake import first_settings, take_uploads
+from sitefacts.aws.handlers.runtime import runtime
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:

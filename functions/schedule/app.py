@@ -5,8 +5,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.schedule import keep_schedule
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.schedule import keep_schedule
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> list[str]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.scratch import claim_scratch
-from sitefacts.aws.search import answer_query
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.scratch import claim_scratch
+from sitefacts.aws.handlers.search import answer_query
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

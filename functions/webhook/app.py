@@ -4,8 +4,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.webhook import answer_webhook
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.webhook import answer_webhook
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from aws_lambda_powertools.utilities.batch.types import PartialItemFailureRespon
 from aws_lambda_powertools.utilities.data_classes import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from sitefacts.aws.batches import process_batch
-from sitefacts.aws.runtime import runtime
-from sitefacts.aws.worker import TicketWorker
+from sitefacts.aws.handlers.runtime import runtime
+from sitefacts.aws.handlers.sqs_batches import process_batch
+from sitefacts.aws.handlers.worker import TicketWorker
 
 worker = cache(lambda: TicketWorker(runtime()))
 

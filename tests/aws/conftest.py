@@ -2,7 +2,7 @@ import tempfile
 
 import pytest
 
-from tests.aws.cloud import moto_cloud
+from testkit.cloud import moto_cloud
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import re
 from fnmatch import fnmatch
 from graphlib import TopologicalSorter
 
-from sitefacts.aws.undelivered import MAX_RECEIVES
+from sitefacts.aws.handlers.dead_letters import MAX_RECEIVES
 from sitefacts.domain.sources import TICKET_SECONDS
 from sitefacts.pipeline.worker.work import LEASE_SECONDS
-from tests.fakes.template import functions, resources, template
+from testkit.template import functions, resources, template
 
 QUEUES = resources("AWS::SQS::Queue")
 

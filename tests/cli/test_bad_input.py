@@ -3,7 +3,7 @@
 import pytest
 
 from sitefacts import BadInput, extract
-from sitefacts.pipeline.datasets import chosen_settings
+from sitefacts.pipeline.core.datasets import chosen_settings
 from sitefacts.storage.local import open_local
 
 

@@ -9,9 +9,9 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.retrieval import MAX_PAGE_BYTES
 from sitefacts.fetch.bodies import MAX_TAGS
 from sitefacts.manifests import read_manifest
-from sitefacts.pipeline.moments import read_moment
+from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.settings.load import MAX_BYTES, read_settings_file
-from tests.harness import product_page
+from testkit.pages import product_page
 
 
 def row(url, over):
@@ -63,4 +63,4 @@ def test_the_settings_file(tmp_path):
 
 
 def test_the_last_moment():
-    assert timestamp(read_moment("9999-12-31T23:59:59.999999")).startswith("9999-12-31T23:59:59")
+    assert timestamp(read_time("9999-12-31T23:59:59.999999")).startswith("9999-12-31T23:59:59")

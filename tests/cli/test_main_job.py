@@ -6,7 +6,7 @@ import pytest
 
 import sitefacts
 from sitefacts.cli import COMMANDS
-from tests.harness import product_page
+from testkit.pages import product_page
 
 
 def test_a_manifest_becomes_records_with_history_and_evidence(desk, site):

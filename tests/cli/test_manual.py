@@ -10,7 +10,7 @@ import pytest
 
 from sitefacts.cli import COMMANDS, main
 from sitefacts.settings.load import SettingsFile
-from tests.harness import product_page
+from testkit.pages import product_page
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -2,13 +2,6 @@ import pytest
 
 from sitefacts.fetch.direct import DirectFetcher
 from sitefacts.fetch.guard import Guard
-from tests.fakes.web import Site
-
-
-@pytest.fixture
-def site():
-    with Site() as site:
-        yield site
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from email.utils import formatdate
 import pytest
 import trustme
 
-from sitefacts import __version__
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, Request, SourceFault
 from sitefacts.fetch import connections
 from sitefacts.fetch.deadlines import MAX_RETRY_AFTER_SECONDS, retry_after_seconds
 from sitefacts.fetch.direct import MAX_REDIRECTS, DirectFetcher
 from sitefacts.fetch.guard import Guard
-from tests.fakes.web import Reply, Site
+from sitefacts.version import __version__
+from testkit.web import Reply, Site
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 

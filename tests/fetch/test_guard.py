@@ -11,7 +11,7 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import Request, SourceFault
 from sitefacts.fetch.direct import DirectFetcher
 from sitefacts.fetch.guard import Guard
-from tests.fakes.web import Site
+from testkit.web import Site
 
 PUBLIC = "93.184.216.34"
 PRIVATE = """0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 169.254.1.1 172.16.0.1 192.0.0.100 192.168.1.1 198.18.0.1

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from sitefacts import open_dataset
-from tests.fakes.web import Reply
-from tests.harness import product_page
+from testkit.pages import product_page
+from testkit.web import Reply
 
 COUNT = 12
 
@@ -98,9 +98,9 @@ def test_a_page_that_takes_its_parser_down_costs_only_its_own_source(desk, shop,
         (Path(os.environ["PYTHONPATH"].split(os.pathsep)[0]) / "sitecustomize.py").read_text()
         + f"""
 import ctypes, os, resource, turbohtml
-import sitefacts.laptop.watch
+import sitefacts.laptop.watchdog
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-sitefacts.laptop.watch.PARSE_SECONDS = 2
+sitefacts.laptop.watchdog.PARSE_SECONDS = 2
 parse = turbohtml.parse
 turbohtml.parse = lambda body, **options: {trouble} if b"poison" in body else parse(body, **options)
 """

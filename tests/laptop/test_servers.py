@@ -6,16 +6,16 @@ from dataclasses import replace
 import pytest
 
 from sitefacts.domain.errors import MissingExtra, StoreError
-from sitefacts.fetch.endings import lacks_its_end
+from sitefacts.fetch.truncation import lacks_its_end
+from sitefacts.pipeline.core.polite_fetch import FetchSession
 from sitefacts.pipeline.discovery import explorer
 from sitefacts.pipeline.discovery.survey import discover
-from sitefacts.pipeline.visits import Web
 from sitefacts.pipeline.worker import work
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
-from tests.discovery.sites import XML, Surveyor, linking, urlset
-from tests.fakes.web import Reply, Site
-from tests.harness import product_page
+from testkit.pages import product_page
+from testkit.web import Reply, Site
+from tests.pipeline.discovery.sites import XML, Surveyor, linking, urlset
 
 OPEN = {"allow_networks": ["127.0.0.1/32"]}
 
@@ -119,7 +119,7 @@ INSIDE = [
 
 def test_no_spelling_and_no_redirect_takes_a_run_inside(local_rig, site, inner):
     local_rig.configure(fetch=OPEN)
-    local_rig.worker = replace(local_rig.worker, web=Web(resolver()))
+    local_rig.worker = replace(local_rig.worker, web=FetchSession(resolver()))
     # The name is looked up again after robots.txt, whose connection closes.
     site.handle("/robots.txt", unframed(""))
     site.serve("/p", product_page())
@@ -133,7 +133,7 @@ def test_no_spelling_and_no_redirect_takes_a_run_inside(local_rig, site, inner):
 
 @pytest.mark.parametrize("crawl", [False, True])
 def test_no_sitemap_and_no_link_takes_a_discovery_inside(local_rig, site, inner, monkeypatch, crawl):
-    monkeypatch.setattr(explorer, "Web", lambda: Web(resolver()))
+    monkeypatch.setattr(explorer, "FetchSession", lambda: FetchSession(resolver()))
     home, inside = f"http://shop.example:{site.port}", [f"http://{host}:{site.port}/x" for host in INSIDE]
     site.serve("/robots.txt", "".join(f"Sitemap: {url}\n" for url in [*inside, f"{home}/sitemap.xml"]))
     site.serve("/sitemap.xml", urlset(f"{home}/p", *inside), headers=XML)

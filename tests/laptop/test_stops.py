@@ -5,12 +5,13 @@ import random
 
 import pytest
 
-from benchmarks.kills import KILLS, Job, Shop
 from sitefacts import open_dataset
-from sitefacts.laptop import resumption, upkeep
-from tests.fakes.embeddings import Embeddings
-from tests.harness import product_page
-from tests.review.lane import mismatch
+from sitefacts.laptop import deployment as upkeep
+from sitefacts.laptop import resumption
+from testkit.embeddings import Embeddings
+from testkit.kills import KILLS, Job, Shop
+from testkit.pages import product_page
+from tests.pipeline.review.lane import mismatch
 
 
 def interrupt(*_):

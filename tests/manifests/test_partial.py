@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.runs.advance import plan_open_runs
-from sitefacts.pipeline.runs.intake import manifest_input
+from sitefacts.pipeline.runs.inputs import manifest_input
 from sitefacts.pipeline.runs.plan import start_run
 
 LABELS = {"owner": "hr", "year": "2026"}

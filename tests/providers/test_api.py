@@ -13,9 +13,9 @@ from sitefacts.providers import api
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.scrape import scrape
 from sitefacts.providers.nstproxy import Nstproxy
-from tests.fakes.context_dev import FakeContextDev
-from tests.fakes.nstproxy import FakeNstproxy
-from tests.fakes.web import Reply, Site
+from testkit.context_dev import FakeContextDev
+from testkit.nstproxy import FakeNstproxy
+from testkit.web import Reply, Site
 
 URL = "https://shop.test/p?token=secret"
 

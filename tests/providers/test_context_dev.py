@@ -11,7 +11,7 @@ from sitefacts.providers.context_dev.discovery import crawl, map_site
 from sitefacts.providers.context_dev.parse import Parsed, parse
 from sitefacts.providers.context_dev.scrape import Options, scrape
 from sitefacts.providers.signatures import SIGNATURE_HEADER, read_event, verify
-from tests.fakes.web import Reply, Site
+from testkit.web import Reply, Site
 
 URL = "https://shop.test/p"
 SCHEMA = {"type": "object", "properties": {"torque": {"type": "number"}}}

@@ -2,8 +2,8 @@ import pytest
 
 from sitefacts.domain.retrieval import ProviderFault, Request, SourceFault
 from sitefacts.providers.nstproxy import Nstproxy
-from tests.fakes.nstproxy import FakeNstproxy
-from tests.fakes.web import Reply
+from testkit.nstproxy import FakeNstproxy
+from testkit.web import Reply
 
 URL = "https://shop.test/credit"
 

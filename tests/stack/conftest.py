@@ -4,10 +4,10 @@ from itertools import count
 
 import pytest
 
-from sitefacts.aws.clients import client
-from tests.fakes.context_dev import FakeContextDev
-from tests.fakes.web import Site
-from tests.harness import product_page
+from sitefacts.aws.storage.clients import client
+from testkit.context_dev import FakeContextDev
+from testkit.pages import product_page
+from testkit.web import Site
 from tests.stack.emulator import ARCHITECTURE, NAME, Deployed, ministack, sam
 
 _hosts = (f"127.0.1.{number}" for number in count(1))

@@ -16,10 +16,10 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 
 import sitefacts
-from sitefacts.aws.clients import client
-from sitefacts.aws.deployment import Stack
-from sitefacts.aws.invocations import call_function
-from tests.fakes.aws import reports_in
+from sitefacts.aws.client.stack import Stack
+from sitefacts.aws.storage.clients import client
+from sitefacts.aws.storage.invocations import call_function
+from testkit.aws import reports_in
 
 ROOT = Path(__file__).parents[2]
 NAME = "sitefacts-test"

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.fakes.template import functions
+from testkit.template import functions
 from tests.stack.emulator import ROOT, tool
 
 pytestmark = pytest.mark.stack
@@ -13,12 +13,12 @@ LAMBDA_LIMIT_BYTES = 250 * 2**20
 
 # What each function may import only when it first needs it.
 LATE_IMPORTS = {
-    "WorkerFunction": "babel.numbers jsonschema_rs pypdfium2 trafilatura sitefacts.pipeline.worker.documents"
-    " sitefacts.pipeline.paid.pages sitefacts.pipeline.worker.mapping",
+    "WorkerFunction": "babel.numbers jsonschema_rs pypdfium2 trafilatura sitefacts.pipeline.reading.documents"
+    " sitefacts.pipeline.paid.pages sitefacts.pipeline.reading.mapping",
     "ManifestFunction": "sitefacts.manifests.workbooks sitefacts.pipeline.discovery.scoped",
     "DispatchFunction": "sitefacts.pipeline.discovery.scoped",
-    "IndexerFunction": "sitefacts.pipeline.search.indexer sitefacts.corpus.local_model",
-    "SearchFunction": "sitefacts.providers.model sitefacts.corpus.local_model",
+    "IndexerFunction": "sitefacts.pipeline.search.indexer sitefacts.search.local_model",
+    "SearchFunction": "sitefacts.providers.model sitefacts.search.local_model",
 }
 
 

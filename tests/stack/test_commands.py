@@ -3,9 +3,9 @@
 import pytest
 
 import sitefacts
-from sitefacts.aws.clients import client
-from tests.fakes.aws import take_messages
-from tests.harness import CHALLENGE_PAGE, product_page
+from sitefacts.aws.storage.clients import client
+from testkit.aws import take_messages
+from testkit.pages import CHALLENGE_PAGE, product_page
 
 pytestmark = pytest.mark.stack
 

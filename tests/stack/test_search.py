@@ -7,7 +7,7 @@ import pytest
 from botocore.credentials import Credentials
 from botocore.exceptions import ClientError
 
-from sitefacts.aws.clients import client
+from sitefacts.aws.storage.clients import client
 from sitefacts.demo.pdf import write_pdf
 
 pytestmark = pytest.mark.stack

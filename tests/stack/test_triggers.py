@@ -8,8 +8,8 @@ import pytest
 
 from sitefacts.domain.clock import HOUR
 from sitefacts.pipeline.runs.summary import latest_runs
-from tests.fakes.aws import schedule_event, take_messages, upload_event
-from tests.harness import product_page
+from testkit.aws import schedule_event, take_messages, upload_event
+from testkit.pages import product_page
 from tests.stack.emulator import eventually, listen_to
 
 pytestmark = pytest.mark.stack

@@ -4,12 +4,12 @@ from collections import Counter
 
 import pytest
 
-from sitefacts.aws.queues import SqsQueue
-from sitefacts.pipeline.datasets import save_settings
-from sitefacts.pipeline.runs.intake import manifest_input
+from sitefacts.aws.storage.queues import SqsQueue
+from sitefacts.pipeline.core.datasets import save_settings
+from sitefacts.pipeline.runs.inputs import manifest_input
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.pipeline.runs.summary import find_run
-from tests.fakes.aws import take_messages
+from testkit.aws import take_messages
 from tests.stack.emulator import eventually
 
 pytestmark = pytest.mark.stack

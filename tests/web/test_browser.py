@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from tests.harness import product_page
-from tests.review.lane import mismatch, serve
+from testkit.pages import product_page
+from tests.pipeline.review.lane import mismatch, serve
 
 pytestmark = pytest.mark.extras
 

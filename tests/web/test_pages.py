@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.specs import Spec
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.poison import Poison, record_poison
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.web import listing
 from sitefacts.web.formats import web_link
 from sitefacts.web.highlights import highlighted
-from tests.corpus.library import SALARIES, TORQUE, Library
-from tests.fakes.embeddings import Embeddings
-from tests.harness import CHALLENGE_PAGE, product_page
-from tests.review.lane import largest, mismatch, serve, waiting
+from testkit.embeddings import Embeddings
+from testkit.pages import CHALLENGE_PAGE, product_page
+from tests.pipeline.review.lane import largest, mismatch, serve, waiting
+from tests.pipeline.search.library import SALARIES, TORQUE, Library
 
 
 def read(response, status=200):

@@ -3,19 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sitefacts.version import __version__
+
 if TYPE_CHECKING:
     from sitefacts.api import Dataset, open_dataset
-    from sitefacts.corpus.citations import check_citations
     from sitefacts.domain.errors import BadInput, SitefactsError
     from sitefacts.domain.verdicts import Extraction
-    from sitefacts.extraction import extract
+    from sitefacts.extraction.extractor import extract
+    from sitefacts.search.citations import check_citations
 
-__version__ = "0.1.0"
 __all__ = [
     "BadInput",
     "Dataset",
     "Extraction",
     "SitefactsError",
+    "__version__",
     "check_citations",
     "extract",
     "open_dataset",
@@ -27,8 +29,8 @@ _HOMES = {
     "Dataset": "api",
     "Extraction": "domain.verdicts",
     "SitefactsError": "domain.errors",
-    "check_citations": "corpus.citations",
-    "extract": "extraction",
+    "check_citations": "search.citations",
+    "extract": "extraction.extractor",
     "open_dataset": "api",
 }
 

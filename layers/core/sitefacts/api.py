@@ -11,21 +11,20 @@ import msgspec
 
 from sitefacts.domain.datasets import checked_name
 from sitefacts.domain.errors import BadInput
-from sitefacts.pipeline import records
-from sitefacts.pipeline.deployment import Deployment
-from sitefacts.pipeline.progress import Progress, silent
+from sitefacts.pipeline.core import records
+from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
 from sitefacts.storage.store import Store
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from sitefacts.corpus.answers import Answer
-    from sitefacts.corpus.citations import Hit
     from sitefacts.pipeline.discovery.survey import Survey
-    from sitefacts.pipeline.export import Rows as ExportRows
-    from sitefacts.pipeline.replay import Replayed
-    from sitefacts.pipeline.runs.plan import Input
+    from sitefacts.pipeline.export.exporting import Rows as ExportRows
+    from sitefacts.pipeline.runs.inputs import Input
     from sitefacts.pipeline.runs.summary import RunSummary
+    from sitefacts.pipeline.worker.replay import Replayed
+    from sitefacts.search.answers import Answer
+    from sitefacts.search.citations import Hit
     from sitefacts.settings.dataset import Settings
 
 DEFAULT_STORE = "sitefacts-data"
@@ -50,7 +49,7 @@ def open_dataset(
 
         deployment = Laptop(Path(store or DEFAULT_STORE))
     else:
-        from sitefacts.aws.deployment import Stack
+        from sitefacts.aws.client.stack import Stack
 
         deployment = Stack(stack)
     return Dataset(checked_name(name), deployment, None if config is None else Path(config))
@@ -85,7 +84,7 @@ class Dataset:
 
     def settings(self) -> Settings:
         """What a run would use now: the settings file's, or with no file the saved ones."""
-        from sitefacts.pipeline.datasets import chosen_settings
+        from sitefacts.pipeline.core.datasets import chosen_settings
 
         return chosen_settings(
             self.deployment.open() if self.deployment.exists() else None, self.name, self._config
@@ -98,8 +97,9 @@ class Dataset:
 
         With `refresh`, observe the manifest's sources again, or all of them if there is no manifest.
         """
-        from sitefacts.pipeline.datasets import save_settings
-        from sitefacts.pipeline.runs.plan import new_run_id, request_digest, start_run
+        from sitefacts.pipeline.core.datasets import save_settings
+        from sitefacts.pipeline.runs.inputs import request_digest
+        from sitefacts.pipeline.runs.plan import new_run_id, start_run
 
         settings = self.settings()
         entries = None if manifest is None else self._read(Path(manifest))
@@ -112,7 +112,7 @@ class Dataset:
 
     def _read(self, manifest: Path) -> Input:
         from sitefacts.manifests import MAX_MANIFEST_BYTES
-        from sitefacts.pipeline.runs.intake import manifest_input
+        from sitefacts.pipeline.runs.inputs import manifest_input
 
         try:
             with manifest.open("rb") as file:
@@ -125,10 +125,10 @@ class Dataset:
 
     def carry_out(self, run_id: str, progress: Progress = silent) -> RunSummary:
         """See a started run to its end, or to a long wait."""
-        from sitefacts.pipeline.datasets import saved_settings
+        from sitefacts.pipeline.core.datasets import saved_settings
+        from sitefacts.pipeline.core.throttle import try_providers_again
         from sitefacts.pipeline.runs.outages import try_hosts_again
         from sitefacts.pipeline.runs.summary import find_run, summarize
-        from sitefacts.pipeline.turns import try_providers_again
 
         store = self.store
         try_providers_again(store, saved_settings(store, self.name).providers_in_use)
@@ -138,8 +138,8 @@ class Dataset:
 
     def replay(self, *, dry_run: bool = False, progress: Progress = silent) -> list[Replayed]:
         """Read the stored pages again under today's rules. Gives the sources that were read anew."""
-        from sitefacts.pipeline.datasets import save_settings
-        from sitefacts.pipeline.replay import Replay
+        from sitefacts.pipeline.core.datasets import save_settings
+        from sitefacts.pipeline.worker.replay import Replay
 
         store, settings = self.store, self.settings()
         if not dry_run:
@@ -166,7 +166,7 @@ class Dataset:
         self, ids: str | Iterable[str], *, purge: bool = False, progress: Progress = silent
     ) -> list[str]:
         """Remove sources deliberately. Gives those that were not removed before."""
-        from sitefacts.pipeline.removal import remove
+        from sitefacts.pipeline.removal.remove import remove
 
         removed = remove(self.store, self.name, [ids] if isinstance(ids, str) else ids, purge=purge)
         self.deployment.publish(self.name, progress)
@@ -187,15 +187,15 @@ class Dataset:
         vectors: bool = False,
     ) -> None:
         """Write records, observations or chunks to a path, an s3:// address or an open file."""
-        from sitefacts.pipeline.export import Export, format_for
         from sitefacts.pipeline.export.destinations import replacing, staged
+        from sitefacts.pipeline.export.exporting import Export, format_for
 
         name = str(output) if isinstance(output, str | PathLike) else ""
         export = Export(self.store, self.name, format or format_for(name), rows, as_of, groups, vectors)
         if not isinstance(output, str | PathLike):
             return export.write(output)
         if name.startswith("s3://"):
-            from sitefacts.aws.uploads import split_url, upload
+            from sitefacts.aws.storage.buckets import split_url, upload
 
             split_url(name)  # a bad address is refused before the work
             destination = staged(lambda path: upload(path, name))
@@ -212,7 +212,7 @@ class Dataset:
 
     def changes(self, since: str | None = None) -> Iterator[Json]:
         """Field-level changes, oldest first, after a line's `cursor` or from a time."""
-        from sitefacts.pipeline.reporting.changes import changes
+        from sitefacts.pipeline.changes import changes
 
         return map(msgspec.to_builtins, changes(self.store, self.name, since))
 

@@ -2,12 +2,12 @@
 
 import json
 
-from sitefacts.domain.money import same_amount
-from sitefacts.extraction.page import Page
-from sitefacts.extraction.product import read_product
+from sitefacts.extraction.product.reader import read_product
 from sitefacts.extraction.screening import screen
-from sitefacts.extraction.text import tidy
+from sitefacts.html.page import Page
+from sitefacts.html.text import tidy
 from sitefacts.settings.rules import Rules
+from sitefacts.values.money import same_amount
 
 URL = "https://shop.example.com/products/lamp"
 BUTTON = "<button>Add to cart</button>"

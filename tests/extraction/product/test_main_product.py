@@ -84,7 +84,8 @@ def test_a_stock_line_is_known_by_its_class_in_any_language():
 def test_reading_a_product_loads_no_mapper_and_no_locale_data():
     script = f"""import sys, sitefacts
 assert sitefacts.extract({html("<p>1.299 €</p>", lang="de").encode()!r}, "{LOOPBACK}").data
-print([name for name in sys.modules if name.startswith(("babel", "sitefacts.extraction.mapping"))])"""
+unused = "babel", "sitefacts.extraction.rules", "sitefacts.extraction.proposals"
+print([name for name in sys.modules if name.startswith(unused)])"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 

@@ -1,1 +1,1 @@
-"""The back end and the drivers on AWS. No other package talks to AWS."""
+"""The back end, the functions and the client on AWS. No other package talks to AWS."""

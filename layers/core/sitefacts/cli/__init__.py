@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from sitefacts import __version__
 from sitefacts.cli.output import warn
 from sitefacts.domain.errors import BadInput, SitefactsError
+from sitefacts.version import __version__
 
 # A module is imported only when its command runs, so the summaries for `--help` stand here.
 COMMANDS = {

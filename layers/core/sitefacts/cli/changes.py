@@ -3,7 +3,7 @@ import click
 from sitefacts.api import Dataset
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, shortened, warn
-from sitefacts.pipeline.reporting.changes import ChangeLine, changes
+from sitefacts.pipeline.changes import ChangeLine, changes
 
 
 @click.command("changes")

@@ -4,7 +4,7 @@ import click
 
 from sitefacts.api import Dataset
 from sitefacts.cli.options import on_dataset
-from sitefacts.pipeline.export import FORMATS, Rows
+from sitefacts.pipeline.export.exporting import FORMATS, Rows
 
 
 @click.command("export")

@@ -7,7 +7,7 @@ from sitefacts.api import Dataset
 from sitefacts.cli.fields import show_candidates, show_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset
 from sitefacts.cli.output import emit, say
-from sitefacts.pipeline.trial import try_page
+from sitefacts.pipeline.worker.preview import try_page
 
 
 @click.command("extract")

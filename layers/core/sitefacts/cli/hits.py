@@ -5,10 +5,10 @@ import click
 from sitefacts.api import Dataset
 from sitefacts.cli.options import suggestion
 from sitefacts.cli.output import cell, say, shortened, warn
-from sitefacts.corpus.answers import Answer
-from sitefacts.corpus.citations import Cited, Hit
-from sitefacts.corpus.markdown import plain_text
-from sitefacts.pipeline.search.indexing import is_behind
+from sitefacts.documents.markdown import plain_text
+from sitefacts.pipeline.search.index_state import is_behind
+from sitefacts.search.answers import Answer
+from sitefacts.search.citations import Cited, Hit
 
 _REASONS = {
     "nothing_found": "there is no passage that you may see",

@@ -10,8 +10,8 @@ from sitefacts.cli.output import emit, progress_bars, say, table, warn
 from sitefacts.cli.summary import show_summary
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput, SitefactsError
+from sitefacts.pipeline.monitors.change_events import candidates
 from sitefacts.pipeline.monitors.polling import Watch, poll
-from sitefacts.pipeline.monitors.sightings import candidates
 from sitefacts.pipeline.monitors.watchlist import Choice, Difference, Watchlist
 
 _SHOWN = 20

@@ -2,7 +2,7 @@ import click
 import msgspec
 
 from sitefacts.api import Dataset
-from sitefacts.aws import readers
+from sitefacts.aws.storage import readers
 from sitefacts.cli.options import on_dataset
 
 

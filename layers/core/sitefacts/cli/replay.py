@@ -8,7 +8,7 @@ from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, progress_bars, say, shortened, table, warn
 from sitefacts.cli.summary import describe_outcomes
 from sitefacts.domain.sources import ACCEPTED
-from sitefacts.pipeline.replay import Replayed
+from sitefacts.pipeline.worker.replay import Replayed
 
 
 @click.command("replay")

@@ -14,14 +14,14 @@ from sitefacts.cli.fields import show_candidates
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, progress_bars, say, shortened, table, warn
 from sitefacts.domain.errors import BadInput
-from sitefacts.pipeline import review
-from sitefacts.pipeline.review import log
+from sitefacts.pipeline.core import decision_log as log
+from sitefacts.pipeline.review import lane
 from sitefacts.pipeline.review.listings import forget_listings, note_listing, recent_listings
 
 if TYPE_CHECKING:
-    from sitefacts.pipeline.replay import Replayed
     from sitefacts.pipeline.review.decisions import Decided, Reviewer
     from sitefacts.pipeline.review.selection import Selection
+    from sitefacts.pipeline.worker.replay import Replayed
 
 _SHOWN = 10
 
@@ -60,7 +60,7 @@ def _deciding(function: Callable[..., None]) -> Callable[..., None]:
     ) -> None:
         from sitefacts.pipeline.review.decisions import Reviewer
         from sitefacts.pipeline.review.selection import select
-        from sitefacts.pipeline.search.indexing import is_behind
+        from sitefacts.pipeline.search.index_state import is_behind
 
         store = dataset.store
         if not dry_run and is_behind(store, dataset.name):
@@ -101,7 +101,7 @@ def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: b
     """
     if group:
         return _list_items(dataset, group, limit, as_json)
-    groups = review.groups(dataset.store, dataset.name)
+    groups = lane.groups(dataset.store, dataset.name)
     if as_json:
         return emit(each.line() for each in groups)
     if not groups:
@@ -113,9 +113,9 @@ def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: b
 
 def _list_items(dataset: Dataset, name: str, limit: int | None, as_json: bool) -> None:
     store = dataset.store
-    seen, group = log.now(store), review.find_group(store, dataset.name, name)
+    seen, group = log.now(store), lane.find_group(store, dataset.name, name)
     note_listing(store, dataset.name, group.id)
-    items = review.items(store, dataset.name, group)
+    items = lane.items(store, dataset.name, group)
     if as_json:
         return emit(map(msgspec.to_builtins, islice(items, limit)))
     say(f"{group.id}: {group.size:,} {group.reason} on {group.host or 'the stack'}")
@@ -167,8 +167,8 @@ def accept(
     sitefacts review accept supplier-a:valve-22 --attempt 3 --set price=89.00
     sitefacts review accept g-5f0c1a9e3b --from text --remember --dry-run
     """
+    from sitefacts.pipeline.reading.choices import ANY_FIELD, Choice
     from sitefacts.pipeline.review import site_rules
-    from sitefacts.pipeline.review.choices import ANY_FIELD, Choice
 
     store, pick = reviewer.store, method or candidate
     given = {name: value for name, value in rules.items() if value}
@@ -334,6 +334,6 @@ def _finish(dataset: Dataset, reviewer: "Reviewer", whole: bool) -> None:
     _publish(dataset, reviewer.dry_run)
     store = reviewer.store
     # A cleared group that fills again is a new matter.
-    waiting = {group.id for group in review.groups(store, dataset.name)}
+    waiting = {group.id for group in lane.groups(store, dataset.name)}
     forget_listings(store, dataset.name, recent_listings(store, dataset.name).keys() - waiting)
     sys.exit(0 if whole else NOT_WHOLE)

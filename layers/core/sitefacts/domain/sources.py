@@ -17,6 +17,10 @@ ACCEPTED = ("changed", "unchanged")
 FILES = "(files)"  # the host of the sources that are files
 TICKET_SECONDS = 900  # longer than SQS hides a message, so a ticket is not replaced while it can still arrive
 URGENT = 0.0  # a due time that sorts to the front of a lane
+# Due times that are places in a lane, as URGENT is.
+DELIVERED = 1.0  # its page is here, so it waits for neither its host nor a provider
+PARKED = 9_999_999_999.0  # it is due whenever no provider is paused and the run has credits left
+REMOVAL_WAVE = "removal_wave"
 
 
 class StoredPage(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -8,29 +8,26 @@ from typing import Any
 from turbohtml import SelectorSyntaxError
 
 from sitefacts.domain.verdicts import Evidence, Extraction
-from sitefacts.extraction.mapping.paths import scalars
-from sitefacts.extraction.mapping.selectors import cut, text_of
-from sitefacts.extraction.mapping.shapes import Shape
-from sitefacts.extraction.mapping.sightings import find_sightings
-from sitefacts.extraction.mapping.statements import Statements
-from sitefacts.extraction.mapping.values import Reader, find_phrase, fold, same
-from sitefacts.extraction.page import Page
-from sitefacts.extraction.product import read_product
-from sitefacts.extraction.schemas import shape_of
+from sitefacts.extraction.fields.reader import Reader, find_phrase, fold, same
+from sitefacts.extraction.fields.schemas import shape_of
+from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.extraction.product.reader import read_product
+from sitefacts.extraction.proposals.occurrences import find_occurrences
+from sitefacts.extraction.proposals.visible_lines import VisibleLines
+from sitefacts.extraction.rules.paths import scalars
+from sitefacts.extraction.rules.selectors import cut, text_of
+from sitefacts.html.page import Page
 from sitefacts.settings.rules import FieldRule, Recipe
 
 
 def recheck(
-    body: bytes,
-    url: str,
+    page: Page,
     data: Mapping[str, Any],
     evidence: Mapping[str, Sequence[Evidence | Mapping[str, str]]],
-    *,
-    content_type: str | None = None,
     recipe: Recipe | None = None,
 ) -> dict[str, bool]:
     """For each field with a value or evidence: is the evidence on the page, and does it state the value?"""
-    audit = _Audit(Reader(Page(body, url, content_type), recipe or Recipe()), data)
+    audit = _Audit(Reader(page, recipe or Recipe()), data)
     if audit.reader.recipe.record_schema == "none":
         return {}
     return {
@@ -42,23 +39,15 @@ def recheck(
     }
 
 
-def find_evidence(
-    body: bytes,
-    url: str,
-    field: str,
-    value: Any,
-    *,
-    content_type: str | None = None,
-    recipe: Recipe | None = None,
-) -> list[Evidence]:
+def find_evidence(page: Page, field: str, value: Any, recipe: Recipe | None = None) -> list[Evidence]:
     """Where the page states a value, by parsed value; nothing unless it states every part of it."""
-    audit = _Audit(Reader(Page(body, url, content_type), recipe or Recipe()), {})
+    audit = _Audit(Reader(page, recipe or Recipe()), {})
     shape = shape_of(audit.reader.recipe).member(field)
     if known := audit.product_evidence(shape, value):
         return known
     found = []
     for leaf, scalar in shape.leaves(shape.coerce(value)):
-        sighting = next(find_sightings(audit.reader, audit.statements, leaf, scalar, loosely=True), None)
+        sighting = next(find_occurrences(audit.reader, audit.statements, leaf, scalar, loosely=True), None)
         if sighting is None:
             return []
         found.append(sighting[0])
@@ -76,8 +65,8 @@ class _Audit:
         self._data = data
 
     @cached_property
-    def statements(self) -> Statements:
-        return Statements(self.reader.page)
+    def statements(self) -> VisibleLines:
+        return VisibleLines(self.reader.page)
 
     def holds(self, name: str, evidence: list[Evidence]) -> bool:
         shape, value = shape_of(self.reader.recipe).member(name), self._data.get(name)

@@ -10,10 +10,10 @@ import msgspec
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.urls import host_of
 from sitefacts.domain.verdicts import Extraction
-from sitefacts.extraction.mapping.shapes import Shape
-from sitefacts.extraction.mapping.values import same
-from sitefacts.extraction.reading import extract
-from sitefacts.extraction.schemas import read_json, shape_of
+from sitefacts.extraction.extractor import extract
+from sitefacts.extraction.fields.reader import same
+from sitefacts.extraction.fields.schemas import read_json, shape_of
+from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.settings.rules import Recipe
 
 _CASE, _PAGE, _ANSWER = "case.json", "page.html", "answer.txt"

@@ -6,11 +6,11 @@ from typing import Any
 
 import turbohtml
 
-from sitefacts.domain.currencies import CODES
 from sitefacts.domain.errors import BadInput
-from sitefacts.extraction.mapping.shapes import Shape
-from sitefacts.extraction.schemas import check_schema, fields_for, schema_of, schema_version, shape_of
+from sitefacts.extraction.fields.schemas import check_schema, fields_for, schema_of, schema_version, shape_of
+from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.settings.rules import FieldRule, Recipe
+from sitefacts.values.currencies import CODES
 
 # Raise it with any change to the code that can change a record: stored pages are then read again.
 EXTRACTOR_VERSION = "1"
@@ -32,7 +32,7 @@ def describe_extractor(recipe: Recipe) -> dict[str, Any]:
         },
     }
     if recipe.model and fields_for("model", recipe):
-        from sitefacts.extraction.mapping import model
+        from sitefacts.extraction.proposals import model
 
         description["model"] = {
             "name": recipe.model.name,
@@ -123,7 +123,7 @@ def _rule_problem(rule: FieldRule, shape: Shape, mapper: str | None, located: bo
 
 
 def _syntax_problem(rule: FieldRule) -> str | None:
-    from sitefacts.extraction.mapping.paths import PATH
+    from sitefacts.extraction.rules.paths import PATH
 
     if rule.path is not None and not re.fullmatch(PATH, rule.path):
         return f"the path {rule.path!r} must be names split by dots, such as Product.offers[0].price"

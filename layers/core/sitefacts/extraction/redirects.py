@@ -5,9 +5,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sitefacts.domain.urls import canonical_url
-from sitefacts.extraction.lexicon import squash, words_of
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.screening_words import BROWSING_WORDS, LOGIN_WORDS, MISSING_WORDS
+from sitefacts.html.page import Page
+from sitefacts.values.lexicon import squash, words_of
 
 _LOCALE = re.compile(r"(?!dp|gp|ip|pd|pr)[a-z]{2}(?:[-_][a-z]{2,4})?")
 _EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\Z")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from sitefacts.domain.money import find_amounts
 from sitefacts.domain.verdicts import Extraction
-from sitefacts.extraction.lexicon import words_of
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.screening_words import FILLERS, NOTICES
-from sitefacts.extraction.text import Flow, is_hidden, is_visible
+from sitefacts.html.page import Page
+from sitefacts.html.text import VisibleText, is_hidden, is_visible
+from sitefacts.values.lexicon import words_of
+from sitefacts.values.money import find_amounts
 
 # In characters, without menus. A page that is not short is judged by its title and heading alone.
 SHORT_PAGE = 500
@@ -169,7 +169,9 @@ class _Screening:
 
     @cached_property
     def _text(self) -> str:
-        return Flow(self._page.content, skip=_is_furniture, max_chars=SHORT_PAGE, max_nodes=50_000).text
+        return VisibleText(
+            self._page.content, skip=_is_boilerplate, max_chars=SHORT_PAGE, max_nodes=50_000
+        ).text
 
     @property
     def _is_short(self) -> bool:
@@ -185,7 +187,7 @@ class _Screening:
         return bool(self._page.headings) and any(each.sign for each in find_amounts(self._text[:BARE_PAGE]))
 
     def _is_full(self) -> bool:
-        return len(Flow(self._page.content, max_chars=FULL_PAGE, max_nodes=50_000).marked) >= FULL_PAGE
+        return len(VisibleText(self._page.content, max_chars=FULL_PAGE, max_nodes=50_000).marked) >= FULL_PAGE
 
     def _has(self, selector: str) -> bool:
         return self._page.content.select_one(selector) is not None
@@ -205,7 +207,7 @@ class _Screening:
         return _CHALLENGE_MARKS.search(self._page.body, 0, 200_000) is not None
 
 
-def _is_furniture(element: Element) -> bool:
+def _is_boilerplate(element: Element) -> bool:
     tag = element.tag
     return (
         tag in ("nav", "footer") or (tag == "header" and not element.select_one("h1")) or is_hidden(element)

@@ -1,6 +1,6 @@
 """The words of pages that stand in for the one that was asked for."""
 
-from sitefacts.extraction.lexicon import Lexicon
+from sitefacts.values.lexicon import Lexicon
 
 # Each label is the reason code that its phrases point to.
 NOTICES = Lexicon(

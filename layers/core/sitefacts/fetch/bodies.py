@@ -6,7 +6,7 @@ import struct
 from isal import igzip, isal_zlib
 
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, SourceFault
-from sitefacts.fetch.room import OWN_BYTES, ROOM
+from sitefacts.fetch.memory_budget import MEMORY, OWN_BYTES
 
 GZIP_MAGIC = b"\x1f\x8b"
 MAX_TAGS = 1_000_000  # start and end tags alike
@@ -42,13 +42,13 @@ def decode(body: bytes, content_encoding: str | None, limit: int) -> bytes:
     return body
 
 
-def make_room_to_parse(body: bytes) -> None:
+def reserve_for_parsing(body: bytes) -> None:
     """A tree's size follows the number of tags, not of bytes. Raises SourceFault past the limit."""
     tags = body.count(b"<") if len(body) > 10 * _FEW_TAGS else 0
     if tags > MAX_TAGS:
         raise SourceFault("too_large", f"the page has more tags than the limit of {MAX_TAGS:,}")
     if tags > _FEW_TAGS:
-        ROOM.take(tags * _BYTES_FOR_A_TAG)
+        MEMORY.take(tags * _BYTES_FOR_A_TAG)
 
 
 def as_gzip(body: bytes, content_encoding: str | None, decoded: bytes) -> bytes:
@@ -91,7 +91,7 @@ def _inflate(body: bytes, window: int, limit: int, used: int = 0) -> tuple[bytes
         while not stream.eof:
             # Steps that grow with the content keep both their number and what is held unasked small.
             step = min(max(content.tell() // 4, OWN_BYTES), limit - used - content.tell() + 1)
-            ROOM.take(step if content.tell() else 0)
+            MEMORY.take(step if content.tell() else 0)
             try:
                 written = content.write(stream.decompress(body, step))
             except isal_zlib.error as error:  # type: ignore[misc]  # its stub calls the class an instance

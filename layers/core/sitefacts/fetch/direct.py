@@ -13,15 +13,15 @@ from urllib.parse import quote, urljoin
 import httpcore
 import httpx
 
-from sitefacts import __version__
 from sitefacts.domain.errors import StoreError
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.fetch.bodies import GZIP_MAGIC, size_limit, too_large
 from sitefacts.fetch.connections import Connections, Headers, origin_of
 from sitefacts.fetch.deadlines import Deadline, http_time, retry_after_seconds
-from sitefacts.fetch.endings import lacks_its_end
 from sitefacts.fetch.guard import Guard
-from sitefacts.fetch.room import OWN_BYTES, ROOM
+from sitefacts.fetch.memory_budget import MEMORY, OWN_BYTES
+from sitefacts.fetch.truncation import lacks_its_end
+from sitefacts.version import __version__
 
 USER_AGENT = f"sitefacts/{__version__}"
 MAX_REDIRECTS = 10
@@ -178,7 +178,7 @@ def _body(answer: httpcore.Response, limit: int) -> bytes:
                 raise too_large(limit)
             with _spool_errors():
                 spool.write(piece)
-        ROOM.take(size)
+        MEMORY.take(size)
         with _spool_errors():
             spool.seek(0)
             body = spool.read()

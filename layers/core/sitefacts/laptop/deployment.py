@@ -2,11 +2,22 @@
 
 import os
 from contextlib import AbstractContextManager
+from importlib.util import find_spec
 from pathlib import Path
 
-from sitefacts.pipeline.progress import Progress
+from sitefacts.domain.errors import MissingExtra
+from sitefacts.pipeline.changes import sequence_changes
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.reporting.reports import report_finished_runs
+from sitefacts.pipeline.retention.sweep import sweep
+from sitefacts.pipeline.search.indexing import update_index
 from sitefacts.storage import local
 from sitefacts.storage.store import Store
+
+_SWEEP_SECONDS = 10  # a longer sweep goes on after the next command
+_SEARCH_MODULES = ("numpy", "pypdfium2", "tantivy", "trafilatura")
+_MODEL_MODULES = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 
 class Laptop:
@@ -37,7 +48,6 @@ class Laptop:
 
     def carry_out(self, dataset: str, run_id: str, progress: Progress) -> None:
         from sitefacts.laptop.driver import drive
-        from sitefacts.laptop.upkeep import check_extras
 
         check_extras(self.open(), dataset)
         run = self.open().runs(dataset).value(run_id)
@@ -49,7 +59,21 @@ class Laptop:
 
     def publish(self, dataset: str, progress: Progress) -> None:
         from sitefacts.laptop.resumption import Note
-        from sitefacts.laptop.upkeep import publish
 
         Note(self.folder, dataset).discard()
         publish(self.open(), dataset, progress)
+
+
+def check_extras(store: Store, dataset: str) -> None:
+    """Say what indexing will lack before any page is fetched for it."""
+    settings = saved_settings(store, dataset)
+    needed = _SEARCH_MODULES + (() if settings.embedding.base_url else _MODEL_MODULES)
+    if settings.dataset.search and not all(map(find_spec, needed)):
+        raise MissingExtra("search")
+
+
+def publish(store: Store, dataset: str, progress: Progress) -> None:
+    report_finished_runs(store, dataset)
+    sequence_changes(store, dataset)
+    update_index(store, dataset, progress)
+    sweep(store, dataset, store.clock.now() + _SWEEP_SECONDS)

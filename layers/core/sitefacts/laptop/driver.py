@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sitefacts.domain.clock import LONGEST_WAIT
-from sitefacts.laptop.owners import owning, take_over_from_the_dead
 from sitefacts.laptop.pool import Pool
 from sitefacts.laptop.resumption import Note
+from sitefacts.laptop.run_locks import owning, take_over_from_the_dead
 from sitefacts.laptop.tickets import TicketQueue
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.paid.batches import out_of_reach
-from sitefacts.pipeline.progress import Progress
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.paid.batch_orders import out_of_reach
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
 from sitefacts.storage.store import Store

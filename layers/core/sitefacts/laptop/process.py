@@ -11,10 +11,10 @@ import msgspec
 
 from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.sources import Ticket
-from sitefacts.fetch.room import ROOM
-from sitefacts.laptop.memory import HugeTurn
+from sitefacts.fetch.memory_budget import MEMORY
+from sitefacts.laptop.memory_lock import HugeTurn
 from sitefacts.laptop.pool import THREADS, Report
-from sitefacts.laptop.watch import Watch
+from sitefacts.laptop.watchdog import Watch
 from sitefacts.pipeline.worker.work import Worker
 from sitefacts.storage.local import open_local
 
@@ -40,7 +40,7 @@ def main(folder: Path, mark: Path) -> None:
             send(Report(ticket.token, error=traceback.format_exc()))
 
     try:
-        ROOM.huge = HugeTurn(folder)
+        MEMORY.huge = HugeTurn(folder)
         worker = Worker(open_local(folder), parsing=Watch(mark).parsing)
     except (SitefactsError, OSError) as error:
         return send(Report("", error=str(error)))

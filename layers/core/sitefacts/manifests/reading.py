@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import Entry
 from sitefacts.domain.specs import Spec
-from sitefacts.domain.text import as_text
 from sitefacts.manifests.formats import Flaw, Format, Row, format_of, shown
 from sitefacts.manifests.objects import read_objects
 from sitefacts.manifests.rows import blank_columns, read_spec
 from sitefacts.manifests.tables import read_delimited
+from sitefacts.values.decoding import as_text
 
 MAX_MANIFEST_BYTES = 256 * 2**20
 MAX_MANIFEST_ROWS = 2_000_000

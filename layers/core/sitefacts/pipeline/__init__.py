@@ -1,1 +1,1 @@
-"""Plan, dispatch, claim, retrieve, map, validate, store: written once for every back end."""
+"""The steps from a trigger to a record, written once for every back end."""

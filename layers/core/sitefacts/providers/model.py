@@ -20,6 +20,7 @@ _NO_CREDIT = re.compile(
     r"insufficient_quota|credit balance|insufficient (balance|credits|funds)", re.IGNORECASE
 )
 _BAD_KEY = re.compile(r"api.key.{0,5}(not valid|invalid)|(invalid|incorrect).api.key", re.IGNORECASE)
+MODEL_KEY = "SITEFACTS_MODEL_API_KEY"
 
 
 class _Message(Wire):

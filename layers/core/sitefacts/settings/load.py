@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from sitefacts.domain.datasets import checked_name
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.text import as_text
 from sitefacts.settings.dataset import DatasetTable, Settings, SharedTables
 from sitefacts.settings.section import Section
+from sitefacts.values.decoding import as_text
 
 DEFAULT_PATH = Path("sitefacts.toml")
 MAX_BYTES = 4 * 2**20

@@ -6,7 +6,7 @@ from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from sitefacts.domain.sources import Source, Standing
-from sitefacts.pipeline.records import Json, records
+from sitefacts.pipeline.core.records import Json, records
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
 from sitefacts.web.formats import web_link

@@ -5,10 +5,10 @@ from collections import Counter
 
 from flask import Blueprint, abort, render_template, request
 
-from sitefacts.corpus.markdown import plain_text
+from sitefacts.documents.markdown import plain_text
 from sitefacts.domain.errors import BadInput, MissingExtra
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.records import observations
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.records import observations
 from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.reporting.status import status
 from sitefacts.pipeline.review.lane import group_id

@@ -8,18 +8,19 @@ from itertools import islice
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from sitefacts.corpus.documents import kind_of
+from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.comparison import differences
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.sources import Source
-from sitefacts.extraction.page import Page
-from sitefacts.pipeline.progress import silent
-from sitefacts.pipeline.replay import Replayed
-from sitefacts.pipeline.review import lane, log, site_rules
-from sitefacts.pipeline.review.choices import Choice, Refused, pick_for
+from sitefacts.domain.sources import REMOVAL_WAVE, Source
+from sitefacts.html.page import Page
+from sitefacts.pipeline.core import decision_log as log
+from sitefacts.pipeline.core.deployment import silent
+from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
+from sitefacts.pipeline.review import lane, site_rules
 from sitefacts.pipeline.review.decisions import Decided, Reviewer
 from sitefacts.pipeline.review.pages import intact_page
 from sitefacts.pipeline.review.selection import Selection, select
+from sitefacts.pipeline.worker.replay import Replayed
 from sitefacts.web.console import argument, console
 from sitefacts.web.highlights import Piece, highlighted
 
@@ -72,7 +73,7 @@ def group(group_id: str) -> str | Response:
         seen=seen,
         pick_for=pick_for,
         rejections=log.REJECTIONS,
-        is_wave=found.reason == lane.REMOVAL_WAVE,
+        is_wave=found.reason == REMOVAL_WAVE,
     )
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import parse_qsl
 
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.product.claims import Claim
-from sitefacts.extraction.structured import MAX_BLOCKS
+from sitefacts.html.page import Page
+from sitefacts.html.structured import MAX_BLOCKS
 
 MAX_CODES = 3
 MAX_PLACES = 50  # of a code in one script

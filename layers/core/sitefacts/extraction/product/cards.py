@@ -6,10 +6,10 @@ from itertools import islice, takewhile
 
 from turbohtml import Element, Text
 
-from sitefacts.extraction.lexicon import words_of_classes
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.product.shop_words import BUY, ELSEWHERE
-from sitefacts.extraction.text import glimpse
+from sitefacts.html.page import Page
+from sitefacts.html.text import text_prefix
+from sitefacts.values.lexicon import words_of_classes
 
 MAX_CARD_CHARS = 400
 _ELSEWHERE_TAGS = frozenset({"nav", "footer", "dialog"})
@@ -38,18 +38,18 @@ def _names_elsewhere(names: str) -> bool:
 def is_card(element: Element, page: Page, *, is_beside_heading: bool = False) -> bool:
     """Whether an element is a small box that leads to another page, by its picture or by its title."""
     if element.tag == "a":
-        return _leads_away(element, page) and not BUY.labels(glimpse(element, 100))
+        return _leads_away(element, page) and not BUY.labels(text_prefix(element, 100))
     links = element.select("a")
     if not 0 < len(links) <= 8 or not (links := [link for link in links if _leads_away(link, page)]):
         return False
-    if len(text := glimpse(element, MAX_CARD_CHARS)) == MAX_CARD_CHARS:
+    if len(text := text_prefix(element, MAX_CARD_CHARS)) == MAX_CARD_CHARS:
         return _is_long_card(element, links[0])
     if any(link.select_one("h2, h3, h4") or link.closest("h2, h3, h4, h5") for link in links):
         return True
     picture = next((link for link in links if link.select_one("img")), None)
     if picture and (_repeats(element) or not _follows_price(picture, element)):
         return True
-    if not any(label and text.startswith(label) for label in (glimpse(link, 100) for link in links)):
+    if not any(label and text.startswith(label) for label in (text_prefix(link, 100) for link in links)):
         return False
     is_shaped = element.tag in ("li", "article") or _CARD_CLASS.search(element.attr("class") or "")
     return bool(is_shaped) or _repeats(element) or (not is_beside_heading and _follows_subheading(element))
@@ -60,7 +60,7 @@ def _is_long_card(element: Element, link: Element) -> bool:
     alike = _alike(element)
     if len(alike) < 3 or not (link.select_one("img, h2, h3, h4, span") or link.closest("h2, h3, h4")):
         return False
-    texts = (glimpse(each, 3 * MAX_CARD_CHARS) for each in alike[:3])
+    texts = (text_prefix(each, 3 * MAX_CARD_CHARS) for each in alike[:3])
     return all(len(text) < 3 * MAX_CARD_CHARS and _CENTS.search(text) for text in texts)
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element
 
-from sitefacts.domain.money import format_amount
 from sitefacts.domain.verdicts import Candidate, Evidence
+from sitefacts.values.money import format_amount
 
 TEXT = "text"
 

@@ -2,14 +2,14 @@
 
 import re
 
-from sitefacts.domain.currencies import CODES, country_of
 from sitefacts.domain.urls import host_of
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Doubt, Findings
+from sitefacts.extraction.product.embedded_json import is_shopify
 from sitefacts.extraction.product.mentions import Mention
-from sitefacts.extraction.product.state import is_shopify
 from sitefacts.extraction.product.variants import Choice
+from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
+from sitefacts.values.currencies import CODES, country_of
 
 # Languages whose speakers mean one currency by a shared sign.
 _LANGUAGE_COUNTRIES = {

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from sitefacts.domain.money import find_amounts
-from sitefacts.extraction.lexicon import squash
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.product.cards import is_card, is_elsewhere
 from sitefacts.extraction.product.claims import Declared
 from sitefacts.extraction.product.names import likeness
-from sitefacts.extraction.text import Flow, glimpse, is_visible, tidy
+from sitefacts.html.page import Page
+from sitefacts.html.text import VisibleText, is_visible, text_prefix, tidy
+from sitefacts.values.lexicon import squash
+from sitefacts.values.money import find_amounts
 
 MAX_NAME_CHARS = 300
 MAX_CANDIDATES = 60  # of each kind
@@ -49,7 +49,7 @@ def find_heading(page: Page, products: list[Declared]) -> Heading | None:
 def find_price_box(page: Page) -> Element | None:
     """The first price that is in no card, menu or banner: where to read from if no heading leads to one."""
     for element in page.content.select(_PRICED)[: 3 * MAX_CANDIDATES]:
-        if _holds_price(glimpse(element, 60)) and not element.closest("header") and is_visible(element):
+        if _holds_price(text_prefix(element, 60)) and not element.closest("header") and is_visible(element):
             above = [element, *(node for node in element.ancestors if isinstance(node, Element))][:-2]
             if not any(map(is_elsewhere, above)) and not any(is_card(node, page) for node in above[:8]):
                 return element
@@ -95,7 +95,7 @@ class _Search:
     def naming_elements(self) -> Iterator[Heading]:
         for selector in _NAMING:
             for element in self._page.content.select(selector)[:MAX_CANDIDATES]:
-                yield Heading(element, glimpse(element, MAX_NAME_CHARS))
+                yield Heading(element, text_prefix(element, MAX_NAME_CHARS))
 
     def quoted_texts(self) -> Iterator[Heading]:
         """Texts that the page's titles repeat, whatever their element."""
@@ -119,7 +119,7 @@ class _Search:
 
     def _links_away(self, element: Element) -> bool:
         link = element.select_one("a[href]")
-        is_whole = link is not None and glimpse(link, 50) == glimpse(element, 50)
+        is_whole = link is not None and text_prefix(link, 50) == text_prefix(element, 50)
         return link is not None and is_whole and self._page.leads_away(link.attr("href") or "")
 
     def _is_site_name(self, heading: Heading) -> bool:
@@ -133,7 +133,7 @@ class _Search:
 def _is_priced(heading: Heading) -> bool:
     above = (heading.element, *islice(heading.element.ancestors, 4))
     after = (sibling for node in above for sibling in node.next_siblings)
-    return _holds_price(Flow(after, max_chars=400, max_nodes=400).marked)
+    return _holds_price(VisibleText(after, max_chars=400, max_nodes=400).marked)
 
 
 def _holds_price(text: str) -> bool:

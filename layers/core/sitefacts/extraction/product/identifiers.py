@@ -6,7 +6,6 @@ from itertools import chain, islice
 
 from turbohtml import Element, Node, NodeFilter, TreeWalker
 
-from sitefacts.extraction.lexicon import Phrase, squash, words_of
 from sitefacts.extraction.product.address_codes import address_codes
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Findings
@@ -16,7 +15,8 @@ from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import IDENTIFIERS
 from sitefacts.extraction.product.values import read_gtin
 from sitefacts.extraction.product.variants import Choice
-from sitefacts.extraction.text import JOINT, Flow, glimpse, is_visible
+from sitefacts.html.text import JOINT, VisibleText, is_visible, text_prefix
+from sitefacts.values.lexicon import Phrase, squash, words_of
 
 # How many texts are searched for a label, to check a declared SKU and to find one.
 NODES_TO_CHECK = 300
@@ -131,7 +131,7 @@ def _stand_in(region: Region, products: list[Declared], labelled: list[Claim]) -
 
 def _in_sku_element(region: Region) -> list[Claim]:
     """A code that is all that an element named "sku" shows."""
-    texts = ((each, glimpse(each, 60)) for each in region.container.select(_SKU_ELEMENT)[:20])
+    texts = ((each, text_prefix(each, 60)) for each in region.container.select(_SKU_ELEMENT)[:20])
     return _sole(
         [
             Claim(text, TEXT, element, text, role="code")
@@ -157,7 +157,7 @@ def _is_own(element: Element, region: Region) -> bool:
 
 def _unlabelled(region: Region) -> Iterator[Claim]:
     """Long numbers that end a short line, and are no part of the product's name."""
-    name = squash(glimpse(region.heading, 300)) if region.heading else ""
+    name = squash(text_prefix(region.heading, 300)) if region.heading else ""
     for line in region.lines:
         found = _LONG_NUMBER.search(line.text) if line.text[-1].isalnum() else None
         if found and squash(found[0]) not in name and _is_long_code(found[0]):
@@ -225,12 +225,12 @@ def _labelled_at(node: Node, words: list[str], region: Region) -> Iterator[Claim
     if not phrase or phrase.label != "sku" or len(words) > phrase.end + 6 or not isinstance(label, Element):
         return
     following = chain([node], node.next_siblings, label.next_siblings, (label.parent or label).next_siblings)
-    claim = _after_label(Flow(following, max_chars=120, max_nodes=40), 0, words[: phrase.end], "sku")
+    claim = _after_label(VisibleText(following, max_chars=120, max_nodes=40), 0, words[: phrase.end], "sku")
     if claim and _is_own(label, region):
         yield claim
 
 
-def _after_label(flow: Flow, start: int, label: list[str], kind: str) -> Claim | None:
+def _after_label(flow: VisibleText, start: int, label: list[str], kind: str) -> Claim | None:
     text, at = flow.marked[start : start + 200].lower(), 0
     for word in label:
         at = text.find(word, at) + len(word)

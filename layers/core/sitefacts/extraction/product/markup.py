@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
 from sitefacts.extraction.product.values import Source, as_list, present
+from sitefacts.html.page import Page
 
 MAX_NODES = 5000  # of JSON-LD and microdata together
 MAX_PRODUCTS = 100

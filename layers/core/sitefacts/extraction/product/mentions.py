@@ -9,12 +9,12 @@ from itertools import islice
 
 from turbohtml import Element
 
-from sitefacts.domain.money import Amount, find_amounts
-from sitefacts.extraction.lexicon import words_of, words_of_classes
 from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.price_words import BEFORE, CLASS_WORDS
 from sitefacts.extraction.product.region import Passage
-from sitefacts.extraction.text import JOINT, as_quote, glimpse
+from sitefacts.html.text import JOINT, as_quote, text_prefix
+from sitefacts.values.lexicon import words_of, words_of_classes
+from sitefacts.values.money import Amount, find_amounts
 
 MAX_MENTIONS = 30  # of a passage
 MAX_LABEL_WORDS = 4
@@ -180,4 +180,4 @@ def _is_styled_number(passage: Passage, amount: Amount) -> bool:
     element = passage.flow.element_around(amount.start, amount.end)
     if "price" not in class_labels(element) and element.tag not in ("del", "s", "strike"):
         return False
-    return as_quote(amount.text).replace(" ", "") == glimpse(element, 50).replace(" ", "").rstrip("*")
+    return as_quote(amount.text).replace(" ", "") == text_prefix(element, 50).replace(" ", "").rstrip("*")

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from sitefacts.extraction.lexicon import words_of
+from sitefacts.values.lexicon import words_of
 
 
 @lru_cache(maxsize=256)

@@ -4,12 +4,12 @@ from functools import cached_property
 
 from turbohtml import Element
 
-from sitefacts.domain.money import find_amounts
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Offer
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.shop_words import PLACEHOLDERS
-from sitefacts.extraction.text import glimpse
+from sitefacts.html.text import text_prefix
+from sitefacts.values.money import find_amounts
 
 MAX_OPTIONS = 200
 
@@ -40,7 +40,7 @@ class Options:
             menu.select_one("option[selected]") or menu.select_one("option")
             for menu in self._controls("select")
         )
-        return any(option and PLACEHOLDERS.labels(glimpse(option, 60)) for option in shown)
+        return any(option and PLACEHOLDERS.labels(text_prefix(option, 60)) for option in shown)
 
     def is_selected(self, offer: Offer) -> bool:
         """Whether the page shows this option: it is marked, or is the first of a list where none is."""
@@ -51,7 +51,7 @@ class Options:
         return element == (menu.select_one("option[selected]") or menu.select_one("option") or element)
 
     def _offer(self, control: Element, label: Element) -> Offer | None:
-        text = glimpse(label, 200)
+        text = text_prefix(label, 200)
         prices = [amount for amount in find_amounts(text, self._locale) if amount.sign]
         name = (text[: prices[0].start] if prices else text).strip(" -–—:(+|")
         if not name:

@@ -1,6 +1,6 @@
 """What marks a page as a product's, a listing, an editorial page or a service's."""
 
-from sitefacts.extraction.lexicon import Lexicon
+from sitefacts.values.lexicon import Lexicon
 
 # Words that open a short line.
 CAPTIONS = Lexicon(

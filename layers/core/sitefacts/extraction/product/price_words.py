@@ -1,6 +1,6 @@
 """The words that tell what an amount is the price of. Most labels are roles; see `mentions.Role`."""
 
-from sitefacts.extraction.lexicon import Lexicon
+from sitefacts.values.lexicon import Lexicon
 
 _LIST = """was, rrp, msrp, srp, compare at, compare at price, compared at, original price, originally,
     old price, previous price, previously, before, don't pay, uvp, statt, vorher, bisher, war, früher,

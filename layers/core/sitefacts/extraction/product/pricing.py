@@ -4,9 +4,9 @@ from decimal import Decimal
 
 from sitefacts.extraction.product.claims import TEXT, Claim, Doubt, Findings
 from sitefacts.extraction.product.mentions import Mention, Role
-from sitefacts.extraction.product.shown import Shown, Span
 from sitefacts.extraction.product.stock import UNAVAILABLE
 from sitefacts.extraction.product.variants import Choice
+from sitefacts.extraction.product.visible_prices import Shown, Span
 
 # To be visible in one of these roles says nothing against a declared price.
 _HARMLESS_ROLES = (

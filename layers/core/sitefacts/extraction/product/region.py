@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node
 
-from sitefacts.extraction.lexicon import words_of
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.product.cards import is_card, is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.shop_words import BUY, OTHER_PRODUCTS, STOCK
-from sitefacts.extraction.product.styles import Styles
-from sitefacts.extraction.text import Flow, as_quote, glimpse, is_hidden
+from sitefacts.html.page import Page
+from sitefacts.html.styles import Styles
+from sitefacts.html.text import VisibleText, as_quote, is_hidden, text_prefix
+from sitefacts.values.lexicon import words_of
 
 MAX_NODES = 4000
 MAX_MENU = 20  # nodes; longer menus are of countries or quantities
@@ -35,7 +35,7 @@ _SUBHEADINGS = "h2, h3, h4, h5, h6, legend, summary, [class*=title i], [class*=h
 class Passage(NamedTuple):
     """Text on one side of the heading, within one of its ancestors."""
 
-    flow: Flow
+    flow: VisibleText
     container: Element
     offset: int  # the characters between it and the heading
     before: bool
@@ -129,7 +129,7 @@ class Region:
         if not nodes:
             return []
         room = NEAR_HEADING if before else self.reach - self._read[False]
-        flow = Flow(nodes, skip=self._skip, max_chars=room, max_nodes=min(self._nodes_left, 2500))
+        flow = VisibleText(nodes, skip=self._skip, max_chars=room, max_nodes=min(self._nodes_left, 2500))
         self._nodes_left -= flow.nodes_read
         passage = Passage(flow, container, self._read[before], before)
         self._read[before] += len(flow.marked) if container != self.heading else 0
@@ -152,7 +152,7 @@ class Region:
         elif OTHER_PRODUCTS.find(line.words) and line.passage.container != self.heading:
             title = line.element.closest(_SUBHEADINGS)
             if title and title not in self.ancestors and not line.element.closest("a"):
-                wider = (node for node in title.ancestors if len(glimpse(node, 200)) > len(line.text) + 5)
+                wider = (node for node in title.ancestors if len(text_prefix(node, 200)) > len(line.text) + 5)
                 if isinstance(section := next(wider, None), Element):
                     self._others.setdefault(line.passage, []).append((line.start, section))
 
@@ -196,7 +196,7 @@ def _nearest_before(element: Element) -> list[Node]:
     for node in islice(element.previous_siblings, 60):
         nodes.append(node)
         length += (
-            len(glimpse(node, 600))
+            len(text_prefix(node, 600))
             if isinstance(node, Element) and node.tag not in ("script", "style")
             else 0
         )
@@ -217,4 +217,6 @@ def _is_named_to_buy(control: Element) -> bool:
     names = " ".join(filter(None, map(control.attr, ("name", "id", "class", "data-testid"))))
     if not _BUY_NAME.search(names[:300]) and not (label and BUY.labels(label[:60])):
         return False
-    return not STOCK.labels(label[:60] or glimpse(control, 60))  # themes relabel the same button "Sold out"
+    return not STOCK.labels(
+        label[:60] or text_prefix(control, 60)
+    )  # themes relabel the same button "Sold out"

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from sitefacts.domain.currencies import SIGNS
-from sitefacts.extraction.lexicon import Phrase, count_words, words_of
 from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.mentions import RANGE_LINK, Mention, Role, class_labels
 from sitefacts.extraction.product.price_words import AFTER, BEFORE, CONNECTIVES, UNITS, WAS_NOW_PAIRS
 from sitefacts.extraction.product.region import MAX_LABEL_CHARS, Region
-from sitefacts.extraction.text import JOINT, as_quote, glimpse
+from sitefacts.html.text import JOINT, as_quote, text_prefix
+from sitefacts.values.currencies import SIGNS
+from sitefacts.values.lexicon import Phrase, count_words, words_of
 
 # How many words may stand between a phrase and its amount.
 _REACH = {
@@ -123,7 +123,7 @@ def _is_set_apart(mention: Mention, region: Region) -> bool:
     if any(box.tag in ("aside", "details") for box in boxes):
         return True
     titles = (box.select_one("h2, h3, h4") for box in boxes if len(box) <= 12)
-    return any(title and not any(map(str.isdecimal, glimpse(title, 80))) for title in titles)
+    return any(title and not any(map(str.isdecimal, text_prefix(title, 80))) for title in titles)
 
 
 def _count_words(mention: Mention, context: _Context) -> float:
@@ -275,7 +275,7 @@ def _least_quantity(mention: Mention, context: _Context) -> int | None:
     """The quantity that a price starts at, where its label, its row or its column gives one."""
     if cell := mention.element.closest("td"):
         for header in _headers(cell):
-            if found := _QUANTITY_CELL.fullmatch(glimpse(header, 30)):
+            if found := _QUANTITY_CELL.fullmatch(text_prefix(header, 30)):
                 return int(found[1])
     found = _QUANTITY_BAND.search((context.before or context.above)[-30:])
     return int(found[1]) if found else None

@@ -1,6 +1,6 @@
 """The words of a shop's page: buying, stock, identifiers and other products."""
 
-from sitefacts.extraction.lexicon import Lexicon
+from sitefacts.values.lexicon import Lexicon
 
 BUY = Lexicon(
     buy="""add to cart, add to basket, add to bag, add to trolley, add to order, add to shopping bag,

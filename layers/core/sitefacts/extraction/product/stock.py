@@ -4,13 +4,13 @@ from itertools import islice
 
 from turbohtml import Element
 
-from sitefacts.extraction.lexicon import count_words, words_of
 from sitefacts.extraction.product.claims import TEXT, Claim, Doubt, Findings
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import STOCK
-from sitefacts.extraction.product.shown import NEAR_PRICE
 from sitefacts.extraction.product.variants import Choice
-from sitefacts.extraction.text import glimpse, is_visible
+from sitefacts.extraction.product.visible_prices import NEAR_PRICE
+from sitefacts.html.text import is_visible, text_prefix
+from sitefacts.values.lexicon import count_words, words_of
 
 UNAVAILABLE = ("out_of_stock", "discontinued")
 
@@ -82,7 +82,7 @@ def _marked(region: Region) -> list[Claim]:
     for element in region.container.select(".stock")[:1]:
         states = (state for name, state in _STOCK_CLASSES.items() if element.has_class(name))
         if (state := next(states, None)) and is_visible(element) and not region.is_about_another(element):
-            return [Claim(state, TEXT, element, text)] if (text := glimpse(element, 80)) else []
+            return [Claim(state, TEXT, element, text)] if (text := text_prefix(element, 80)) else []
     return []
 
 
@@ -133,7 +133,7 @@ def _is_dormant_badge(line: Line) -> bool:
 
 def _works(control: Element) -> bool:
     """An empty button is a placeholder, which scripts fill in once they know the stock."""
-    is_labelled = control.tag == "input" or glimpse(control, 1)
+    is_labelled = control.tag == "input" or text_prefix(control, 1)
     return bool(is_labelled) and not control.matches("[disabled], [aria-disabled=true], .disabled")
 
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element
 
-from sitefacts.domain.currencies import currency_code, minor_digits
-from sitefacts.domain.money import find_amounts, read_machine_amount
 from sitefacts.extraction.product.claims import Claim
-from sitefacts.extraction.text import tidy
+from sitefacts.html.text import tidy
+from sitefacts.values.currencies import currency_code, minor_digits
+from sitefacts.values.money import find_amounts, read_machine_amount
 
 MAX_VALUE_CHARS = 500
 

@@ -9,9 +9,9 @@ from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
 from sitefacts.domain.urls import canonical_url
-from sitefacts.extraction.lexicon import words_of
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
 from sitefacts.extraction.product.options import Options
+from sitefacts.values.lexicon import words_of
 
 _VARIANT_PARAMETERS = {"variant", "variant_id", "variantid", "variation_id", "variationid", "sku", "skuid"}
 _NAME_PARTS = re.compile(r"/| [-–|] |, ")

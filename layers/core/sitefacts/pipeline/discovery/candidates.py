@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.urls import canonical_url
-from sitefacts.fetch.links import absolute
 from sitefacts.fetch.robots import Robots
+from sitefacts.html.links import locate
 from sitefacts.pipeline.discovery.bounds import Bounds, site_of
 from sitefacts.pipeline.discovery.frontier import Frontier, Task
 from sitefacts.settings.scope import Scope
@@ -15,20 +15,7 @@ MAX_SITEMAPS = 100_000
 MAX_NESTING = 10
 MAX_SIBLINGS = 1000
 
-_CREDENTIALS = re.compile(r"[^/]*//[^/?#]*@")
 _CHANGING = re.compile(r"\d+|[?;].*")
-
-
-def locate(link: str, base: str) -> tuple[str, str] | None:
-    """A link's key and URL, or None if it is malformed or holds credentials."""
-    url = absolute(link, base)
-    if url is None or ("@" in url and _CREDENTIALS.match(url)):
-        return None
-    try:
-        key = canonical_url(url)
-    except ValueError:
-        return None
-    return (key, url) if key.startswith(("https://", "http://")) and key.count("/") > 2 else None
 
 
 class Candidates:

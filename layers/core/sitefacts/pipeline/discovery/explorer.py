@@ -3,34 +3,31 @@
 import heapq
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
-import msgspec
-
-from sitefacts.corpus.documents import kind_of
+from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
-from sitefacts.extraction.page import Page
 from sitefacts.extraction.screening import screen
 from sitefacts.fetch.bodies import decode, size_limit
-from sitefacts.fetch.links import base_of, links_of
 from sitefacts.fetch.robots import Robots
 from sitefacts.fetch.sitemaps import read_sitemap
 from sitefacts.fetch.statuses import status_fault
+from sitefacts.html.links import base_of, links_of, locate
+from sitefacts.html.page import Page
+from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
+from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.discovery.bounds import Bounds, site_of
-from sitefacts.pipeline.discovery.candidates import Candidates, locate
-from sitefacts.pipeline.discovery.frontier import Frontier, Task, crawled_page
-from sitefacts.pipeline.progress import Progress
-from sitefacts.pipeline.turns import NotNow
-from sitefacts.pipeline.visits import Visit, Web
-from sitefacts.pipeline.worker.jobs import Secrets
-from sitefacts.pipeline.worker.retrieve import Delivery
+from sitefacts.pipeline.discovery.candidates import Candidates
+from sitefacts.pipeline.discovery.frontier import Frontier, Task
+from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
-from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
 _NO_PAGE = {"not_found", "robots_denied", "out_of_scope"}
@@ -41,24 +38,6 @@ _FAILURES = {"start": "start_failed", "page": "page_failed", "provider": "provid
 
 class _Merged(Exception):
     """A redirect leads to a page that the crawl has already."""
-
-
-@dataclass(frozen=True)
-class Shelf:
-    """Where a run's crawled pages wait for its workers. A crawl that resumes finds them there too."""
-
-    store: Store
-    dataset: str
-    run_id: str
-
-    def put(self, key: str, delivery: Delivery) -> None:
-        self.store.blobs.put(crawled_page(self.dataset, self.run_id, key), delivery.encode())
-
-    def get(self, key: str) -> Delivery | None:
-        with suppress(Missing):
-            blob = self.store.blobs.get(crawled_page(self.dataset, self.run_id, key))
-            return msgspec.msgpack.decode(blob, type=Delivery)
-        return None
 
 
 def new_frontier(scope: Scope, now: float) -> Frontier:
@@ -75,14 +54,14 @@ class Explorer:
         scope: Scope,
         frontier: Frontier,
         secret: Secrets,
-        shelf: Shelf | None = None,
+        crawled: CrawledPages | None = None,
     ) -> None:
         self.store, self.settings, self.scope, self.frontier = store, settings, scope, frontier
-        self.secret, self.shelf = secret, shelf
+        self.secret, self.crawled = secret, crawled
         self.holder = store.new_token()
         self.bounds = Bounds(scope)
         self.candidates = Candidates(scope, self.bounds, frontier, self._rules)
-        self._web = Web()
+        self._web = FetchSession()
         self._visit = self._new_visit()
 
     def close(self) -> None:
@@ -100,7 +79,7 @@ class Explorer:
         task, self._visit = self.frontier.take(), self._new_visit()
         try:
             self._do(task)
-        except NotNow as wait:
+        except Deferred as wait:
             heapq.heappush(tasks, task)
             return wait.until
         except SourceFault as raised:
@@ -144,7 +123,7 @@ class Explorer:
             while True:
                 try:
                     return self._visit.robots(url)
-                except NotNow as wait:
+                except Deferred as wait:
                     if wait.until > deadline:
                         break
                     clock.sleep(wait.until - clock.now())
@@ -168,9 +147,19 @@ class Explorer:
             with suppress(_Merged):
                 self._crawl(task)
         elif task.kind == "provider":
-            from sitefacts.pipeline.discovery.paid import ask_provider
+            from sitefacts.pipeline.discovery.via_provider import ProviderDiscovery
 
-            ask_provider(self)
+            ProviderDiscovery(
+                self.store,
+                self.settings,
+                self.secret,
+                self.holder,
+                self.scope,
+                self.bounds,
+                self.frontier,
+                self.candidates,
+                self.crawled,
+            ).run()
         else:
             self._read_sitemap(task)
 
@@ -212,7 +201,7 @@ class Explorer:
 
     def _crawl(self, task: Task) -> None:
         key = canonical_url(task.url)
-        kept = self.shelf.get(key) if self.shelf else None
+        kept = self.crawled.get(key) if self.crawled else None
         if kept is None or kept.response.provider:
             response = self._fetch(task.url, lambda url: self._check_hop(key, url))
             delivery = Delivery(response, self.store.clock.now())
@@ -225,9 +214,9 @@ class Explorer:
             raise SourceFault(reason, detail, blames_host=reason == "challenge_page")
         key = self._arrive(key, response.url)
         # A site that is read through a provider needs that provider's answer.
-        if self.shelf and key in self.frontier.listed and not self.settings.site(host_of(key)).providers:
+        if self.crawled and key in self.frontier.listed and not self.settings.site(host_of(key)).providers:
             if delivery is not kept:
-                self.shelf.put(key, delivery)
+                self.crawled.put(key, delivery)
             self.frontier.delivered[key] = delivery.retrieved_at
         if page:
             self._read_page(task, key, page)

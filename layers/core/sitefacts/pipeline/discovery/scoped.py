@@ -11,12 +11,13 @@ from sitefacts.domain.clock import LONGEST_WAIT
 from sitefacts.domain.gates import Gate
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.runs import Run
-from sitefacts.pipeline.datasets import saved_settings
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.discovery.coverage import discoveries
-from sitefacts.pipeline.discovery.explorer import Explorer, Shelf, new_frontier
+from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
 from sitefacts.pipeline.discovery.frontier import Frontier
-from sitefacts.pipeline.progress import Progress
-from sitefacts.pipeline.worker.jobs import Secrets
+from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store, run_blobs
@@ -85,8 +86,8 @@ class _Expedition:
         frontier = self._load()
         if frontier is None or frontier.scope != scope.id:
             frontier = new_frontier(scope, clock.now())
-        shelf = Shelf(store, self._dataset, self._run.id)
-        with closing(Explorer(store, settings, scope, frontier, secret, shelf)) as explorer:
+        crawled = CrawledPages(store, self._dataset, self._run.id)
+        with closing(Explorer(store, settings, scope, frontier, secret, crawled)) as explorer:
             self._explore(explorer, deadline, progress)
         return None
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from sitefacts.domain.clock import LONGEST_WAIT
 from sitefacts.domain.discoveries import REVIEW, Discovery
 from sitefacts.domain.urls import derived_id, url_pattern
-from sitefacts.pipeline.deployment import Deployment
+from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
+from sitefacts.pipeline.core.throttle import paused_providers, try_providers_again
 from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
 from sitefacts.pipeline.discovery.frontier import Frontier
-from sitefacts.pipeline.progress import Progress, silent
-from sitefacts.pipeline.turns import paused_providers, try_providers_again
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
 from sitefacts.storage.local import open_local

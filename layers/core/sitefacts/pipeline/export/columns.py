@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from sitefacts.extraction.mapping.shapes import Shape
-from sitefacts.extraction.schemas import schema_of
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.records import Json
+from sitefacts.extraction.fields.schemas import schema_of
+from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.records import Json
 from sitefacts.storage.store import Store
 
 Kind = Literal["text", "decimal", "integer", "number", "boolean", "date", "date-time", "labels"]

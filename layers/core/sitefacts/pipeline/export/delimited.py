@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.export.columns import Layout, as_text
-from sitefacts.pipeline.records import Json
 
 MAX_LABEL_COLUMNS = 1000
 

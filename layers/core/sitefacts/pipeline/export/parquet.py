@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.export.columns import EVIDENCE, LABELS, Column, Layout, as_text
-from sitefacts.pipeline.records import Json
 
 _LEAST_SCALE = 4  # so that most datasets' type is the same from one export to the next
 _BATCHES_A_GROUP = 32

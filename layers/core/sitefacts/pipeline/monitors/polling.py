@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import HOUR
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.monitors.sightings import take_change
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.monitors.change_events import take_change
 from sitefacts.pipeline.paid.accounts import Account
-from sitefacts.pipeline.worker.jobs import Secrets
 from sitefacts.providers.api import quoted
 from sitefacts.providers.context_dev import monitors as service
 from sitefacts.providers.context_dev.client import ContextDev

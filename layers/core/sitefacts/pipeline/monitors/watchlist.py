@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.sources import Source
 from sitefacts.domain.urls import canonical_url
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.monitors.hooks import HOOK_ID, Hook, hook_url, hooks, new_hook_id
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.core.records import find_source
 from sitefacts.pipeline.monitors.polling import Watch, note_statuses, watches
 from sitefacts.pipeline.paid.accounts import Account
-from sitefacts.pipeline.records import find_source
-from sitefacts.pipeline.worker.jobs import Secrets
+from sitefacts.pipeline.paid.hooks import HOOK_ID, Hook, hook_url, hooks, new_hook_id
 from sitefacts.providers.context_dev import monitors as service
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.storage.protocols import Write

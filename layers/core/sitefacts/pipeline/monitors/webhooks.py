@@ -5,11 +5,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sitefacts.domain.errors import BadInput, SitefactsError, StoreError
-from sitefacts.pipeline.monitors.hooks import HOOK_ID, Hook, hooks
+from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.monitors.change_events import take_change
 from sitefacts.pipeline.monitors.polling import watches
-from sitefacts.pipeline.monitors.sightings import take_change
-from sitefacts.pipeline.paid.batches import advance_batches, look_at_once
-from sitefacts.pipeline.worker.jobs import Secrets
+from sitefacts.pipeline.paid.batch_orders import look_at_once
+from sitefacts.pipeline.paid.batches import advance_batches
+from sitefacts.pipeline.paid.hooks import HOOK_ID, Hook, hooks
 from sitefacts.providers.signatures import Event, read_event, verify
 from sitefacts.storage.store import Store
 

@@ -12,8 +12,8 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
 from sitefacts.domain.urls import host_of
 from sitefacts.fetch.guard import Guard, endpoint_of, system_resolver
-from sitefacts.pipeline.turns import PATIENCE, provider_turn
-from sitefacts.pipeline.worker.jobs import Secrets
+from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.core.throttle import PATIENCE, provider_turn
 from sitefacts.providers.api import CALL_SECONDS, Api
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.store import Store

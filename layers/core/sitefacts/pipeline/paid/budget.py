@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
-from sitefacts.pipeline.turns import Paused
-from sitefacts.pipeline.worker.jobs import Job
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.throttle import Paused
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Put
 from sitefacts.storage.rows import Rows, retrying

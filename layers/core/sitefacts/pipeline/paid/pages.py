@@ -11,12 +11,12 @@ from sitefacts.domain.digests import content_hash
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.sources import Source
+from sitefacts.pipeline.core.fetchers import maps_with_context_dev, names_a_pdf
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.polite_fetch import Visit
+from sitefacts.pipeline.core.throttle import PATIENCE
 from sitefacts.pipeline.paid.accounts import A, Account
 from sitefacts.pipeline.paid.budget import spending
-from sitefacts.pipeline.turns import PATIENCE
-from sitefacts.pipeline.visits import Visit
-from sitefacts.pipeline.worker.fetchers import maps_with_context_dev, names_a_pdf
-from sitefacts.pipeline.worker.jobs import Job
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.scrape import Options, scrape
 from sitefacts.providers.nstproxy import Nstproxy

@@ -7,14 +7,14 @@ from itertools import takewhile
 
 import msgspec
 
-from sitefacts.corpus.documents import Ocr
+from sitefacts.documents.document import Ocr
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.gates import Pace
 from sitefacts.domain.retrieval import SourceFault
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.throttle import Turn
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.budget import spending
-from sitefacts.pipeline.turns import Turn
-from sitefacts.pipeline.worker.jobs import Job
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.parse import parse
 from sitefacts.storage.protocols import Missing

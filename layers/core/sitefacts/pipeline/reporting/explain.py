@@ -5,10 +5,11 @@ import msgspec
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import SourceFault
-from sitefacts.extraction import recheck
-from sitefacts.pipeline.evidence import stored_evidence
-from sitefacts.pipeline.records import Json, exported, find_source, recent_attempts
-from sitefacts.pipeline.worker.versions import stored_extractor
+from sitefacts.extraction.audit import recheck
+from sitefacts.html.page import Page
+from sitefacts.pipeline.core.evidence import stored_evidence
+from sitefacts.pipeline.core.records import Json, exported, find_source, recent_attempts
+from sitefacts.pipeline.core.versions import stored_extractor
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store, evidence_key
@@ -35,11 +36,9 @@ def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
     found = dict.fromkeys(record.evidence, False)
     if body and intact and record.evidence:
         found = recheck(
-            body,
-            provenance.final_url,
+            Page(body, provenance.final_url, provenance.content_type),
             record.data,
             record.evidence,
-            content_type=provenance.content_type,
             recipe=Recipe.model_validate(extractor["recipe"]),
         )
     return {

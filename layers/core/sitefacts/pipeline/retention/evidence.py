@@ -17,7 +17,7 @@ from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
 from sitefacts.domain.records import Record
 from sitefacts.domain.sources import Source
-from sitefacts.pipeline.datasets import saved_settings
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.storage.protocols import Conflict, Missing
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, evidence_key, source_blobs

@@ -9,7 +9,7 @@ import msgspec
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
-from sitefacts.pipeline.datasets import saved_settings
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.reporting.reports import headlines, report_key
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored

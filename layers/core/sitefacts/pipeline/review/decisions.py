@@ -14,25 +14,26 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Data
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.runs import Entry
-from sitefacts.domain.sources import Source
+from sitefacts.domain.sources import REMOVAL_WAVE, Source
 from sitefacts.domain.verdicts import Extraction
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.poison import Poison, poison_messages
-from sitefacts.pipeline.progress import Progress, silent
-from sitefacts.pipeline.removal import removal_writes
-from sitefacts.pipeline.replay import Replay
-from sitefacts.pipeline.review import log
-from sitefacts.pipeline.review.choices import Choice, Refused, reviewed
-from sitefacts.pipeline.review.lane import REMOVAL_WAVE, Member, held_reading
+from sitefacts.pipeline.core import decision_log as log
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deployment import Progress, silent
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.poison import Poison, poison_messages
+from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings, with_ruling
+from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with_verdict
+from sitefacts.pipeline.reading.choices import Choice, Refused, reviewed
+from sitefacts.pipeline.reading.doubts import why_suspicious
+from sitefacts.pipeline.reading.mapping import forget_answers
+from sitefacts.pipeline.removal.remove import removal_writes
+from sitefacts.pipeline.review.lane import Member, held_reading
 from sitefacts.pipeline.review.pages import intact_page, save_golden_case
-from sitefacts.pipeline.review.rulings import Ruling, absence_of, doubt_of, rulings, with_ruling
 from sitefacts.pipeline.review.selection import MOVED_ON, Selection
-from sitefacts.pipeline.runs.plan import freeze, new_run_id, start_run
-from sitefacts.pipeline.settle import Result, Settlement
-from sitefacts.pipeline.worker.assess import accept_reviewed, note_verdict, with_verdict
-from sitefacts.pipeline.worker.doubts import why_suspicious
-from sitefacts.pipeline.worker.jobs import Job
-from sitefacts.pipeline.worker.mapping import forget_answers
+from sitefacts.pipeline.runs.inputs import freeze
+from sitefacts.pipeline.runs.plan import new_run_id, start_run
+from sitefacts.pipeline.worker.replay import Replay
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Stored

@@ -11,11 +11,9 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Data, Held
 from sitefacts.domain.sources import Source, Standing
-from sitefacts.pipeline.poison import Poison, poison_messages
+from sitefacts.pipeline.core.poison import Poison, poison_messages
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, attempt_name, could_name_a_row
-
-REMOVAL_WAVE = "removal_wave"
 
 Member = Stored[Source] | Stored[Poison]
 

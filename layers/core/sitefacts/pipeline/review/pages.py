@@ -9,10 +9,10 @@ from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.golden import save_case
-from sitefacts.pipeline.evidence import stored_evidence
-from sitefacts.pipeline.review.choices import Refused
-from sitefacts.pipeline.worker.jobs import Job
-from sitefacts.pipeline.worker.mapping import model_answer
+from sitefacts.pipeline.core.evidence import stored_evidence
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.reading.choices import Refused
+from sitefacts.pipeline.reading.mapping import model_answer
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 

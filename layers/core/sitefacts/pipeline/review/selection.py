@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput
-from sitefacts.pipeline.poison import Poison
-from sitefacts.pipeline.review.choices import Refused
+from sitefacts.pipeline.core.poison import Poison
+from sitefacts.pipeline.reading.choices import Refused
 from sitefacts.pipeline.review.lane import (
     Member,
     find_member,

@@ -10,16 +10,16 @@ from sitefacts.domain.comparison import differences
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Held
 from sitefacts.domain.sources import Source
-from sitefacts.extraction import check_recipe
-from sitefacts.pipeline.datasets import revoke_outdated_work, saved_settings
-from sitefacts.pipeline.replay import Replay, Replayed
-from sitefacts.pipeline.review import log
-from sitefacts.pipeline.review.choices import Choice, Refused, pick_for
+from sitefacts.extraction.recipes import check_recipe
+from sitefacts.pipeline.core import decision_log as log
+from sitefacts.pipeline.core.datasets import revoke_outdated_work, saved_settings
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
+from sitefacts.pipeline.reading.read import read
 from sitefacts.pipeline.review.lane import held_reading
 from sitefacts.pipeline.review.pages import intact_page
 from sitefacts.pipeline.review.selection import Selection
-from sitefacts.pipeline.worker.jobs import Job
-from sitefacts.pipeline.worker.reading import read
+from sitefacts.pipeline.worker.replay import Replay, Replayed
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.rules import Rules
 from sitefacts.storage.rows import Stored, retrying

@@ -6,12 +6,12 @@ from itertools import islice
 
 import msgspec
 
+from sitefacts.pipeline.core.deployment import Progress, silent
+from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.paid.batches import advance_batches
-from sitefacts.pipeline.progress import Progress, silent
-from sitefacts.pipeline.purging import finish_purges
+from sitefacts.pipeline.removal.purge import finish_purges
 from sitefacts.pipeline.runs.plan import Planner
 from sitefacts.pipeline.runs.reconcile import reconcile
-from sitefacts.pipeline.worker.jobs import Secrets
 from sitefacts.storage.protocols import Message
 from sitefacts.storage.store import Store
 

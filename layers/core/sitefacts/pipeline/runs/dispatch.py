@@ -12,11 +12,11 @@ from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY, MINUTE
 from sitefacts.domain.gates import Gate, HostPlan
 from sitefacts.domain.records import Attempt, DeadLetter
-from sitefacts.domain.sources import URGENT, Source, Ticket
-from sitefacts.pipeline.datasets import saved_settings
+from sitefacts.domain.sources import DELIVERED, PARKED, URGENT, Source, Ticket
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.throttle import provider_gate
 from sitefacts.pipeline.paid.budget import LOOK_AGAIN_SECONDS, Budget
-from sitefacts.pipeline.settle import Result, Settlement
-from sitefacts.pipeline.turns import provider_gate
 from sitefacts.settings.dataset import Settings, SiteSettings
 from sitefacts.storage.protocols import Message, Queue, Write
 from sitefacts.storage.rows import Stored, retrying
@@ -24,9 +24,6 @@ from sitefacts.storage.store import Store, host_lane, hosts_lane, time_name
 
 GIVE_UP_SECONDS = DAY  # how long a host's breaker stays open before its waiting sources fail
 
-# Due times that are places in a lane, as URGENT is.
-DELIVERED = 1.0  # its page is here, so it waits for neither its host nor a provider
-PARKED = 9_999_999_999.0  # it is due whenever no provider is paused and the run has credits left
 
 _DELIVERED_INTERVAL = 0.01
 _BATCH = 64

@@ -3,8 +3,7 @@
 import math
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 
 import msgspec
@@ -12,47 +11,23 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY, MINUTE, timestamp
-from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.discoveries import Discovery
 from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.runs import Entry, Run
-from sitefacts.domain.sources import Source
+from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.domain.specs import amended
-from sitefacts.pipeline.datasets import saved_settings
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.discovery.coverage import discoveries, final_account, last_discovery
 from sitefacts.pipeline.discovery.findings import Findings
-from sitefacts.pipeline.discovery.leftovers import Leftovers
-from sitefacts.pipeline.runs.dispatch import DELIVERED
+from sitefacts.pipeline.discovery.page_cache import PageCache
+from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, run_blobs, run_name
 
-_PART = 2000  # entries in one blob
 _BATCH = 32  # sources in one commit, at the usual three writes each
 _MEMBER_SECONDS = 120 * DAY  # longer than a run stays open: ten million pages of one host take 116 days
-
-
-@dataclass(frozen=True)
-class Input:
-    """A run's entries, read to their end. So a bad line is found before anything is applied."""
-
-    parts: list[bytes]
-    count: int
-
-
-def freeze(entries: Iterable[Entry]) -> Input:
-    parts, count, remaining = [], 0, iter(entries)
-    while part := list(islice(remaining, _PART)):
-        parts.append(msgspec.json.encode(part))
-        count += len(part)
-    return Input(parts, count)
-
-
-def request_digest(settings: Settings, entries: Input | None, refresh: bool) -> str:
-    """The same for two commands that ask for the same."""
-    parts = entries and [content_hash(part) for part in entries.parts]
-    return digest(settings.model_dump_json(exclude_defaults=True), parts, refresh)
 
 
 def new_run_id(store: Store) -> str:
@@ -128,7 +103,7 @@ class Planner:
         self._run_id = run_id
         self._part: tuple[int, list[Entry]] = (-1, [])
         self._findings: Findings | None = None
-        self._leftovers = Leftovers(store)
+        self._page_cache = PageCache(store)
         self.woken: dict[str, float] = {}  # the hosts that were given work, and when
 
     def plan(self, deadline: float = math.inf) -> Run:
@@ -161,7 +136,7 @@ class Planner:
         planned, through, skipped, not_seen = run.planned, run.planned_through, 0, 0
         for entry, old in self._upcoming(run):
             if old is None and not run.refresh and settings.dataset.record_schema == "none":
-                entry = self._leftovers.attach(entry, self._dataset, run.id)
+                entry = self._page_cache.attach(entry, self._dataset, run.id)
             source = _requested(run, entry, old.value if old else None, settings, now)
             needed = [] if source is None else self._writes(old, source)
             if len(writes) + len(needed) >= MAX_WRITES:
@@ -196,7 +171,7 @@ class Planner:
             known = (row for row in rows.scan(after=run.planned_through) if not row.value.retired)
             found, batch = self._findings, islice(known, MAX_WRITES // 2)
             return ((found.entry(run, row.value) if found else Entry(row.name), row) for row in batch)
-        number, offset = divmod(run.planned, _PART)
+        number, offset = divmod(run.planned, PART_SIZE)
         if self._part[0] != number and run.planned < run.entries:
             encoded = self._store.blobs.get(_part_key(self._dataset, run.id, number))
             self._part = number, msgspec.json.decode(encoded, type=list[Entry])

@@ -13,7 +13,7 @@ from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.discovery.frontier import crawled_pages
-from sitefacts.pipeline.removal import confirm_removals
+from sitefacts.pipeline.removal.remove import confirm_removals
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, final_attempt_key, generation_name, run_blobs, run_name

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ConfigDict
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import OUTCOMES, Run
-from sitefacts.pipeline.datasets import saved_settings
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.pipeline.discovery.coverage import described
 from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.runs.outages import describe_outages
 from sitefacts.pipeline.runs.reconcile import answers
-from sitefacts.pipeline.turns import paused_providers
 from sitefacts.storage.store import Store
 
 

@@ -11,16 +11,16 @@ from typing import TypeVar
 
 import msgspec
 
-from sitefacts.corpus.documents import Document
-from sitefacts.corpus.embeddings import EmbeddingError
-from sitefacts.corpus.index import FORMAT, IndexDamaged, create_index
-from sitefacts.corpus.index_writer import IndexWriter
+from sitefacts.documents.document import Document
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.sources import Source
-from sitefacts.pipeline.progress import Progress
-from sitefacts.pipeline.search.indexing import Published, is_behind, published_indexes
-from sitefacts.pipeline.search.shelves import shelf_of
+from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.search.index_state import Published, is_behind, published_indexes
+from sitefacts.pipeline.search.index_storage import index_storage
+from sitefacts.search.embedder import EmbeddingError
+from sitefacts.search.index import FORMAT, IndexDamaged, create_index
+from sitefacts.search.index_writer import IndexWriter
 from sitefacts.settings.embedding import EmbeddingSettings
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing
 from sitefacts.storage.rows import Stored
@@ -38,7 +38,7 @@ class Indexer:
         self._dataset = dataset
         self._embedding = embedding
         self._made_with = digest(FORMAT, embedding.model_dump())
-        self._shelf = shelf_of(store, dataset)
+        self._storage = index_storage(store, dataset)
         self._outbox = store.index_outbox(dataset)
         self._progress = progress
         self._done = 0
@@ -47,7 +47,7 @@ class Indexer:
 
     def run(self, deadline: float) -> bool:
         clock = self._store.clock
-        with self._shelf.sole_writer():
+        with self._storage.sole_writer():
             finished = False
             while not finished and clock.now() < deadline:
                 with suppress(Conflict):  # another indexer published first; go on from its index
@@ -62,7 +62,7 @@ class Indexer:
         if row is None or row.value.made_with != self._made_with:
             return self._build(row, until)
         settled = row.value.latest == row.value.serving and not is_behind(self._store, self._dataset)
-        if settled and self._shelf.is_whole(row.value.latest):
+        if settled and self._storage.is_whole(row.value.latest):
             return True
         try:
             return self._change(row, row.value.latest, until)
@@ -82,7 +82,7 @@ class Indexer:
             self._store.table.commit([self._outbox.put(name, True) for name in names])
 
     def _change(self, row: Stored[Published] | None, name: str | None, until: float) -> bool:
-        with self._shelf.draft(name) as folder:
+        with self._storage.draft(name) as folder:
             if name is None:
                 create_index(folder, self._embedding)
             with closing(IndexWriter(folder)) as writer:
@@ -94,11 +94,11 @@ class Indexer:
                     self._mark_all()
                     finished = False
                 self._purged = False
-            latest = self._shelf.keep(folder)
+            latest = self._storage.keep(folder)
         # An index for another model serves on until the new one has everything.
         former = row.value.serving if row and row.value.serving != name else None
         complete = finished and not self._failures
-        serving = former if former and not complete and self._shelf.is_whole(former) else latest
+        serving = former if former and not complete and self._storage.is_whole(former) else latest
         self._publish(row, Published(serving, latest, self._made_with))
         self._forget(seen)
         return finished
@@ -145,14 +145,14 @@ class Indexer:
     def _publish(self, row: Stored[Published] | None, published: Published) -> None:
         rows = published_indexes(self._store)
         # Listed before the write, none of these can be published after it.
-        unused = self._shelf.names() - {published.serving, published.latest}
+        unused = self._storage.names() - {published.serving, published.latest}
         try:
             self._store.table.commit([rows.replace(self._dataset, row, published)])
         except Conflict:
             if rows.value(self._dataset) != published:  # else the write held and its reply was lost
                 raise
         for name in unused:
-            self._shelf.discard(name)
+            self._storage.discard(name)
 
     def _forget(self, markers: list[Stored[bool]]) -> None:
         """A marker that was written again since it was read tells of a newer change, and stays."""

@@ -2,31 +2,11 @@
 
 import math
 
-import msgspec
-
 from sitefacts.domain.errors import needs_extra
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.progress import Progress, silent
-from sitefacts.storage.rows import Rows
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deployment import Progress, silent
+from sitefacts.pipeline.search.index_state import is_behind, published_indexes
 from sitefacts.storage.store import Store
-
-
-class Published(msgspec.Struct, frozen=True):
-    """The names of a dataset's indexes on its shelf."""
-
-    serving: str  # what readers use
-    latest: str  # what the indexer changes; another one only while it builds for a new model
-    made_with: str  # a digest of the model and format of `latest`
-
-
-def published_indexes(store: Store) -> Rows[Published]:
-    """By dataset."""
-    return Rows(store.table, "SEARCH", Published)
-
-
-def is_behind(store: Store, dataset: str) -> bool:
-    """Whether some change has yet to reach the index."""
-    return next(store.index_outbox(dataset).scan(), None) is not None
 
 
 def update_index(

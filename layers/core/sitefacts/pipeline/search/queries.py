@@ -7,22 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sitefacts.corpus.answers import Answer, Method, answer_with_claims, answer_with_model, unknown
-from sitefacts.corpus.citations import Hit
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput, needs_extra
 from sitefacts.domain.sources import Source
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.search.indexing import published_indexes
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.search.index_state import published_indexes
+from sitefacts.search.answers import Answer, Method, answer_with_claims, answer_with_model, unknown
+from sitefacts.search.citations import Hit
 from sitefacts.storage.store import Store
 
 with needs_extra("search"):
-    from sitefacts.corpus.embeddings import Vectors
-    from sitefacts.corpus.index import IndexDamaged, Passage
-    from sitefacts.corpus.index_reader import Access, IndexReader, Match, Snapshot
-    from sitefacts.corpus.support import Question, best_sentences, why_unknown
-    from sitefacts.corpus.terms import query_words
-    from sitefacts.pipeline.search.shelves import shelf_of
+    from sitefacts.pipeline.search.index_storage import index_storage
+    from sitefacts.search.embedder import Vectors
+    from sitefacts.search.index import IndexDamaged, Passage
+    from sitefacts.search.index_reader import Access, IndexReader, Match, Snapshot
+    from sitefacts.search.relevance import Question, best_sentences, why_unknown
+    from sitefacts.search.terms import query_words
 
 MAX_QUERY_LENGTH = 2000
 MAX_LIMIT = 1000
@@ -32,7 +32,7 @@ _MODEL_SECONDS = 60
 _OPEN_INDEXES = 4
 _RANKINGS = 8  # each further one leaves out the sources that the table has hidden from the last
 
-_readers: dict[str, tuple[str, IndexReader]] = {}  # by shelf, with the index's name; the latest used last
+_readers: dict[str, tuple[str, IndexReader]] = {}  # by storage, with the index's name; the latest used last
 _readers_lock = threading.Lock()
 
 
@@ -76,8 +76,7 @@ def ask(
         return unknown(question, reason, method)
     if settings.model is None:
         return answer_with_claims(question, best_sentences(asked, matches, reader.identity), hits, method)
-    from sitefacts.pipeline.worker.mapping import MODEL_KEY
-    from sitefacts.providers.model import ask_model
+    from sitefacts.providers.model import MODEL_KEY, ask_model
 
     chat = partial(ask_model, settings.model, api_key=secret(MODEL_KEY), timeout=_MODEL_SECONDS)
     return answer_with_model(question, hits, chat)
@@ -189,14 +188,14 @@ def _reader(store: Store, dataset: str) -> IndexReader | None:
 
 
 def _open(store: Store, dataset: str, name: str) -> IndexReader:
-    shelf = shelf_of(store, dataset)
-    opened = _readers.pop(shelf.place, None)
+    storage = index_storage(store, dataset)
+    opened = _readers.pop(storage.place, None)
     if opened is None or opened[0] != name:
         del opened  # which frees the disk space of its copy before the next is fetched
         while len(_readers) >= _OPEN_INDEXES:
             del _readers[next(iter(_readers))]
-        opened = name, shelf.reader(name)
-    _readers[shelf.place] = opened
+        opened = name, storage.reader(name)
+    _readers[storage.place] = opened
     return opened[1]
 
 

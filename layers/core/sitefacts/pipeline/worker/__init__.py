@@ -1,1 +1,1 @@
-"""One attempt at one source: claim, retrieve, judge, map and validate."""
+"""One attempt at one source: retrieve, read, check, store. Replay and preview take the same steps."""

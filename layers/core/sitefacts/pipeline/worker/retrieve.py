@@ -3,49 +3,12 @@
 import msgspec
 from msgspec.structs import replace
 
-from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Request, Response, SourceFault
-from sitefacts.domain.sources import Source
-from sitefacts.pipeline.visits import Visit
-from sitefacts.pipeline.worker.fetchers import fetcher_for
-from sitefacts.pipeline.worker.jobs import Job
+from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.fetchers import fetcher_for
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.storage.protocols import Missing
-from sitefacts.storage.store import Store, source_blobs
-
-
-class Failure(msgspec.Struct, frozen=True):
-    reason: str
-    detail: str
-    transient: bool
-
-
-class Delivery(msgspec.Struct, frozen=True):
-    """A response that a crawl or a batch got earlier, so that the page is not fetched twice."""
-
-    response: Response
-    retrieved_at: float
-    failure: Failure | None = None  # why a batch got no page; the response then holds only its notes
-
-    def encode(self) -> bytes:
-        return msgspec.msgpack.encode(self)
-
-    def keep(self, store: Store, dataset: str, source: Source) -> str:
-        """Store it for the source's next attempt. The caller has put its cost on the source."""
-        encoded = replace(self, response=replace(self.response, credits=0)).encode()
-        key = _kept_prefix(dataset, source) + digest(source.serving, content_hash(encoded))
-        store.blobs.put(key, encoded)
-        return key
-
-
-def discard_delivery(job: Job) -> None:
-    """Once an attempt has used a kept page, the evidence is its only copy."""
-    key = job.source.delivery
-    if key and key.startswith(_kept_prefix(job.dataset, job.source)):
-        job.store.blobs.delete(key)
-
-
-def _kept_prefix(dataset: str, source: Source) -> str:
-    return f"{source_blobs(dataset, source.spec.id)}delivery-"
 
 
 def retrieve(job: Job, visit: Visit) -> Delivery:

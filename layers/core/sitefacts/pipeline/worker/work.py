@@ -13,17 +13,17 @@ from sitefacts.domain import sources
 from sitefacts.domain.errors import MissingExtra, StoreError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
-from sitefacts.domain.sources import URGENT, Source, Ticket
+from sitefacts.domain.sources import PARKED, URGENT, Source, Ticket
 from sitefacts.fetch.deadlines import ending_within
-from sitefacts.fetch.room import ROOM
-from sitefacts.pipeline.datasets import saved_settings
-from sitefacts.pipeline.runs.dispatch import PARKED
-from sitefacts.pipeline.settle import Result, Settlement
-from sitefacts.pipeline.turns import PATIENCE, NotNow, Paused
-from sitefacts.pipeline.visits import Visit, Web
-from sitefacts.pipeline.worker.jobs import Job, Secrets
-from sitefacts.pipeline.worker.judge import judge
-from sitefacts.pipeline.worker.retrieve import Delivery, discard_delivery, fall_back, retrieve
+from sitefacts.fetch.memory_budget import MEMORY
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deliveries import Delivery, discard_delivery
+from sitefacts.pipeline.core.job import Job, Secrets
+from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
+from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
+from sitefacts.pipeline.worker.receive import judge
+from sitefacts.pipeline.worker.retrieve import fall_back, retrieve
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store
@@ -36,7 +36,7 @@ class Worker:
     """Safe to share between threads."""
 
     store: Store
-    web: Web = field(default_factory=Web)
+    web: FetchSession = field(default_factory=FetchSession)
     secret: Secrets = os.environ.get
     parsing: Callable[[Ticket], AbstractContextManager[None]] = lambda _: nullcontext()
 
@@ -50,7 +50,7 @@ class Worker:
             source = self._claim(ticket)
             if source is None:
                 return None
-            with ROOM.stay():
+            with MEMORY.stay():
                 return self._attempt(ticket, source)
 
     def _attempt(self, ticket: Ticket, source: Source) -> Attempt | None:
@@ -61,7 +61,7 @@ class Worker:
         got: list[Delivery] = []
         try:
             ending = self._try(job, got)
-        except NotNow as wait:
+        except Deferred as wait:
             _defer(job, wait, _keep_paid(job, got))
             return None
         kept = _keep_paid(job, got) if _is_retried(ending, job) and ending.page_is_sound else None
@@ -100,7 +100,7 @@ class Worker:
             # Its frames would keep the bodies alive until the next garbage collection.
             fault.__traceback__ = fault.__context__ = fault.__cause__ = None
             ending = fault
-        except (NotNow, StoreError, MissingExtra):
+        except (Deferred, StoreError, MissingExtra):
             raise
         except Exception as error:  # a page that trips our own code costs only its source
             ending = SourceFault("internal_error", f"Reading the page raised {type(error).__name__}.")
@@ -122,7 +122,7 @@ def _is_retried(ending: Result | SourceFault, job: Job) -> TypeGuard[SourceFault
     return isinstance(ending, SourceFault) and ending.transient and tries_left
 
 
-def _due_after(job: Job, wait: NotNow) -> float:
+def _due_after(job: Job, wait: Deferred) -> float:
     """The dispatcher holds back a whole site for its gate or its provider's, and may end that wait early."""
     source, now = job.source, job.store.clock.now()
     at_once = URGENT if source.urgent else now  # a real time would sort an urgent source behind the bulk work
@@ -133,7 +133,7 @@ def _due_after(job: Job, wait: NotNow) -> float:
     return wait.until
 
 
-def _defer(job: Job, wait: NotNow, kept: str | None) -> None:
+def _defer(job: Job, wait: Deferred, kept: str | None) -> None:
     until = PARKED if kept and isinstance(wait, Paused) else _due_after(job, wait)
 
     def writes(stored: Stored[Source]) -> list[Write]:

@@ -1,0 +1,1 @@
+"""A deployed stack, as a command on another machine uses it."""

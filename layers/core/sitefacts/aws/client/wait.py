@@ -1,0 +1,84 @@
+"""Following work that Lambda does. The ticks would finish it alone; nudges only spare the wait for them."""
+
+from sitefacts.aws.handlers.indexing import is_indexing, keeps_index
+from sitefacts.aws.storage.invocations import call_function, start_function
+from sitefacts.aws.storage.resources import Resources
+from sitefacts.domain.errors import StoreError
+from sitefacts.domain.runs import Run
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.core.throttle import paused_providers
+from sitefacts.pipeline.runs.summary import find_run, summarize
+from sitefacts.storage.store import Store
+
+PATIENCE = 120  # seconds without progress, after which the rest is left to the stack
+
+_PAUSED_PATIENCE = 5  # the same while a provider is paused, which need not hold up every source
+_NUDGE_SECONDS = 8
+_FAULTS_IN_A_ROW = 3
+_EXACT_UP_TO = 2000  # uncounted members. An exact count reads a row for each.
+
+
+def follow_run(resources: Resources, store: Store, dataset: str, run_id: str, progress: Progress) -> None:
+    clock = store.clock
+    started = moved_at = clock.now()
+    last, failed = None, 0
+    while True:
+        faults = _nudge(resources, dataset)
+        run = find_run(store, dataset, run_id)
+        done = _done(store, dataset, run)
+        progress("Sources", done, run.total)
+        if run.state == "finished":
+            return
+        failed = failed + 1 if faults else 0
+        if failed == _FAULTS_IN_A_ROW:
+            raise StoreError(f"{faults[0]} The stack keeps trying the run {run_id}.")
+        if (run, done) != last:
+            last, moved_at = (run, done), clock.now()
+        elif clock.now() - moved_at > _PAUSED_PATIENCE and _paused_for_long(store, dataset):
+            return
+        elif clock.now() - moved_at > PATIENCE:
+            if not any(standing.activity == "busy" for standing in store.standings(dataset)):
+                return
+            moved_at = clock.now()
+        clock.sleep(_pause(0 if run.state == "planning" else clock.now() - started))
+
+
+def follow_publication(resources: Resources, store: Store, dataset: str, progress: Progress) -> None:
+    clock, indexed = store.clock, keeps_index(store, dataset)
+    if indexed:  # also with nothing in the outbox, since the model may have changed
+        start_function(resources.indexer_function, {"dataset": dataset})
+    _nudge(resources, dataset)
+    started = moved_at = clock.now()
+    total = 0
+    while indexed and clock.now() - moved_at < PATIENCE:
+        left = sum(1 for _ in store.index_outbox(dataset).scan())
+        total = max(total, left)
+        progress("Index", total - left, total)
+        if not left:
+            return
+        if is_indexing(store, dataset):
+            moved_at = clock.now()
+        clock.sleep(_pause(clock.now() - started))
+
+
+def _nudge(resources: Resources, dataset: str) -> list[str]:
+    """Gives the faults that it met."""
+    return list(call_function(resources.dispatch_function, {"dataset": dataset, "seconds": _NUDGE_SECONDS}))
+
+
+def _done(store: Store, dataset: str, run: Run) -> int:
+    counted = sum(run.outcomes.values())
+    if run.total - counted > _EXACT_UP_TO:
+        return counted
+    summary = summarize(store, dataset, run)
+    return summary.total - summary.outcomes["pending"]
+
+
+def _paused_for_long(store: Store, dataset: str) -> bool:
+    paused = paused_providers(store, saved_settings(store, dataset).providers_in_use)
+    return any(gate.open_until - store.clock.now() > PATIENCE for gate in paused.values())
+
+
+def _pause(elapsed: float) -> float:
+    return min(0.5 + elapsed / 20, 15)

@@ -1,0 +1,103 @@
+"""The schedule trigger: refreshes that are due, and each dataset's upkeep."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+
+from sitefacts.aws.handlers.metrics import send_metrics
+from sitefacts.aws.handlers.runtime import Runtime
+from sitefacts.aws.handlers.time_budget import Share, share_out
+from sitefacts.domain.clock import HOUR
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.monitors.polling import poll
+from sitefacts.pipeline.reporting.drift import current_drift
+from sitefacts.pipeline.retention.sweep import sweep
+from sitefacts.pipeline.runs.advance import plan_open_runs
+from sitefacts.pipeline.runs.plan import start_run
+from sitefacts.pipeline.runs.summary import find_run
+from sitefacts.storage.rows import Rows
+from sitefacts.storage.store import Store
+
+_SECONDS = 200  # less than lies between two events
+_DISPATCH_SECONDS = 5
+
+
+def keep_schedule(runtime: Runtime, time: float) -> list[str]:
+    """`time` is the event's, so that a repeated event decides as the first did. Gives the faults."""
+    datasets = [row.name for row in runtime.store.datasets().scan()]
+    shares = share_out(runtime, datasets, _SECONDS, partial(_keep, time=time))
+    faults = [fault for share in shares for fault in share.faults]
+    send_metrics({"Faults": len(faults)} if faults else {})
+    return faults
+
+
+def _keep(share: Share, time: float) -> None:
+    runtime, store, dataset = share.runtime, share.runtime.store, share.dataset
+    with share.step("start the refresh", 0.1) as deadline:
+        if run_id := _start_refresh(store, dataset, time):
+            runtime.log.info("Run started", dataset=dataset, run=run_id)
+            hosts = plan_open_runs(store, dataset, deadline, secret=runtime.secret)
+            runtime.dispatch(dataset, store.clock.now() + _DISPATCH_SECONDS, hosts)
+    with share.step("poll the monitors", 1):
+        _hourly(runtime, dataset, time, "monitors", _poll_monitors)
+    with share.step("look for drift", 1):
+        _hourly(runtime, dataset, time, "drift", _watch_drift)
+    with share.step("sweep", 1) as deadline:
+        sweep(store, dataset, deadline)
+
+
+def _hourly(
+    runtime: Runtime, dataset: str, time: float, task: str, do: Callable[[Runtime, str], None]
+) -> None:
+    hour = time - time % HOUR
+    if (_last_done(runtime.store, dataset).value(task) or 0) < hour:
+        do(runtime, dataset)
+        _note_done(runtime.store, dataset, task, hour)
+
+
+def _poll_monitors(runtime: Runtime, dataset: str) -> None:
+    polled = poll(runtime.store, dataset, runtime.secret)
+    runtime.dispatch(dataset, runtime.store.clock.now() + _DISPATCH_SECONDS, polled.hosts)
+    for watch in polled.stopped:
+        runtime.log.warning("Monitor stopped", dataset=dataset, monitor=watch.monitor, status=watch.status)
+    if polled.problem:
+        runtime.log.warning("Monitors not polled", dataset=dataset, problem=polled.problem)
+    if polled.stopped:
+        send_metrics({"StoppedMonitors": len(polled.stopped)})
+
+
+def _watch_drift(runtime: Runtime, dataset: str) -> None:
+    """Keeps the alarm raised for as long as the drift stands."""
+    if hosts := {drift.host for drift in current_drift(runtime.store, dataset)}:
+        send_metrics({"DriftingHosts": len(hosts)})
+
+
+def _start_refresh(store: Store, dataset: str, time: float) -> str | None:
+    period = saved_settings(store, dataset).dataset.refresh_every_hours * HOUR
+    last = _last_done(store, dataset).value("refresh") or _first_started(store, dataset)
+    if not period or last is None or time < last + period or _is_busy(store, dataset):
+        return None
+    due = time - (time - last) % period  # a late start does not move the later ones
+    run_id = f"{datetime.fromtimestamp(due, UTC):%Y%m%dT%H%M%S}-schedule"
+    run = start_run(store, dataset, run_id, trigger="schedule", refresh=True)
+    _note_done(store, dataset, "refresh", due)
+    return run.id
+
+
+def _first_started(store: Store, dataset: str) -> float | None:
+    first = next(store.run_order(dataset).scan(), None)
+    return find_run(store, dataset, first.value).started_at if first else None
+
+
+def _is_busy(store: Store, dataset: str) -> bool:
+    """A webhook's run does not count, or a stream of them would put the refresh off for ever."""
+    return any(not find_run(store, dataset, row.value).urgent for row in store.open_runs(dataset).scan())
+
+
+def _last_done(store: Store, dataset: str) -> Rows[float]:
+    """By task."""
+    return Rows(store.table, f"SCHEDULE#{dataset}", float)
+
+
+def _note_done(store: Store, dataset: str, task: str, time: float) -> None:
+    _last_done(store, dataset).update(task, lambda last: max(last or 0, time))

@@ -1,0 +1,49 @@
+"""The search endpoint. API Gateway has checked who calls; the table says what they may see."""
+
+import msgspec
+
+from sitefacts.aws.handlers.embedding import provide_embedding
+from sitefacts.aws.handlers.gateway import Event, raw_body, reply
+from sitefacts.aws.handlers.runtime import Runtime
+from sitefacts.aws.storage.readers import grants_of
+from sitefacts.domain.errors import BadInput, SitefactsError
+from sitefacts.fetch.deadlines import ending_within
+from sitefacts.pipeline.search.queries import ask, search
+
+_RESERVED_SECONDS = 2  # a function that runs out of time gives no answer, and loses its open indexes
+
+
+class _Query(msgspec.Struct, forbid_unknown_fields=True):
+    query: str
+    limit: int = 10
+    dataset: str | None = None  # chooses among the caller's own
+
+
+def answer_query(runtime: Runtime, event: Event, seconds_left: float) -> Event:
+    caller = ((event["requestContext"].get("authorizer") or {}).get("iam") or {}).get("userArn") or ""
+    try:
+        with ending_within(seconds_left - _RESERVED_SECONDS):
+            return _answer(runtime, event, caller)
+    except (BadInput, msgspec.DecodeError) as error:
+        return reply(400, {"error": str(error)})
+    except SitefactsError:
+        runtime.log.exception("Query failed", caller=caller)
+        return reply(503, {"error": "Search is unavailable. Try again."})
+
+
+def _answer(runtime: Runtime, event: Event, caller: str) -> Event:
+    grants = grants_of(runtime.store, caller)
+    query = msgspec.json.decode(raw_body(event), type=_Query)
+    if query.dataset is None and len(grants) > 1:
+        raise BadInput(f"Name a dataset. Yours are: {', '.join(grants)}.")
+    dataset = query.dataset or next(iter(grants), "")
+    if dataset not in grants or runtime.store.datasets().get(dataset) is None:
+        runtime.log.warning("Query refused", caller=caller)
+        return reply(403, {"error": "You are not a reader of this dataset."})
+    runtime.log.info("Query", caller=caller, dataset=dataset)
+    provide_embedding(runtime, dataset)
+    if event["routeKey"] == "POST /ask":
+        answer = ask(runtime.store, dataset, query.query, groups=grants[dataset], secret=runtime.secret)
+        return reply(200, answer.model_dump(mode="json"))
+    hits = search(runtime.store, dataset, query.query, limit=query.limit, groups=grants[dataset])
+    return reply(200, {"hits": [hit.model_dump(mode="json") for hit in hits]})

@@ -1,0 +1,60 @@
+"""The dispatcher's tick. Each starts a new chain of invocations, and carries every dataset a step further."""
+
+from sitefacts.aws.handlers.announcements import announce_changes, announce_runs
+from sitefacts.aws.handlers.indexing import wake_indexer
+from sitefacts.aws.handlers.metrics import send_metrics
+from sitefacts.aws.handlers.runtime import Runtime
+from sitefacts.aws.handlers.time_budget import Share, share_out
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.poison import NO_DATASET
+from sitefacts.pipeline.core.throttle import paused_providers
+from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs, send_dead_letters
+
+_TICK_SECONDS = 50
+_NOTICE_SECONDS = 8
+
+
+def tick(runtime: Runtime) -> list[str]:
+    """Gives the faults, which are also logged and counted."""
+    store = runtime.store
+    # First, since one of them may tell that ticks never reach their end.
+    notices = Share(runtime, NO_DATASET, store.clock.now() + _NOTICE_SECONDS)
+    with notices.step("send dead letters", 1) as deadline:
+        send_dead_letters(store, NO_DATASET, deadline)
+    datasets = [row.name for row in store.datasets().scan()]
+    faults = _faults([notices, *share_out(runtime, datasets, _TICK_SECONDS, _advance)])
+    send_metrics({"Heartbeat": 1} | ({"Faults": len(faults)} if faults else {}))
+    return faults
+
+
+def nudge(runtime: Runtime, dataset: str, seconds: float) -> list[str]:
+    """A short tick for one dataset, on behalf of someone who is waiting for it."""
+    return _faults(share_out(runtime, [dataset], min(seconds, _TICK_SECONDS), _advance))
+
+
+def _faults(shares: list[Share]) -> list[str]:
+    return [fault for share in shares for fault in share.faults]
+
+
+def _advance(share: Share) -> None:
+    runtime, store, dataset = share.runtime, share.runtime.store, share.dataset
+    with share.step("plan", 0.4) as deadline:
+        plan_open_runs(store, dataset, deadline, secret=runtime.secret)
+    with share.step("dispatch", 0.6) as deadline:
+        runtime.dispatch(dataset, deadline)
+    with share.step("finish runs", 0.5) as deadline:
+        if not finish_open_runs(store, dataset, deadline):
+            _watch_providers(runtime, dataset)
+    with share.step("announce changes", 0.7) as deadline:
+        announce_changes(runtime, dataset, deadline)
+    with share.step("announce runs", 1) as deadline:
+        announce_runs(runtime, dataset, deadline)
+    with share.step("wake the indexer", 1):
+        wake_indexer(runtime, dataset)
+
+
+def _watch_providers(runtime: Runtime, dataset: str) -> None:
+    in_use = saved_settings(runtime.store, dataset).providers_in_use
+    for provider, gate in paused_providers(runtime.store, in_use).items():
+        runtime.log.warning("Provider paused", dataset=dataset, provider=provider, reason=gate.reason)
+        send_metrics({"ProviderPaused": 1})

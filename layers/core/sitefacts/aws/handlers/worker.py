@@ -1,0 +1,33 @@
+"""The worker's function: one message is one ticket."""
+
+import msgspec
+
+from sitefacts.aws.handlers.runtime import Runtime
+from sitefacts.domain.sources import Ticket
+from sitefacts.pipeline.core.poison import Poison, record_poison
+from sitefacts.pipeline.worker.work import Worker
+
+# Of the function's time, what no request may use. It is for reading the page, or for the 30 s that a
+# redirect may wait for its turn, and then for the commit.
+RESERVED_SECONDS = 40
+
+
+class TicketWorker:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._worker = Worker(runtime.store, secret=runtime.secret)
+
+    def handle(self, message_id: str, body: str, seconds_left: float) -> None:
+        """Only a fault of the store is raised. Nothing else makes a message come again."""
+        store, log = self._runtime.store, self._runtime.log
+        try:
+            ticket = msgspec.json.decode(body, type=Ticket)
+        except msgspec.DecodeError as error:
+            log.warning("Malformed ticket", message_id=message_id)
+            record_poison(store, message_id, Poison(store.clock.now(), "malformed_ticket", f"{error}."))
+            return
+        log.append_keys(dataset=ticket.dataset, run=ticket.run, source=ticket.source_id)
+        if attempt := self._worker.work(ticket, seconds_left - RESERVED_SECONDS):
+            log.info("Attempt", outcome=attempt.outcome, reason=attempt.reason)
+        else:
+            log.info("Ticket outdated or put off")

@@ -1,0 +1,1 @@
+"""The stack's resources: DynamoDB, S3, SQS, Lambda and Secrets Manager."""

@@ -1,1 +1,0 @@
-"""Documents, their chunks, the search index and citations."""

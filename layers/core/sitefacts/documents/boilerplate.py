@@ -1,0 +1,95 @@
+"""What a web page has around its content: menus, banners, buttons and hidden text."""
+
+import re
+from collections import defaultdict
+
+from turbohtml import Element
+
+SHORT_PAGE = 1500  # characters
+
+_NEVER_TEXT = "script, style, template, svg, iframe, select, canvas, video, audio, textarea, input"
+_BY_ROLE = (
+    "nav, dialog, noscript, [role=navigation], [role=banner], [role=contentinfo], [role=dialog], "
+    "[role=alertdialog], [role=search], [role=menu], [role=complementary], footer:not(blockquote *), "
+    "header:not(main *, article *), aside:not(main *, article *), "
+    "button:not([aria-expanded], [aria-controls], h2 *, h3 *, h4 *, dt *)"
+)
+_HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"]'
+_NAME = re.compile(
+    r"(?<![a-z])(?:(?P<banner>cookie(?:s|bar|banner|notice)?|\w*consent|gdpr|onetrust|cybotcookiebot\w*)"
+    r"|nav|navbar|navigation|menu|megamenu|breadcrumbs?|sidebar|footer|modal|popup|newsletter|share|sharing"
+    r"|social|related|pagination|advert\w*|ads?|skip|toc|sr-only|visually-hidden|filters?|facets?|dropdown"
+    r"|drawer|toolbar|masthead|subscribe)(?![a-z])"
+)
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_LARGE_SHARE = 0.4
+
+
+def remove_boilerplate(body: Element) -> None:
+    """What holds much of the page is its frame or its content, whatever it is called, and stays."""
+    body.remove(_NEVER_TEXT)
+    large = max(text_size(body) * _LARGE_SHARE, SHORT_PAGE)
+
+    for element in [*body.select(_BY_ROLE), *_hidden(body), *_by_name(body).get("banner", ())]:
+        if text_size(element) < large and not _holds_content(element):
+            element.extract()
+    much_prose = _prose_size(body) * _LARGE_SHARE
+    for elements in _by_name(body).values():
+        namesakes = set(elements)
+        outermost = [element for element in elements if namesakes.isdisjoint(element.ancestors)]
+        keep_prose = sum(_prose_size(part) for part in outermost if not _holds_content(part)) > much_prose
+        for element in elements:
+            if keep_prose and _prose_size(element) > text_size(element) / 2:
+                continue
+            if text_size(element) < large and not _holds_content(element):
+                element.extract()
+
+
+def text_size(element: Element) -> int:
+    return sum(map(len, element.text.split()))
+
+
+def attribute(element: Element, name: str) -> str:
+    value = element.attrs.get(name) or ""
+    return value if isinstance(value, str) else " ".join(value)
+
+
+def _prose_size(element: Element) -> int:
+    return text_size(element) - sum(map(text_size, element.select("a")))
+
+
+def _holds_content(element: Element) -> bool:
+    return bool(element.select_one("main") or (element.select_one("h1") and not element.select_one("nav")))
+
+
+def _hidden(body: Element) -> list[Element]:
+    """Hidden text, except tabs and folded answers, which a reader can open."""
+    toggles = body.select("[aria-controls]")
+    folded = {name for toggle in toggles for name in attribute(toggle, "aria-controls").split()}
+    return [
+        element
+        for element in body.select(_HIDDEN)
+        if attribute(element, "id") not in folded
+        and not element.matches("[role=tabpanel], [hidden=until-found]")
+    ]
+
+
+def _by_name(body: Element) -> dict[str, list[Element]]:
+    named = defaultdict(list)
+    for element in body.select("[class], [id]"):
+        word = _NAME.search(f"{attribute(element, 'class')} {attribute(element, 'id')}".lower())
+        if word and not _names_a_topic(element):
+            named[word.lastgroup or word[0]].append(element)
+    return named
+
+
+def _names_a_topic(element: Element) -> bool:
+    """Manuals name a section after its heading, and it may well be about cookies or filters."""
+    if element.matches(f"main, article, {_HEADINGS}, pre *, code, code *, dt"):
+        return True
+    heading = element.select_one(_HEADINGS)
+    return heading is not None and [] != _words(attribute(element, "id")) == _words(heading.text)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text.lower())

@@ -1,0 +1,56 @@
+"""Telling a web page, a PDF, Markdown and plain text apart."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+Kind = Literal["html", "pdf", "markdown", "text"]
+_BY_MEDIA_TYPE: dict[str, Kind] = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "application/pdf": "pdf",
+    "application/x-pdf": "pdf",
+    "text/markdown": "markdown",
+    "text/x-markdown": "markdown",
+}
+_BY_SUFFIX: dict[str, Kind] = {
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown"),
+    **dict.fromkeys([".txt", ".text", ".rst"], "text"),
+    ".pdf": "pdf",
+}
+_VAGUE_MEDIA_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
+_PDF_START = re.compile(rb"(^|[\r\n])(\xef\xbb\xbf)?\s*%PDF-\d\.\d[ \t]*[\r\n%]")
+_HTML_START = re.compile(
+    rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml.*?>|<!--.*?-->)?\s*<(!doctype\s+html|html|head|body)\b"
+)
+
+
+def kind_of(body: bytes, content_type: str | None, name: str) -> Kind | None:
+    """What a body is, by its first bytes, its media type and the ending of `name`, a URL or a path."""
+    media_type = (content_type or "").partition(";")[0].strip().lower()
+    suffix = _suffix(name)
+    if _PDF_START.search(body[:1024]):
+        return "pdf"
+    if media_type not in _VAGUE_MEDIA_TYPES:
+        return _BY_MEDIA_TYPE.get(media_type)
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if _HTML_START.match(body[:1024]):
+        return "html"
+    is_text = media_type == "text/plain" or not (suffix or b"\0" in body[:1024])
+    return "text" if is_text else None
+
+
+def kind_by_name(name: str) -> Kind | None:
+    return _BY_SUFFIX.get(_suffix(name))
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(file_name(name)).suffix.lower()
+
+
+def file_name(name: str) -> str:
+    path = unquote(urlsplit(name).path) if "://" in name else name
+    return PurePosixPath(path).name

@@ -1,0 +1,146 @@
+"""The program that `pdfium.py` starts: a PDF on standard input, MessagePack on standard output."""
+
+import faulthandler
+import math
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+import msgspec
+import pypdfium2
+from pypdfium2 import raw
+
+from sitefacts.documents.pdfium import REFUSED, TIME_LIMIT_SECONDS, Bookmark, Contents
+from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
+
+_STAMP_LENGTH = 200  # a scan may carry this much real text: a page number, a date, a scanner's mark
+_OUTLINED_TEXT_PATHS = 100  # with this many shapes and no text, the letters are drawn
+_CELL_LENGTH = 25
+_TABLE_CELLS = 30
+_MAX_CELLS = 3000  # each is a pass over the page
+_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u065f\u066e-\u06d3\ufb1d-\ufdff\ufe70-\ufefc]{2,}")
+_MAX_MEMORY = 4 * 2**30
+_OCR_SCALE = 300 / 72
+_MAX_PIXELS = 36e6
+
+
+def read_contents(pdf: pypdfium2.PdfDocument, first: int = 1, last: int | None = None) -> Contents:
+    if len(pdf) == 0:
+        raise SourceFault("retrieval_empty", "the PDF has no pages")
+    if first > len(pdf):
+        raise SourceFault("pages_out_of_range", f"page {first} was asked for; the PDF has {len(pdf)}")
+    texts, scanned, size = [], [], 0
+    for number in range(first, min(last or len(pdf), len(pdf)) + 1):
+        with closing(pdf[number - 1]) as page:
+            text = _page_text(page.get_textpage())
+            if _is_scanned(page, text.strip()):
+                scanned.append(number)
+        texts.append(text)
+        size += len(text)
+        if size > MAX_DOCUMENT_BYTES:
+            raise SourceFault("too_large", f"the text passes {MAX_DOCUMENT_BYTES >> 20} MiB at page {number}")
+    return Contents(_title(pdf), first, texts, scanned, list(_bookmarks(pdf)))
+
+
+def render_page(pdf: pypdfium2.PdfDocument, number: int) -> bytes:
+    page = pdf[number - 1]
+    scale = min(_OCR_SCALE, math.sqrt(_MAX_PIXELS / math.prod(page.get_size())))
+    image = page.render(scale=scale, grayscale=True)
+    pixels = bytes(image.buffer)
+    rows = (pixels[start : start + image.width] for start in range(0, len(pixels), image.stride))
+    return b"P5 %d %d 255\n" % (image.width, image.height) + b"".join(rows)
+
+
+def _page_text(page: pypdfium2.PdfTextPage) -> str:
+    """The text in the order that it was drawn, unless that is a table drawn column by column."""
+    text = _RIGHT_TO_LEFT.sub(lambda word: _in_reading_order(page, word), page.get_text_range())
+    lines = text.splitlines()
+    cells = sum(len(line) <= _CELL_LENGTH for line in lines)
+    if cells < max(_TABLE_CELLS, len(lines) / 2) or page.count_rects() > _MAX_CELLS:
+        return text
+    rows = _rows(page)
+    # Two columns of prose would halve the lines too, and must stay as they are.
+    return "\n".join(rows) if len(rows) < len(lines) / 2.2 else text
+
+
+def _in_reading_order(page: pypdfium2.PdfTextPage, word: re.Match[str]) -> str:
+    """PDFium gives some Arabic and Hebrew words backwards. Their letters then run from left to right."""
+    letters = (raw.FPDFText_GetCharIndexFromTextIndex(page, at) for at in range(*word.span()))
+    boxes = [page.get_charbox(letter, loose=True) for letter in letters if letter >= 0]
+    on_one_line = all(abs(box[1] - boxes[0][1]) < box[3] - box[1] for box in boxes)
+    lefts = [box[0] for box in boxes]
+    return word[0][::-1] if len(lefts) > 1 and on_one_line and lefts == sorted(lefts) else word[0]
+
+
+def _rows(page: pypdfium2.PdfTextPage) -> list[str]:
+    rows: list[list[tuple[float, float, float, float]]] = []
+    for box in sorted(map(page.get_rect, range(page.count_rects())), key=lambda box: -box[3]):
+        if rows and box[3] > rows[-1][0][1]:  # its top is above the bottom of the row's first box
+            rows[-1].append(box)
+        else:
+            rows.append([box])
+    return [" ".join(page.get_text_bounded(*box).strip() for box in sorted(row)) for row in rows]
+
+
+def _is_scanned(page: pypdfium2.PdfPage, text: str) -> bool:
+    """Whether the page shows something that its text does not hold. A blank page does not."""
+    if len(text) > _STAMP_LENGTH:
+        return False
+    objects = list(page.get_objects())
+    images = [image for image in objects if image.type == raw.FPDF_PAGEOBJ_IMAGE]
+    if not text:
+        return bool(images) or len(objects) > _OUTLINED_TEXT_PATHS
+    boxes = [image.get_bounds() for image in images]
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(covered > math.prod(page.get_size()) * 0.7)
+
+
+def _title(pdf: pypdfium2.PdfDocument) -> str:
+    try:
+        return str(pdf.get_metadata_value("Title"))
+    except UnicodeDecodeError:
+        return ""
+
+
+def _bookmarks(pdf: pypdfium2.PdfDocument) -> Iterator[Bookmark]:
+    for entry in pdf.get_toc():
+        target = entry.get_dest()
+        index = target.get_index() if target else None
+        try:
+            if index is not None:
+                yield Bookmark(index + 1, entry.level + 1, entry.get_title())
+        except UnicodeDecodeError:
+            continue
+
+
+def _answer(task: str, numbers: list[int]) -> Contents | bytes:
+    try:
+        pdf = pypdfium2.PdfDocument(sys.stdin.buffer.read())
+        return read_contents(pdf, *numbers) if task == "read" else render_page(pdf, *numbers)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise SourceFault("pdf_encrypted", "the PDF needs a password; save a copy without one") from error
+        if error.err_code == raw.FPDF_ERR_SUCCESS:  # how PDFium refuses a sound file with no pages
+            raise SourceFault("retrieval_empty", "the PDF has no pages") from error
+        raise SourceFault("pdf_corrupt", "the file is damaged, cut short or not a PDF") from error
+
+
+def main() -> int:
+    # The parent enforces the time limit. This ends a hung child whose parent was killed.
+    faulthandler.dump_traceback_later(TIME_LIMIT_SECONDS * 2, exit=True)
+    with suppress(ImportError, ValueError, OSError):  # not every system has such a limit
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
+    try:
+        answer = _answer(sys.argv[1], [int(number) for number in sys.argv[2:]])
+    except SourceFault as fault:
+        sys.stdout.buffer.write(msgspec.msgpack.encode((fault.reason, fault.detail)))
+        return REFUSED
+    sys.stdout.buffer.write(msgspec.msgpack.encode(answer))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

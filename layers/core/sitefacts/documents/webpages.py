@@ -1,0 +1,110 @@
+"""A web page's main content as Markdown.
+
+Trafilatura is good at telling where the content is, but flattens what it keeps. So it only points at a part
+of the page, and the Markdown is written from that part's own headings, tables, lists, links and code.
+"""
+
+import re
+import warnings
+from urllib.parse import urljoin
+
+import turbohtml
+from turbohtml import Element, Markdown
+
+from sitefacts.documents.boilerplate import SHORT_PAGE, attribute, remove_boilerplate, text_size
+from sitefacts.documents.document import Document
+from sitefacts.documents.markdown import find_headings
+
+_STYLE = Markdown(
+    links=Markdown.Links(autolink=False),
+    document=Markdown.Document(line_break="spaces"),
+    images=Markdown.Images(mode="ignore"),
+    tables=Markdown.Tables(cell_blocks="text"),
+    # A backslash inside a part number would hide it from search and from the check of a quote.
+    escaping=Markdown.Escaping(mode="none", asterisks=False, underscores=False),
+)
+_CONTENT_SHARE = 0.9
+_PROSE_SHARE = 0.3
+_TELLING_LENGTH = 15  # a shorter string could be from anywhere on the page
+
+
+def read_webpage(body: bytes, url: str, charset: str | None) -> Document:
+    page = turbohtml.parse(body, encoding=charset, positions=False)
+    content = page.select_one("body")
+    if content is None:
+        return Document("", "")
+    remove_boilerplate(content)
+    main_heading = content.select_one("h1")
+    content = _main_part(page, content)
+    base = page.select_one("base[href]")
+    _tidy_links(content, (base and _absolute(url, attribute(base, "href"))) or url)
+    markdown = re.sub(
+        r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")
+    )
+    if main_heading and text_size(main_heading) and not content.select_one("h1"):
+        markdown = f"# {' '.join(main_heading.text.split())}\n\n{markdown}"
+    title = page.select_one("title") or main_heading
+    language = attribute(page.select("html")[0], "lang") or None
+    return Document(title.text.strip() if title else "", markdown, find_headings(markdown), language=language)
+
+
+def _main_part(page: turbohtml.Document, part: Element) -> Element:
+    """The innermost element that holds nearly all that Trafilatura would keep, less its boxes of links."""
+    if text_size(part) < SHORT_PAGE:  # too little for its statistics
+        marked = part.select_one("main, [role=main]")
+        return marked if marked and text_size(marked) else part
+    kept = "".join(_main_text(page).split())
+    openings = set(re.findall(f"(?=(.{{{_TELLING_LENGTH}}}))", kept))
+
+    def weight(element: Element) -> int:
+        texts = ("".join(text.split()) for text in element.stripped_strings)
+        return sum(len(text) for text in texts if text[:_TELLING_LENGTH] in openings)
+
+    needed = weight(part) * _CONTENT_SHARE
+    while needed:
+        containers = (child for child in part.children if isinstance(child, Element))
+        inner = next((child for child in containers if weight(child) >= needed), None)
+        if inner is None or inner.matches("p, pre, table, ul, ol, dl, blockquote"):
+            break
+        part = inner
+    if needed > text_size(part) * _PROSE_SHARE:  # on a listing, the links are the content
+        for box in part.select("div, section, aside, form, ul"):
+            if _is_link_box(box) and not weight(box):
+                box.extract()
+    return part
+
+
+def _main_text(page: turbohtml.Document) -> str:
+    # Its downloader, which is never used here, warns on import.
+    warnings.filterwarnings("ignore", "SOCKS support")
+    import trafilatura
+
+    return trafilatura.extract(page.serialize(), favor_recall=True) or ""
+
+
+def _is_link_box(box: Element) -> bool:
+    linked = sum(map(text_size, box.select("a")))
+    return linked > text_size(box) * 0.3 and not (
+        box.select_one("h1, pre, table") or box.closest("pre, table")
+    )
+
+
+def _tidy_links(content: Element, base_url: str) -> None:
+    """Keep the links that have words and lead off the page, with addresses that work anywhere."""
+    for link in content.select("a"):
+        target = _absolute(base_url, attribute(link, "href"))
+        link.attrs.pop("title", None)
+        if link.text.strip() in ("", "#", "¶", "§"):
+            link.extract()
+        elif target.startswith(("http:", "https:", "mailto:", "tel:")):
+            link.attrs["href"] = target
+        else:
+            link.unwrap()
+
+
+def _absolute(base_url: str, address: str) -> str:
+    """Empty for an address that is malformed or within the page."""
+    try:
+        return "" if address.strip()[:1] in ("", "#") else urljoin(base_url, address.strip())
+    except ValueError:
+        return ""

@@ -1,0 +1,1 @@
+"""The fields of a schema: their types, their names, and reading a typed value from words."""

@@ -1,0 +1,172 @@
+"""A site's rules and a mapper's values, laid over what the product extractor reads."""
+
+from decimal import Decimal
+from typing import Any
+
+from sitefacts.domain.verdicts import Candidate, Evidence, Extraction
+from sitefacts.extraction.fields.findings import Doubt, Finding, brief, unmatched_doubt
+from sitefacts.extraction.fields.reader import Reader, fold, same
+from sitefacts.extraction.fields.schemas import fields_for, shape_of
+from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.extraction.mapping import judge
+from sitefacts.extraction.product.reader import read_product
+from sitefacts.html.page import locate
+from sitefacts.values.money import find_amounts, read_machine_amount
+
+_PRICES = ("price", "price_low", "price_high")
+_WORDED = ("name", "brand", "variant", "unit")  # a longer or shorter wording of these is no conflict
+
+
+def overlay(
+    reader: Reader, mapped: dict[str, Finding], pins: dict[str, str], proposed: dict[str, Any] | None
+) -> Extraction:
+    """`pins` holds the manifest's sku and variant, where it gives them."""
+    shapes, ruled = shape_of(reader.recipe).properties, fields_for(None, reader.recipe)
+    if all(name in ruled and fold(str(mapped[name].value)) == fold(pin) for name, pin in pins.items()):
+        pins = {}  # the rules show that the page opens with the pinned variant
+    is_priced = any(_says(mapped.get(name)) for name in _PRICES)
+    base = read_product(reader.page, reader.recipe, is_product=is_priced, **pins)
+    if base.outcome == "rejected" and not is_priced:
+        return base
+    findings = {name: _own_finding(base, name) for name in shapes}
+    moot = _moot_proposals(reader, mapped, findings, proposed)
+    for name in mapped.keys() - moot:
+        findings[name] = mapped[name] if name in ruled else _weigh(mapped[name], findings[name], shapes[name])
+    if base.data is None and "name" not in ruled and not _says(findings["name"]):
+        findings["name"] = _heading(reader)
+    if "price" in ruled:
+        _follow_price(reader, findings, base, ruled)
+    if pins:
+        _hold_to_pin(reader, findings, base, ruled, pins)
+    result = judge(reader, findings, check=_evidence_check(findings["price"], base, shapes["price"]))
+    if base.outcome == "review" and not _is_about_fields(base):
+        held = {"outcome": "review", "reason": base.reason, "detail": base.detail, "evidence_check": None}
+        return result.model_copy(update=held | {"candidates": base.candidates | result.candidates})
+    return result
+
+
+def _says(finding: Finding | None) -> bool:
+    return finding is not None and (finding.value is not None or bool(finding.doubts))
+
+
+def _is_about_fields(base: Extraction) -> bool:
+    """Whether other values for its doubtful fields can settle a review. None offers a missing variant."""
+    return bool(base.candidates) and base.reason not in ("variant_not_found", "not_a_product")
+
+
+def _own_finding(base: Extraction, name: str) -> Finding:
+    finding = Finding((base.data or {}).get(name), list(base.evidence.get(name, ())))
+    if base.outcome == "review" and name in base.candidates:
+        doubt = Doubt("evidence_mismatch", f"The page leaves its {name} in doubt.")
+        is_first = name == next(iter(base.candidates))  # a verdict words only its first doubt
+        finding.doubts = [Doubt(base.reason or "", base.detail or "") if is_first else doubt]
+        finding.rivals = base.candidates[name]
+    return finding
+
+
+def _moot_proposals(
+    reader: Reader, mapped: dict[str, Finding], own: dict[str, Finding], proposed: dict[str, Any] | None
+) -> set[str]:
+    """The fields in which Context.dev adds nothing to what the extractor reads.
+
+    It reads the markup too, so its agreement settles no doubt. It guesses currencies and brands, so a detail
+    that is not on the page is dropped; an amount that is not there holds the page.
+    """
+    if proposed is None:
+        return set()
+    return {
+        name
+        for name, shape in fields_for("context-dev", reader.recipe).items()
+        if same(proposed.get(name), own[name].value, shape)
+        or (name in _WORDED and own[name].value is not None)
+        or (mapped[name].value is None and shape.kind != "decimal")
+        or (name == "list_price" and same(proposed.get(name), proposed.get("price"), shape))
+    }
+
+
+def _weigh(offered: Finding, own: Finding, shape: Shape) -> Finding:
+    """A model's or Context.dev's value is on the page, but may be another price, or another product's."""
+    if offered.value is None:
+        return Finding(own.value, own.evidence, offered.doubts + own.doubts, own.rivals)
+    shorter, longer = sorted((fold(str(offered.value)), fold(str(own.value))), key=len)
+    if shape.name in _WORDED and shorter in longer:
+        return offered
+    if own.value is not None and same(offered.value, own.value, shape):
+        return Finding(own.value, own.evidence + offered.evidence, offered.doubts, own.rivals)
+    if own.value is None and shape.kind != "decimal":
+        return offered
+    detail = f"{brief(offered.value)} is on the page, but not as this product's {shape.name}."
+    rivals = own.rivals or ([Candidate(value=own.value, evidence=own.evidence)] if own.evidence else [])
+    rivals = [*rivals, Candidate(value=offered.value, evidence=offered.evidence)]
+    return Finding(
+        rivals[0].value, rivals[0].evidence, [*offered.doubts, Doubt("evidence_mismatch", detail)], rivals
+    )
+
+
+def _heading(reader: Reader) -> Finding:
+    if len(reader.page.headings) != 1:
+        return Finding()
+    [(element, text)] = reader.page.headings.items()
+    return Finding(text, [Evidence(method="text", locator=locate(element), quote=text)])
+
+
+def _follow_price(
+    reader: Reader, findings: dict[str, Finding], base: Extraction, ruled: dict[str, Shape]
+) -> None:
+    """Drop or correct what the extractor read beside its own price, where the ruled price contradicts it."""
+    price = findings["price"]
+    if price.value is None:
+        if price.unmatched and (base.data or {}).get("price") is not None:
+            price.doubts.append(unmatched_doubt("price"))
+        return
+    stale = ["price_low", "price_high"]
+    if (listed := _amount(findings["list_price"].value)) and listed <= (_amount(price.value) or 0):
+        stale.append("list_price")
+    findings.update({name: Finding() for name in stale if name not in ruled})
+    if "currency" not in ruled:
+        findings["currency"] = _currency(reader, price.evidence[0], findings["currency"])
+
+
+def _amount(value: Any) -> Decimal | None:
+    return read_machine_amount(value) if isinstance(value, str) else None
+
+
+def _currency(reader: Reader, price: Evidence, own: Finding) -> Finding:
+    meanings = next((amount.currencies for amount in find_amounts(price.quote) if amount.sign), ())
+    declared = reader.recipe.currency
+    if len(meanings) == 1:
+        return own if own.value == meanings[0] and not own.doubts else Finding(meanings[0], [price])
+    if own.value is not None and (not meanings or own.value in meanings):
+        return own
+    return Finding(declared, [price]) if declared and (not meanings or declared in meanings) else Finding()
+
+
+def _hold_to_pin(
+    reader: Reader,
+    findings: dict[str, Finding],
+    base: Extraction,
+    ruled: dict[str, Shape],
+    pins: dict[str, str],
+) -> None:
+    """A rule reads the variant that the page opens with, which need not be the pinned one."""
+    if base.data is None:
+        name, pin = next(iter(pins.items()))
+        findings[name].doubts.append(
+            Doubt("variant_not_found", f"Nothing shows that the page offers {brief(pin)}.")
+        )
+        return
+    unpinned = read_product(reader.page, reader.recipe).data or {}
+    for name, shape in ruled.items():
+        finding, pinned = findings[name], _own_finding(base, name)
+        varies = not same(unpinned.get(name), pinned.value, shape)
+        if varies and pinned.value is not None and not same(finding.value, pinned.value, shape):
+            detail = f"The rule for {name} does not give the pinned variant's {brief(pinned.value)}."
+            finding.doubts.append(Doubt("selector_ambiguous", detail))
+            finding.rivals = [
+                Candidate(value=f.value, evidence=f.evidence) for f in (pinned, finding) if f.evidence
+            ]
+
+
+def _evidence_check(price: Finding, base: Extraction, shape: Shape) -> str:
+    agrees = base.outcome == "accepted" and same(price.value, (base.data or {}).get("price"), shape)
+    return (base.evidence_check if agrees else None) or "single_source"

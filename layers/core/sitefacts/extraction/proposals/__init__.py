@@ -1,0 +1,1 @@
+"""Checks on the values that a model or a provider proposes."""

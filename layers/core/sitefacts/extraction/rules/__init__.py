@@ -1,0 +1,1 @@
+"""Fields that a selector, a path or their own name points at."""

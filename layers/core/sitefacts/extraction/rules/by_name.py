@@ -1,0 +1,77 @@
+"""Fields with no rule and no mapper, read by their own names from the page's structured data."""
+
+from sitefacts.extraction.fields.findings import Doubt, Finding
+from sitefacts.extraction.fields.reader import Reader, fold
+from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
+from sitefacts.extraction.rules.paths import Datum, follow, top_items, types_of
+from sitefacts.extraction.rules.selectors import MAX_RIVALS, apply_rule, one_of
+from sitefacts.html.page import Page
+from sitefacts.settings.rules import FieldRule
+from sitefacts.values.lexicon import squash
+
+_ON_ANY_ITEM = {"name", "description", "url", "image", "id", "type"}
+_SITE_TYPES = {"WebSite", "WebPage", "ItemPage", "CollectionPage", "BreadcrumbList", "ImageObject"}
+_PUBLISHER_TYPES = {"Organization", "Corporation", "NewsMediaOrganization", "LocalBusiness", "Person"}
+
+
+def read_by_name(reader: Reader, fields: dict[str, Shape]) -> dict[str, Finding]:
+    if items := _subjects(reader.page, {squash(name) for name in fields}):
+        return {name: _read(reader, shape, items) for name, shape in fields.items()}
+    detail = (
+        f"The page has no structured data that gives {', '.join(fields)}. "
+        'Add css or path rules for them, or set mapper = "model".'
+    )
+    return {name: Finding(doubts=[Doubt("rules_needed", detail)]) for name in fields}
+
+
+def _subjects(page: Page, names: set[str]) -> list[Datum]:
+    """The item that has most of the names, and any others of its type: a listing has no one subject."""
+    shared = [(names & _keys([item]).keys(), item) for item in top_items(page) if _may_be_subject(page, item)]
+    fitting = [
+        (len(has), item) for has, item in shared if 2 * len(has) >= len(names) or len(has - _ON_ANY_ITEM) > 1
+    ]
+    if not fitting:
+        return []
+    most, best = max(fitting, key=lambda pair: pair[0])
+    peers = [item for count, item in fitting if count == most or types_of(item) == types_of(best)]
+    others = [item for item in peers if item is not best and item.block.method == best.block.method]
+    return [best, *others[:MAX_RIVALS]]
+
+
+def _may_be_subject(page: Page, item: Datum) -> bool:
+    """Sites describe themselves on every page, so a firm or a person counts only if the heading names it."""
+    if not (types := types_of(item)) or types <= _SITE_TYPES:
+        return False
+    names = [fold(name.text) for name in item.member("name") if name.text]
+    return not types <= _PUBLISHER_TYPES or any(n in fold(h) for n in names for h in page.headings.values())
+
+
+def _read(reader: Reader, shape: Shape, items: list[Datum]) -> Finding:
+    rule = _rule(reader.page, shape, items)
+    findings = [apply_rule(reader, rule, shape, item) for item in items]
+    finding = findings[0] if len(items) == 1 else one_of(findings, shape)
+    members = (member.value for item in items for member in follow(reader.page, rule.path or "", item))
+    if finding.value is None and not finding.doubts and any(isinstance(m, dict) and m for m in members):
+        detail = f"The page's {rule.path} has parts that the schema lacks. Add a path rule for {shape.path}."
+        finding.doubts.append(Doubt("rules_needed", detail))
+    return finding
+
+
+def _rule(page: Page, shape: Shape, owners: list[Datum], depth: int = 0) -> FieldRule:
+    """The path rule that an operator would write."""
+    path = _keys(owners).get(squash(shape.name), shape.name)
+    keys = _keys(members := [member for owner in owners for member in follow(page, path, owner)])
+    if shape.entry.kind == "object":
+        properties = shape.entry.properties if keys and depth < MAX_DEPTH else {}
+        return FieldRule(
+            path=path, fields={n: _rule(page, s, members, depth + 1) for n, s in properties.items()}
+        )
+    # An organisation stands for its name, and an image for its address.
+    inner = keys.get({"text": "name", "link": "url"}.get(shape.entry.kind, ""))
+    return FieldRule(path=f"{path}.{inner}" if inner else path)
+
+
+def _keys(items: list[Datum]) -> dict[str, str]:
+    """The items' keys, by their spelling without case and underscores."""
+    keys = (key for item in items if isinstance(item.value, dict) for key in item.value)
+    return {squash(key): key for key in keys if squash(key) and not key.startswith("@")}

@@ -1,0 +1,1 @@
+"""A web page, parsed once: its text, what it hides, its structured data and its links."""

@@ -1,0 +1,181 @@
+"""A fetched page, parsed once and read lazily.
+
+The parser nests elements at most 512 deep and attaches deeper ones beside the last. Nothing that reads
+a page recurses over it.
+"""
+
+import re
+from functools import cached_property
+from typing import Any
+from urllib.parse import SplitResult, urljoin, urlsplit
+
+import turbohtml
+from turbohtml import Document, Element
+
+from sitefacts.domain.errors import BadInput
+from sitefacts.domain.verdicts import Extraction
+from sitefacts.html import structured
+from sitefacts.html.structured import Block
+from sitefacts.html.text import is_visible, tidy, visible_text
+from sitefacts.values.lexicon import squash
+
+MAX_TITLE_CHARS = 500
+MAX_THINGS = 60
+
+_FILES = (".jpg", ".jpeg", ".png", ".webp", ".pdf")
+_SCRIPTS = (".php", ".asp", ".aspx")  # whose query names the page
+_LINK = re.compile(r"(?:(?:https?:)?//(?P<host>[^/?#]*)|(?=/))(?P<path>[^?#]*)\??(?P<query>[^#]*)")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}(?![A-Za-z])")
+
+
+def locate(element: Element) -> str:
+    """A CSS selector that finds this element, and no other, on its page."""
+    return element.css_path()
+
+
+class Page:
+    def __init__(self, body: bytes, url: str, content_type: str | None = None) -> None:
+        try:
+            urlsplit(url)
+        except ValueError as error:
+            raise BadInput(f"The page's URL is malformed: {error}.") from error
+        self.body = body
+        self.url = url
+        self.content_type = content_type
+        self._leads_away: dict[str, bool] = {}
+
+    @cached_property
+    def document(self) -> Document:
+        charset = _CHARSET.search(self.content_type or "")
+        try:
+            return self._parse(charset[1] if charset else None)
+        except LookupError:  # browsers ignore a charset that the Encoding Standard does not name
+            return self._parse(None)
+
+    @cached_property
+    def content(self) -> Element:
+        """The body element, or the root of a page that has none."""
+        element = self.document.select_one("body") or self.document.root
+        assert element is not None
+        return element
+
+    @cached_property
+    def title(self) -> str | None:
+        title = next((t for t in self.document.select("title") if not t.closest("svg")), None)
+        return (tidy(title.text)[:MAX_TITLE_CHARS] or None) if title else None
+
+    @property
+    def titles(self) -> list[str]:
+        """The names that the page gives itself for links and for tabs."""
+        return [title for title in (self.opengraph.get("og:title"), self.title) if title]
+
+    @cached_property
+    def headings(self) -> dict[Element, str]:
+        """The first few visible top-level headings, with their text."""
+        found = (h for h in self.document.select("h1")[:12] if is_visible(h))
+        return {h: text for h in found if (text := tidy(visible_text(h, MAX_TITLE_CHARS)))}
+
+    @cached_property
+    def language(self) -> str | None:
+        """The language tag that the page declares, such as "de" or "en-GB"."""
+        root = self.document.root
+        declared = (root.attr("lang") or root.attr("xml:lang")) if root else None
+        tag = _LANGUAGE_TAG.match((declared or self.opengraph.get("og:locale", "")).strip())
+        return tag[0].replace("_", "-") if tag else None
+
+    @cached_property
+    def canonical_url(self) -> str | None:
+        for link in self.document.select("link"):
+            if (link.attr("rel") or "").lower() == "canonical" and (href := link.attr("href")):
+                return self.resolve(href)
+        return None
+
+    @cached_property
+    def addresses(self) -> list[SplitResult]:
+        """Where the page was fetched, and where it says that it lives: a mirror keeps the site's links."""
+        own = self.canonical_url or self.resolve(self.opengraph.get("og:url", ""))
+        return [urlsplit(url) for url in dict.fromkeys((self.resolve(""), own)) if url]
+
+    @cached_property
+    def text(self) -> str:
+        """The visible text, a block to a line. It walks the whole page, so it is the costliest view."""
+        return visible_text(self.content)
+
+    @cached_property
+    def markup(self) -> list[Block]:
+        """JSON-LD, microdata and OpenGraph."""
+        return [
+            *structured.read_json_ld(self.scripts),
+            *structured.read_microdata(self.document),
+            *self._meta,
+        ]
+
+    @cached_property
+    def things(self) -> list[dict[str, Any]]:
+        """The outermost objects of the markup."""
+        found = structured.objects([block.data for block in self.markup], limit=MAX_THINGS)
+        return [thing for thing, _ in found]
+
+    @cached_property
+    def structured(self) -> list[Block]:
+        """The markup, then the state that scripts embed."""
+        return [*self.markup, *structured.read_state(self.scripts)]
+
+    @cached_property
+    def scripts(self) -> dict[str, list[Element]]:
+        """The inline scripts, by their type in lower case. Plain JavaScript has an empty type."""
+        scripts: dict[str, list[Element]] = {}
+        for script in self.document.select("script"):
+            if len(script):
+                kind = (script.attr("type") or "").partition(";")[0].strip().lower()
+                scripts.setdefault("" if kind == "text/javascript" else kind, []).append(script)
+        return scripts
+
+    @property
+    def opengraph(self) -> dict[str, str]:
+        return self._meta[0].data if self._meta else {}
+
+    def resolve(self, href: str) -> str | None:
+        """A link as an absolute URL, or None if it is malformed."""
+        try:
+            url = urljoin(self.url, href.strip())
+            urlsplit(url)  # an absolute link is joined unchecked
+        except ValueError:
+            return None
+        return url
+
+    def leads_away(self, href: str) -> bool:
+        """Whether a link leads to another page of the same site."""
+        if href not in self._leads_away:
+            is_here = href.startswith(("#", "?"))
+            self._leads_away[href] = not is_here and self._is_sister(href.strip())
+        return self._leads_away[href]
+
+    def is_addressed_by(self, code: str) -> bool:
+        """Whether the page's address holds a code, with or without its punctuation."""
+        plain = squash(code)
+        return len(plain) > 3 and any(plain in squash(url.path + url.query) for url in self.addresses)
+
+    def verdict(self, outcome: str, reason: str | None = None, **fields: Any) -> Extraction:
+        """An extraction that carries what the page says of itself."""
+        described = {"title": self.title, "language": self.language, "canonical_url": self.canonical_url}
+        return Extraction.model_validate({"outcome": outcome, "reason": reason, **described, **fields})
+
+    @cached_property
+    def _meta(self) -> list[Block]:
+        return structured.read_opengraph(self.document)
+
+    def _is_sister(self, href: str) -> bool:
+        link = _LINK.match(href if href.startswith(("/", "http")) else self.resolve(href) or "")
+        if not link or link["path"].endswith(_FILES):
+            return False
+        if link["host"] and all(link["host"] != here.netloc for here in self.addresses):
+            return False
+        return not any(
+            link["path"] == here.path and (link["query"] == here.query or not here.path.endswith(_SCRIPTS))
+            for here in self.addresses
+        )
+
+    def _parse(self, charset: str | None) -> Document:
+        return turbohtml.parse(self.body, encoding=charset, positions=False, scripting=True)

@@ -1,0 +1,210 @@
+"""What a reader sees of a page, with the element behind each stretch of text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from sitefacts.values.money import RAISED_CENTS
+
+# Stands between two elements' words or numbers, which would otherwise run together.
+JOINT = "\u2063"
+
+_UNSEEN_TAGS = frozenset(
+    {"script", "style", "template", "noscript", "svg", "head", "title", "iframe", "textarea", "datalist"}
+)
+_BLOCK_TAGS = frozenset(
+    """address article aside blockquote br button caption dd details dialog div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section select summary
+    table tr ul td th""".split()  # noqa: SIM905
+)
+# Such as hidden, is-hidden and badge--hidden, but not md-hidden, overflow-hidden or visually-hidden.
+_HIDING_CLASS = re.compile(
+    r"(?:(?!xs|sm|md|lg|xl|sr)[a-z]{1,3}-|[\w-]+--)?(?:hidden|hide)"
+    r"|(?:d|display)-none|(?:w-condition-)?invisible"
+)
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:tw-)?(?:block|flex|inline|grid|table)")
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_CENTS = re.compile(r"\d\d(?: ?(?:[^\w\s%]|zł|Kč|kr|lei|лв\.?|TL))?")
+_CENTS_CLASS = re.compile(r"cents?(?![a-z])|decimal|fraction|penn|minor|sup(?![a-z])", re.IGNORECASE)
+_WHOLE_NUMBER_END = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*[.,]?\Z")
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
+
+
+def tidy(text: str) -> str:
+    """One line with single spaces, and nothing that cannot be seen or stored."""
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_CONTROLS.sub("", text).split())
+
+
+def is_hidden(element: Element) -> bool:
+    """Whether the element's own attributes hide it. Style sheets are not read."""
+    classes = element.attr("class") or ""
+    if ("hid" in classes or "none" in classes or "invisible" in classes) and _hides(classes[:500]):
+        return True
+    if (style := element.attr("style")) and _HIDING_STYLE.search(style):
+        return True
+    # React streams finished parts of a page as hidden elements with such ids, and then moves them.
+    return element.attr("hidden") is not None and not (element.attr("id") or "").startswith("S:")
+
+
+@lru_cache(maxsize=1024)
+def _hides(classes: str) -> bool:
+    return any(map(_HIDING_CLASS.fullmatch, classes.split())) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
+def is_visible(element: Element) -> bool:
+    """Whether neither the element nor anything round it is hidden. Scripts unhide whole bodies."""
+    node: Node | None = element
+    while isinstance(node, Element) and node.tag != "body":
+        if node.tag in _UNSEEN_TAGS or is_hidden(node):
+            return False
+        node = node.parent
+    return True
+
+
+class VisibleText:
+    """The visible text of some nodes, a block to a line.
+
+    Reading stops at `max_chars` or `max_nodes`, and leaves out each element that `skip` picks.
+    """
+
+    def __init__(
+        self,
+        nodes: Iterable[Node],
+        *,
+        skip: Callable[[Element], bool] = is_hidden,
+        max_chars: int = 5_000_000,
+        max_nodes: int = 1_000_000,
+    ) -> None:
+        self._pieces: list[str] = []
+        self._starts: list[int] = []
+        self._nodes: list[Text] = []
+        self._length = 0
+        self.nodes_read = self._read(nodes, skip, max_chars, max_nodes)
+        self.marked = "".join(self._pieces)  # with JOINT and RAISED_CENTS
+
+    @property
+    def text(self) -> str:
+        text = re.sub(rf"(?<=\d){JOINT}(?=\d)", " ", self.marked).replace(JOINT, "")
+        return re.sub(rf"([.,]?){RAISED_CENTS}", lambda mark: mark[1] or ".", text)
+
+    def element_at(self, offset: int) -> Element:
+        parent = self._nodes[max(bisect_right(self._starts, offset) - 1, 0)].parent
+        assert isinstance(parent, Element)
+        return parent
+
+    def element_around(self, start: int, end: int) -> Element:
+        """The smallest element that holds all of a stretch."""
+        first, last = self.element_at(start), self.element_at(end - 1)
+        if first == last:
+            return first
+        above_last = {last, *last.ancestors}
+        common = next(node for node in (first, *first.ancestors) if node in above_last)
+        return common if isinstance(common, Element) else first
+
+    def _read(
+        self, nodes: Iterable[Node], skip: Callable[[Element], bool], max_chars: int, max_nodes: int
+    ) -> int:
+        stack = [(iter(nodes), False)]
+        gap, count = "", 0
+        while stack and self._length < max_chars and count < max_nodes:
+            children, is_block = stack[-1]
+            for node in children:
+                count += 1
+                if type(node) is Text:
+                    data = node.data
+                    if data.isspace() or not (words := tidy(data[: max_chars + 5000])):
+                        gap = gap or " "
+                        continue
+                    self._add(node, words, gap or (" " if data[0].isspace() else ""))
+                    gap = " " if data[-1].isspace() else ""
+                elif type(node) is Element and (tag := node.tag) not in _UNSEEN_TAGS:
+                    opens_block = tag in _BLOCK_TAGS
+                    if next(node.stripped_strings, None) is None:  # such as a gallery: no need to look inside
+                        gap = "\n" if opens_block else _gap_of(node, gap)
+                        continue
+                    if skip(node):
+                        continue
+                    gap = "\n" if opens_block else gap
+                    stack.append((iter(node), opens_block))
+                    break
+            else:
+                stack.pop()
+                gap = "\n" if is_block else gap
+        return count
+
+    def _add(self, node: Text, words: str, gap: str) -> None:
+        gap = self._join(node, words, gap) if self._pieces else ""
+        self._starts.append(self._length + len(gap))
+        self._nodes.append(node)
+        self._pieces.append(gap + words)
+        self._length += len(gap) + len(words)
+
+    def _join(self, node: Text, words: str, gap: str) -> str:
+        """What separates these words from the last, given the white space between them."""
+        last = self._pieces[-1]
+        if words[0].isdecimal() and last[-1] in "0123456789.,":
+            if _CENTS.fullmatch(words) and self._ends_in_whole_number() and (not gap or _holds_cents(node)):
+                return RAISED_CENTS
+            if last[-1].isdecimal() and gap != "\n" and node.parent != self._nodes[-1].parent:
+                return gap + JOINT
+        if words[0].isdecimal() and not gap and _is_footnote(node, words, last):
+            return f" {JOINT}"
+        if words[0] in ".," and last[-1].isdecimal() and words[1:3].isdecimal() == (len(words) > 1):
+            return ""
+        if not gap and last[-1].isalnum() and words[0].isalnum() and node.parent != self._nodes[-1].parent:
+            return JOINT
+        return gap
+
+    def _ends_in_whole_number(self) -> bool:
+        tail = "".join(piece[-20:] for piece in self._pieces[-2:])
+        number = _WHOLE_NUMBER_END.search(tail)
+        return number is not None and not tail[: number.start()].endswith(RAISED_CENTS)
+
+
+def _gap_of(wordless: Element, gap: str) -> str:
+    if not len(wordless):
+        return gap
+    return "\n" if wordless.select_one("br, div, p") else gap or (" " if wordless.text else "")
+
+
+def _is_footnote(node: Text, words: str, last: str) -> bool:
+    """Whether digits straight after a currency sign are neither its amount nor its cents: 49 €¹."""
+    if last[-1] not in "€$£" or _CENTS.fullmatch(words):
+        return False
+    is_raised = isinstance(node.parent, Element) and node.parent.tag == "sup"
+    return is_raised or last[:-1].rstrip()[-1:].isdecimal()
+
+
+def _holds_cents(node: Text) -> bool:
+    parent = node.parent
+    return isinstance(parent, Element) and (
+        parent.tag in ("sup", "small") or _CENTS_CLASS.search(parent.attr("class") or "") is not None
+    )
+
+
+def visible_text(element: Element, max_chars: int = 5_000_000) -> str:
+    """What a reader sees of one element, with raised cents written after a decimal point."""
+    return VisibleText(element, max_chars=max_chars).text
+
+
+def text_prefix(element: Node, max_chars: int) -> str:
+    """The start of an element's text, hidden or not, at a cost that does not grow with the element."""
+    pieces, length = [], 0
+    for piece in islice(element.strings, 3 * max_chars):
+        pieces.append(piece[: 20 * max_chars])
+        length += len(pieces[-1].strip())
+        if length > max_chars:
+            break
+    return tidy("".join(pieces))[:max_chars]
+
+
+def as_quote(marked: str) -> str:
+    """A stretch of a flow as the page spells it."""
+    return tidy(marked.replace(JOINT, "").replace(RAISED_CENTS, ""))

@@ -1,0 +1,191 @@
+"""The change feed: what workers left in the outbox, put in one order that every reader shares.
+
+A worker's clock cannot give that order, since a slow commit would land behind a reader's cursor. So changes
+are moved to numbered pages, each written only if absent, in the commit that takes them out of the outbox.
+"""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from sitefacts.domain.clock import timestamp
+from sitefacts.domain.comparison import AMOUNTS
+from sitefacts.domain.digests import digest
+from sitefacts.domain.errors import BadInput
+from sitefacts.domain.records import Change
+from sitefacts.pipeline.core.time_input import read_time
+from sitefacts.storage.protocols import ABSENT, MAX_WRITES
+from sitefacts.storage.rows import Rows, Stored, retrying
+from sitefacts.storage.store import Store
+
+_PAGE_BYTES = 300_000  # one change, of two whole records, always fits
+_CURSOR = re.compile(r"c([0-9]{10})-[0-9]{2}-[0-9]{5}")
+_AMOUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
+
+
+class ChangeLine(msgspec.Struct, frozen=True):
+    """One field's change, or with no field a removal or a restoration."""
+
+    change_id: str  # the same however often it is read
+    cursor: str  # resumes after this line
+    id: str  # the source's
+    at: str
+    kind: str  # changed, removed or restored
+    field: str | None
+    old: Any
+    new: Any
+    relative_change: float | None  # of an amount: 0.1 is a rise of a tenth
+    comparable: bool
+    origin: str
+    generation: int
+
+
+class _Page(msgspec.Struct, frozen=True):
+    changes: list[Change]
+    latest: float  # of this page and all before it, so that a time can be found by bisection
+
+
+def _pages(store: Store, dataset: str) -> Rows[_Page]:
+    return Rows(store.table, f"FEED#{dataset}", _Page)
+
+
+def _page_counts(store: Store) -> Rows[int]:
+    """By dataset."""
+    return Rows(store.table, "FEEDS", int)
+
+
+def _page_name(number: int) -> str:
+    return f"{number:010}"
+
+
+def changes(store: Store, dataset: str, since: str | None = None) -> Iterator[ChangeLine]:
+    """Everything committed so far, after a cursor or from a time."""
+    sequence_changes(store, dataset)
+    return read_changes(store, dataset, since)
+
+
+def sequence_changes(store: Store, dataset: str, deadline: float = math.inf) -> bool:
+    """Move the outbox to the feed. True once it is empty. Any number of callers may overlap."""
+    while store.clock.now() < deadline:
+        if not retrying(lambda: _add_page(store, dataset)):
+            return True
+    return False
+
+
+def _add_page(store: Store, dataset: str) -> bool:
+    outbox, pages, counts = store.change_outbox(dataset), _pages(store, dataset), _page_counts(store)
+    batch = list(_one_page(outbox.scan()))
+    if not batch:
+        return False
+    count = counts.get(dataset)
+    number = count.value + 1 if count else 1
+    before = pages.value(_page_name(number - 1))
+    latest = max(before.latest if before else 0, *(row.value.at for row in batch))
+    store.table.commit(
+        [
+            counts.replace(dataset, count, number),
+            pages.put(_page_name(number), _Page([row.value for row in batch], latest), expect=ABSENT),
+            *(outbox.delete(row.name, expect=row.etag) for row in batch),
+        ]
+    )
+    return True
+
+
+def _one_page(waiting: Iterator[Stored[Change]]) -> Iterator[Stored[Change]]:
+    size = 0
+    for taken, row in enumerate(islice(waiting, MAX_WRITES - 2)):
+        size += len(msgspec.json.encode(row.value))
+        if taken and size > _PAGE_BYTES:
+            return
+        yield row
+
+
+def read_changes(store: Store, dataset: str, since: str | None = None) -> Iterator[ChangeLine]:
+    """What has been sequenced. Raises BadInput at once for a `since` that is no cursor and no time."""
+    count = _page_counts(store).value(dataset) or 0
+    if not since:
+        return _lines(store, dataset, 1)
+    if cursor := _CURSOR.fullmatch(since):
+        if int(cursor[1]) > count:
+            raise BadInput(f"The cursor {since} is from another feed: this one has not come so far.")
+        return (line for line in _lines(store, dataset, int(cursor[1])) if line.cursor > since)
+    moment = read_time(since, "a cursor from an earlier line")
+    start, pages = timestamp(moment), _pages(store, dataset)
+
+    def reaches(number: int) -> bool:
+        page = pages.value(_page_name(number))
+        return page is not None and timestamp(page.latest) >= start
+
+    first = 1 + bisect_left(range(1, count + 1), True, key=reaches)
+    return (line for line in _lines(store, dataset, first) if line.at >= start)
+
+
+def _lines(store: Store, dataset: str, first_page: int) -> Iterator[ChangeLine]:
+    for page in _pages(store, dataset).scan(after=_page_name(max(first_page - 1, 0))):
+        for place, change in enumerate(page.value.changes):
+            yield from _lines_of(change, dataset, f"c{page.name}-{place:02}")
+
+
+def _lines_of(change: Change, dataset: str, place: str) -> Iterator[ChangeLine]:
+    at, name = timestamp(change.at), digest(dataset, change.source_id, change.generation, change.at)
+    parts: list[tuple[str, str | None, Any, Any]] = [
+        ("changed", field, *values) for field, values in change.fields.items()
+    ]
+    if change.kind != "changed":
+        parts.insert(0, (change.kind, None, None, None))
+    for number, (kind, field, old, new) in enumerate(parts):
+        yield ChangeLine(
+            change_id=f"{name}-{number}",
+            cursor=f"{place}-{number:05}",
+            id=change.source_id,
+            at=at,
+            kind=kind,
+            field=field,
+            old=old,
+            new=new,
+            relative_change=_relative(old, new) if change.comparable and field in AMOUNTS else None,
+            comparable=change.comparable,
+            origin=change.origin,
+            generation=change.generation,
+        )
+
+
+def _relative(old: object, new: object) -> float | None:
+    if not (_AMOUNT.fullmatch(str(old)) and _AMOUNT.fullmatch(str(new))):
+        return None
+    before, after = Decimal(str(old)), Decimal(str(new))
+    return round(float((after - before) / before), 6) if before else None
+
+
+def removed_by(store: Store, dataset: str, moment: float) -> set[str]:
+    """The sources that stood removed at that time."""
+    sequence_changes(store, dataset)
+    kinds = {
+        change.source_id: change.kind
+        for page in _pages(store, dataset).scan()
+        for change in page.value.changes
+        if change.kind != "changed" and change.at <= moment
+    }
+    return {source_id for source_id, kind in kinds.items() if kind == "removed"}
+
+
+def scrub_changes(store: Store, dataset: str, source_ids: Collection[str]) -> None:
+    """Take purged sources' values out of the feed. Their removals stay, and so does every cursor's place."""
+    sequence_changes(store, dataset)
+    pages, purged = _pages(store, dataset), set(source_ids)
+
+    def scrub(page: _Page | None) -> _Page | None:
+        assert page is not None
+        kept = [replace(each, fields={}) if each.source_id in purged else each for each in page.changes]
+        return replace(page, changes=kept)
+
+    for row in pages.scan():
+        if any(change.fields and change.source_id in purged for change in row.value.changes):
+            pages.update(row.name, scrub)

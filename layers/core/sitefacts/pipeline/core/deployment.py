@@ -1,0 +1,39 @@
+"""Where a dataset lives and its work is done: a laptop or a stack."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from sitefacts.storage.store import Store
+
+Progress = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
+
+
+class Deployment(Protocol):
+    @property
+    def webhook_url(self) -> str | None:
+        """The address under which webhooks arrive, if they can."""
+
+    def secret(self, name: str) -> str | None:
+        """An API key, by the name of its environment variable."""
+
+    def exists(self) -> bool: ...
+
+    def open(self, *, create: bool = False) -> Store: ...
+
+    def file_name(self, dataset: str, path: Path) -> str:
+        """The name by which workers can read a local document."""
+
+    def starting(self, dataset: str, request: str, new_id: str) -> AbstractContextManager[str]:
+        """The id for a command's run: a stopped command's, if it made the same request, or the new one."""
+
+    def carry_out(self, dataset: str, run_id: str, progress: Progress) -> None:
+        """Return when the run has finished, or when the rest of it would be a long wait."""
+
+    def publish(self, dataset: str, progress: Progress) -> None:
+        """See to it that what was just committed reaches the search index and the feeds."""
+
+
+def silent(task: str, done: int, total: int) -> None:
+    pass

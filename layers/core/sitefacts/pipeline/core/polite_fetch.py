@@ -1,0 +1,154 @@
+"""Polite fetching: each hop of a request obeys its host's robots.txt, pace and circuit breaker."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from msgspec.structs import replace
+
+from sitefacts.domain.clock import DAY
+from sitefacts.domain.digests import digest
+from sitefacts.domain.gates import Gate, RobotsCopy
+from sitefacts.domain.retrieval import Request, Response, SourceFault
+from sitefacts.domain.urls import host_of
+from sitefacts.fetch.direct import DirectFetcher
+from sitefacts.fetch.guard import Guard, Resolver, system_resolver
+from sitefacts.fetch.memory_budget import MEMORY
+from sitefacts.fetch.robots import Robots, robots_text, robots_url
+from sitefacts.pipeline.core.throttle import PATIENCE, Turn
+from sitefacts.settings.dataset import Settings
+from sitefacts.storage.protocols import Conflict
+from sitefacts.storage.store import Store
+
+_REDIRECT_PATIENCE = 30.0  # in all. Giving up halfway would only repeat the hops already made.
+_ROBOTS_PATIENCE = 3.0
+_CACHED_ROBOTS = 5000
+
+
+class FetchSession:
+    """What a process keeps between visits: connections and parsed robots.txt files."""
+
+    def __init__(self, resolve: Resolver = system_resolver) -> None:
+        self._resolve = resolve
+        self._fetchers: dict[tuple[str, ...], DirectFetcher] = {}
+        self.robots: dict[str, tuple[float, Robots]] = {}
+
+    def fetcher(self, allow_networks: Sequence[str]) -> DirectFetcher:
+        networks = tuple(allow_networks)
+        if networks not in self._fetchers:
+            self._fetchers[networks] = DirectFetcher(Guard(networks, self._resolve))
+        return self._fetchers[networks]
+
+
+class Visit:
+    """One attempt's requests. Each may raise Deferred. `finish` tells the breaker how it went."""
+
+    def __init__(
+        self, store: Store, web: FetchSession, settings: Settings, holder: str, requested_at: float
+    ) -> None:
+        self._store = store
+        self._web = web
+        self._settings = settings
+        self._holder = holder
+        # Each run sees robots.txt as it is now, and a long one looks again daily.
+        self._robots_since = max(requested_at, store.clock.now() - DAY)
+        self._fetcher = web.fetcher(settings.fetch.allow_networks)
+        self._patience = _REDIRECT_PATIENCE
+        self._redirected = False
+        self._turn: Turn | None = None
+
+    def fetch(self, request: Request, check: Callable[[str], None] = lambda _: None) -> Response:
+        """`check` sees each hop's URL first, and may raise."""
+
+        def allowed(url: str) -> None:
+            check(url)
+            if not self.robots(url).allows(url):
+                raise SourceFault("robots_denied", "The site's robots.txt forbids this page.")
+
+        return self._fetch(request, allowed)
+
+    def _fetch(self, request: Request, check: Callable[[str], None]) -> Response:
+        hops = 0
+
+        def permit(url: str) -> AbstractContextManager[None]:
+            nonlocal hops
+            hops += 1
+            self._redirected |= hops > 1  # before the check, which may fetch the new origin's robots.txt
+            check(url)
+            return self.turn(url, redirected=self._redirected)
+
+        response = self._fetcher.fetch(request, permit=permit)
+        self.heed(response)
+        return response
+
+    @contextmanager
+    def turn(self, url: str, *, redirected: bool = False) -> Iterator[None]:
+        host, clock = host_of(url), self._store.clock
+        if self._turn is None or self._turn.name != host:
+            self.finish(host_failed=False)
+            self._turn = Turn(self._store, host, self._settings.site(host).pace, self._holder)
+        patience, asked_at = self._patience if redirected else PATIENCE, clock.now()
+        with self._turn.taken(
+            self._settings.fetch.timeout_seconds + 30, patience=patience, insist=redirected
+        ):
+            self._patience -= (clock.now() - asked_at) * redirected
+            yield
+
+    def heed(self, response: Response) -> None:
+        """A host that asks us to slow down is heard by every worker."""
+        asked = response.status == 429 or (response.status == 503 and response.retry_after is not None)
+        if asked and self._turn:
+            self._turn.back_off(response.retry_after)
+
+    def finish(self, *, host_failed: bool, again: bool = False) -> None:
+        if self._turn:
+            self._turn.failed(again=again) if host_failed else self._turn.succeeded()
+            self._turn = None
+
+    def robots(self, url: str) -> Robots:
+        address, cache = robots_url(url), self._web.robots
+        cached = cache.get(address)
+        if cached is None or cached[0] < self._robots_since:
+            if len(cache) >= _CACHED_ROBOTS:
+                cache.clear()
+            cached = cache[address] = self._stored_robots(address) or self._fetch_robots(address)
+        return cached[1]
+
+    def _stored_robots(self, address: str) -> tuple[float, Robots] | None:
+        """The store's copy, or None once this visit is the one to fetch it."""
+        copies, name, clock = self._store.robots(), digest(address), self._store.clock
+        while True:
+            stored, now = copies.get(name), clock.now()
+            if stored and stored.value.stored and stored.value.at >= self._robots_since:
+                return stored.value.at, Robots(self._store.blobs.get(f"robots/{name}.txt").decode())
+            if stored and not stored.value.stored and now - stored.value.at < _ROBOTS_PATIENCE:
+                clock.sleep(0.02)
+                continue
+            try:
+                self._store.table.commit([copies.replace(name, stored, RobotsCopy(now, stored=False))])
+            except Conflict:
+                continue
+            return None
+
+    def _fetch_robots(self, address: str) -> tuple[float, Robots]:
+        store, name = self._store, digest(address)
+        try:
+            text = self._robots_text(address)
+        except Exception:
+            store.table.commit([store.robots().delete(name)])
+            raise
+        robots, now = Robots(text), store.clock.now()
+        delay = robots.crawl_delay or 0
+        store.gates().update(host_of(address), lambda gate: replace(gate or Gate(), crawl_delay=delay))
+        store.blobs.put(f"robots/{name}.txt", text.encode())
+        store.table.commit([store.robots().put(name, RobotsCopy(now, stored=True))])
+        return now, robots
+
+    def _robots_text(self, address: str) -> str:
+        request = Request(address, self._settings.fetch.timeout_seconds)
+        try:
+            with MEMORY.stay():
+                return robots_text(self._fetch(request, lambda _: None))
+        except SourceFault as fault:
+            if fault.reason == "redirect_loop":
+                return ""  # RFC 9309 counts such a file as absent
+            raise

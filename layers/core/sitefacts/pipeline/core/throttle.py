@@ -1,0 +1,170 @@
+"""Taking turns at the gates of hosts and providers, which all workers share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from sitefacts.domain import gates
+from sitefacts.domain.clock import HOUR, MINUTE
+from sitefacts.domain.gates import Gate, Pace
+from sitefacts.domain.retrieval import ProviderFault
+from sitefacts.storage.rows import retrying
+from sitefacts.storage.store import Store
+
+PATIENCE = 2.0  # seconds that a worker waits for its turn; longer waits belong to the dispatcher
+
+_POLL_SECONDS = 0.02
+_PROVIDER = "provider:"
+_RATE_LIMITED = "provider_rate_limited"
+_FIRST_PAUSE = 15 * MINUTE  # for a fault that only a person can fix; it doubles, as bad tries can lock a key
+_LONGEST_PAUSE = 6 * HOUR
+_PAUSES_AS_ASKED = 5  # so many 429s in a row cost only their Retry-After
+
+
+class Deferred(Exception):
+    """The work must wait. That is nobody's fault, and costs no attempt."""
+
+    def __init__(self, until: float, gate: str | None = None) -> None:
+        self.until = until
+        self.gate = gate
+
+
+class Paused(Deferred):
+    """A provider refuses all work or, with none named, the run's credits are spent."""
+
+    def __init__(self, until: float, provider: str | None) -> None:
+        super().__init__(until)
+        self.provider = provider
+
+
+def provider_gate(provider: str) -> str:
+    return _PROVIDER + provider
+
+
+class Turn:
+    """One holder's dealings with one gate."""
+
+    def __init__(self, store: Store, name: str, pace: Pace, holder: str) -> None:
+        self.name = name
+        self._store = store
+        self._gates = store.gates()
+        self._pace = pace
+        self._holder = holder
+        self._seen: Gate | None = None
+
+    @contextmanager
+    def taken(self, seconds: float, *, patience: float = PATIENCE, insist: bool = False) -> Iterator[None]:
+        """Hold a slot for at most `seconds`. With `insist`, a wait for the pace is cut short, not refused."""
+        clock = self._store.clock
+        deadline = clock.now() + patience
+        while (start := retrying(lambda: self._enter(seconds, deadline, insist))) is None:
+            clock.sleep(_POLL_SECONDS)
+        clock.sleep(min(start, deadline) - clock.now())
+        started = clock.now()
+        try:
+            yield
+        finally:
+            now = clock.now()
+            self._seen = self._gates.update(
+                self.name, lambda gate: gate and gates.leave(gate, self._holder, now, now - started)
+            )
+
+    def _enter(self, seconds: float, deadline: float, insist: bool) -> float | None:
+        """When the request may start, or None while every slot is held."""
+        stored = self._gates.get(self.name)
+        gate, now = stored.value if stored else Gate(), self._store.clock.now()
+        start = gate.next_start(self._pace, now)
+        if gate.open_until > now and self.name.startswith(_PROVIDER):
+            raise Paused(start, self.name.removeprefix(_PROVIDER))
+        if gate.open_until > now or (start > max(deadline, now) and not insist):
+            raise Deferred(start, self.name)
+        if gate.full(self._pace, self._holder, now):
+            if now >= deadline:
+                raise Deferred(now + 1, self.name)
+            return None
+        gate = gates.enter(gate, self._holder, now, start, start + seconds)
+        self._store.table.commit([self._gates.replace(self.name, stored, gate)])
+        return start
+
+    def succeeded(self) -> None:
+        if self._seen and not self._seen.healthy:
+            self._gates.update(self.name, lambda gate: gate and gates.succeed(gate, self._holder))
+
+    def withdraw(self) -> None:
+        """No request was made after all, so another holder may be the probe."""
+        if self._seen and self._seen.probe == self._holder:
+            self._gates.update(self.name, lambda gate: gate and gates.evict(gate, (self._holder,)))
+
+    def failed(self, *, again: bool) -> None:
+        now = self._store.clock.now()
+        self._gates.update(
+            self.name, lambda gate: gate and gates.fail(gate, self._holder, self._pace, now, again=again)
+        )
+
+    def back_off(self, seconds: float | None) -> None:
+        """Close the gate for as long as the other side asked, or for a cool-down if it did not say."""
+        now = self._store.clock.now()
+
+        def close(gate: Gate | None) -> Gate | None:
+            return gate and gates.back_off(
+                gate, now, gates.cool_down(gate, self._pace) if seconds is None else seconds
+            )
+
+        self._gates.update(self.name, close)
+
+
+@contextmanager
+def provider_turn(
+    store: Store, provider: str, concurrency: int, holder: str, seconds: float, *, patience: float = PATIENCE
+) -> Iterator[None]:
+    """Guard one paid call. A fault of the provider pauses it for every worker, and becomes Paused."""
+    turn = Turn(store, provider_gate(provider), Pace(0, concurrency, 0), holder)
+    try:
+        with turn.taken(seconds, patience=patience):
+            yield
+    except ProviderFault as fault:
+        raise Paused(_pause(store, fault), provider) from fault
+    except Deferred:
+        turn.withdraw()
+        raise
+    except Exception:
+        turn.succeeded()  # the provider itself answered
+        raise
+    turn.succeeded()
+
+
+def _pause(store: Store, fault: ProviderFault) -> float:
+    now = store.clock.now()
+
+    def trip(old: Gate | None) -> Gate:
+        gate = old or Gate()
+        seconds = _pause_seconds(fault, min(gate.openings, 10 + _PAUSES_AS_ASKED))
+        return replace(gates.trip(gate, now, seconds), reason=fault.reason, message=str(fault))
+
+    paused = store.gates().update(provider_gate(fault.provider), trip)
+    return paused.open_until if paused else now
+
+
+def _pause_seconds(fault: ProviderFault, earlier: int) -> float:
+    """Pauses in a row grow longer, so that a run on a laptop ends even if the fault never does."""
+    if fault.retry_after is None:
+        return min(_FIRST_PAUSE * 2.0**earlier, _LONGEST_PAUSE)
+    if fault.reason == _RATE_LIMITED:
+        return max(fault.retry_after, 2.0 ** (earlier - _PAUSES_AS_ASKED) - 1)
+    return min(fault.retry_after * 4.0**earlier, max(fault.retry_after, _FIRST_PAUSE))
+
+
+def paused_providers(store: Store, providers: set[str]) -> dict[str, Gate]:
+    found = store.gates().get_many([provider_gate(name) for name in sorted(providers)])
+    now = store.clock.now()
+    return {
+        name.removeprefix(_PROVIDER): row.value for name, row in found.items() if row.value.open_until > now
+    }
+
+
+def try_providers_again(store: Store, providers: set[str]) -> None:
+    """Let one real request through to each paused provider, since a person may have fixed its key."""
+    for name, paused in paused_providers(store, providers).items():
+        if paused.reason != _RATE_LIMITED or paused.open_until - store.clock.now() > 2 * MINUTE:
+            store.gates().update(provider_gate(name), lambda gate: gate and replace(gate, open_until=0))

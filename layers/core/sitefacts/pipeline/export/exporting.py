@@ -1,0 +1,82 @@
+"""Exports: records, observations or chunks, streamed as JSON Lines, CSV or Parquet."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PurePath
+from typing import BinaryIO, Literal
+
+from sitefacts.domain.errors import BadInput, needs_extra
+from sitefacts.pipeline.core.json_lines import json_line
+from sitefacts.pipeline.core.records import Json, records
+from sitefacts.pipeline.core.time_input import read_time
+from sitefacts.pipeline.export.history import all_observations, records_as_of
+from sitefacts.storage.store import Store
+
+FORMATS = ("jsonl", "csv", "parquet")
+
+Rows = Literal["records", "observations", "chunks"]
+
+_BY_EXTENSION = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".xml", ".gz", ".zip")
+
+
+def format_for(output: str) -> str:
+    extension = PurePath(output).suffix.lower()
+    if extension in _NOT_WRITTEN:
+        raise BadInput(f"An export cannot be a {extension} file. Name it .jsonl, .csv or .parquet.")
+    return _BY_EXTENSION.get(extension, "jsonl")
+
+
+@dataclass(frozen=True)
+class Export:
+    store: Store
+    dataset: str
+    format: str = "jsonl"
+    rows: Rows = "records"
+    as_of: str | datetime | None = None
+    groups: Iterable[str] | None = None  # of chunks: only what a reader in these groups may find
+    vectors: bool = False  # of chunks
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise BadInput(f"{self.format!r} is not a format. Choose from {', '.join(FORMATS)}.")
+        if self.rows == "chunks" and (self.format != "jsonl" or self.as_of is not None):
+            raise BadInput("Chunks are exported as they are now, and as JSON Lines only.")
+        if self.rows != "chunks" and (self.groups is not None or self.vectors):
+            raise BadInput("Groups and vectors apply only to an export of chunks.")
+
+    def write(self, file: BinaryIO) -> None:
+        rows = self._rows()
+        if self.format == "jsonl":
+            return file.writelines(map(json_line, rows))
+        from sitefacts.pipeline.export.columns import Layout
+
+        layout = Layout(self.store, self.dataset, of_observations=self.rows == "observations")
+        if self.format == "csv":
+            from sitefacts.pipeline.export.delimited import write_csv
+
+            return write_csv(layout, rows, file)
+        with needs_extra("parquet"):
+            from sitefacts.pipeline.export.parquet import write_parquet
+
+        return write_parquet(layout, rows, file)
+
+    def _rows(self) -> Iterable[Json]:
+        moment = None if self.as_of is None else read_time(self.as_of)
+        if self.rows == "chunks":
+            return self._chunks()
+        if self.rows == "observations":
+            return all_observations(self.store, self.dataset, moment)
+        if moment is None:
+            return records(self.store, self.dataset)
+        return records_as_of(self.store, self.dataset, moment)
+
+    def _chunks(self) -> Iterator[Json]:
+        with needs_extra("search"):
+            from sitefacts.pipeline.search.queries import chunks
+
+        groups = {self.groups} if isinstance(self.groups, str) else set(self.groups or ())
+        for chunk in chunks(self.store, self.dataset, vectors=self.vectors):
+            if self.groups is None or not chunk["groups"] or groups.intersection(chunk["groups"]):
+                yield chunk

@@ -1,9 +1,0 @@
-"""How long work tells its caller how far it is."""
-
-from collections.abc import Callable
-
-Progress = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
-
-
-def silent(task: str, done: int, total: int) -> None:
-    pass

@@ -1,0 +1,136 @@
+"""From a reviewer's choice to a record, each of whose values the stored page states."""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from sitefacts.domain.comparison import differences
+from sitefacts.domain.digests import digest
+from sitefacts.domain.errors import BadInput
+from sitefacts.domain.records import Data, Held, Quality, Record
+from sitefacts.extraction.audit import find_evidence, recheck
+from sitefacts.extraction.fields.findings import brief
+from sitefacts.extraction.fields.reader import same
+from sitefacts.extraction.fields.schemas import check_shape, shape_of
+from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.html.page import Page
+from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
+from sitefacts.settings.rules import Recipe
+
+Pick = int | str  # a candidate's place, from 1, or the method of its evidence
+Evidence = list[dict[str, str]]
+
+ANY_FIELD = "*"
+
+
+class Refused(BadInput):
+    """A decision does not hold for one item."""
+
+
+class Choice(msgspec.Struct, frozen=True):
+    """Which values to accept. A doubtful field that it does not name gets its best candidate."""
+
+    picks: dict[str, Pick] = {}  # by field
+    typed: dict[str, str] = {}  # by field; empty text stands for unknown
+
+    def values(self, held: Held, recipe: Recipe) -> Data:
+        shape = shape_of(recipe)
+        if self.picks and not any(field == ANY_FIELD or field in held.candidates for field in self.picks):
+            raise Refused(f"Its doubt is not about {' or '.join(self.picks)}.")
+        if ANY_FIELD in self.picks and not any(held.candidates.values()):
+            raise Refused("It has no candidates to choose from.")
+        picked = {
+            field: _picked(field, rivals, self.picks.get(field, self.picks.get(ANY_FIELD, 1)))
+            for field, rivals in held.candidates.items()
+            if rivals and field not in self.typed
+        }
+        return picked | {field: _parsed(field, text, shape) for field, text in self.typed.items()}
+
+
+def pick_for(rivals: list[Data], place: int) -> Pick:
+    """What choosing one candidate means on other pages: its method, unless a rival shares that."""
+    others = {method for at, rival in enumerate(rivals, 1) if at != place for method in methods_of(rival)}
+    return next((method for method in methods_of(rivals[place - 1]) if method not in others), place)
+
+
+def _picked(field: str, rivals: list[Data], pick: Pick) -> Any:
+    if isinstance(pick, int):
+        if not 1 <= pick <= len(rivals):
+            raise Refused(f"It has no candidate {pick} for {field}.")
+        return rivals[pick - 1]["value"]
+    stated = [rival["value"] for rival in rivals if pick in methods_of(rival)]
+    if len(stated) != 1:
+        raise Refused(f"{len(stated) or 'None'} of its candidates for {field} come from {pick}.")
+    return stated[0]
+
+
+def _parsed(field: str, text: str, shape: Shape) -> Any:
+    if field not in shape.properties:
+        raise Refused(f"The schema has no field {field!r}. It has {', '.join(shape.properties)}.")
+    member = shape.properties[field]
+    if member.kind in ("object", "array", "boolean"):
+        with suppress(msgspec.DecodeError):
+            return member.coerce(msgspec.json.decode(text))
+    return member.coerce(text.strip())
+
+
+def reviewed(held: Held, values: Data, body: bytes, recipe: Recipe) -> tuple[Record, Ruling]:
+    """The held reading with these values. Raises Refused unless it is valid and the page states them."""
+    best = held.best
+    if not best.data and not values:
+        raise Refused("The page gave no values. Type them in, or reject it.")
+    record = replace(best, quality=Quality(True, "reviewed"))
+    if best.kind == "text":
+        if values:
+            raise Refused("It is a document, which has no fields to set.")
+        return record, Ruling(doubt_of(held), accepted=True)
+    data = (best.data or shape_of(recipe).coerce({})) | values
+    if problem := check_shape(data, recipe):
+        raise Refused(f"That is not a valid record. {problem}")
+    offered = {field: _offered(held, field, value, recipe) for field, value in values.items()}
+    typed = {
+        field: _sought(best, field, value, body, recipe)
+        for field, value in values.items()
+        if value not in (None, []) and not offered[field]
+    }
+    evidence = {field: found for field, found in (best.evidence | offered | typed).items() if found}
+    record = _without_leftovers(replace(record, data=data, evidence=evidence), best, values)
+    _confirm(record, values, body, recipe)
+    return record, Ruling(doubt_of(held), accepted=True, values=values, grounds=digest(typed))
+
+
+def _offered(held: Held, field: str, value: Any, recipe: Recipe) -> Evidence:
+    shape = shape_of(recipe).member(field)
+    best: Data = {"value": held.best.data.get(field), "evidence": held.best.evidence.get(field, [])}
+    rivals = [] if value is None else [*held.candidates.get(field, ()), best]
+    return next((rival["evidence"] for rival in rivals if same(value, rival["value"], shape)), [])
+
+
+def _sought(best: Record, field: str, value: Any, body: bytes, recipe: Recipe) -> Evidence:
+    page = best.provenance
+    found = find_evidence(Page(body, page.final_url, page.content_type), field, value, recipe)
+    return [vars(each) for each in found]
+
+
+def _without_leftovers(record: Record, best: Record, values: Data) -> Record:
+    """What was read beside another price says nothing of the chosen one."""
+    if record.kind != "product" or "price" not in differences(best.data, record.data):
+        return record
+    before, after = ([each["locator"] for each in r.evidence.get("price", ())] for r in (best, record))
+    beside = ("list_price", "price_low", "price_high", *(() if before == after else ("unit",)))
+    dropped = [field for field in beside if field not in values]
+    evidence = {field: found for field, found in record.evidence.items() if field not in dropped}
+    return replace(record, data=record.data | dict.fromkeys(dropped), evidence=evidence)
+
+
+def _confirm(record: Record, values: Data, body: bytes, recipe: Recipe) -> None:
+    """By the same check as `explain`."""
+    if not values:
+        return
+    page = record.provenance
+    found = recheck(Page(body, page.final_url, page.content_type), record.data, record.evidence, recipe)
+    for field, value in values.items():
+        if not found.get(field, True):
+            raise Refused(f"The stored page does not state {brief(value)} as a value of {field}.")

@@ -1,0 +1,1 @@
+"""Removing sources, and purging what is kept of them."""

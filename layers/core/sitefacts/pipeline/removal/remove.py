@@ -1,0 +1,109 @@
+"""Removal: by a person's instruction, or after 404 or 410 on two checks a day apart."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from sitefacts.domain import sources
+from sitefacts.domain.records import Attempt
+from sitefacts.domain.sources import REMOVAL_WAVE, Source
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.records import find_source
+from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.rulings import is_kept
+from sitefacts.pipeline.removal.purge import begin_purge, finish_purges, without_content
+from sitefacts.storage.protocols import Conflict, Write
+from sitefacts.storage.rows import Rows, Stored, retrying
+from sitefacts.storage.store import Store
+
+# A wave is at least so many missing sources, and more than this share of their host's.
+_WAVE_SOURCES = 3
+_WAVE_SHARE = 0.2
+
+_BY_REQUEST = Result("removed", "removed_by_request", origin="review")
+_CONFIRMED = Result("removed", "not_found", "It was missing on two checks a day apart.")
+
+
+def remove(store: Store, dataset: str, ids: Iterable[str], *, purge: bool = False) -> list[str]:
+    """Retire sources, so that no refresh or discovery asks for them. Gives those not removed before.
+
+    An unknown id raises BadInput, and nothing changes.
+    """
+    named = [find_source(store, dataset, source_id).name for source_id in dict.fromkeys(ids)]
+    removed = [name for name in named if retrying(partial(_retire, store, dataset, name, purge))]
+    if purge:
+        finish_purges(store, dataset)
+    return removed
+
+
+def _retire(store: Store, dataset: str, source_id: str, purge: bool) -> bool:
+    stored = find_source(store, dataset, source_id)
+    source = replace(stored.value, retired=True)
+    if purge:
+        source = without_content(source)
+    writes = [] if source == stored.value else _removal(store, dataset, stored, source, _BY_REQUEST)
+    if purge:
+        writes += begin_purge(store, dataset, source_id, source.wanted + bool(writes))
+    store.table.commit(list({write.key: write for write in writes}.values()))
+    return not stored.value.removed
+
+
+def removal_writes(store: Store, dataset: str, stored: Stored[Source]) -> list[Write]:
+    """A reviewer's removal of a source that a wave held. If its page comes back, it is restored."""
+    return _removal(store, dataset, stored, stored.value, replace(_CONFIRMED, origin="review"))
+
+
+def _removal(
+    store: Store, dataset: str, stored: Stored[Source], source: Source, result: Result
+) -> list[Write]:
+    """It takes a generation of its own, which revokes work under way and answers every open request."""
+    settlement = Settlement(store, dataset, saved_settings(store, dataset))
+    writes = settlement.writes(stored, sources.preempt(source), result, Attempt(store.clock.now()))
+    return [*writes, _holds(store, dataset).delete(stored.name)]
+
+
+def _holds(store: Store, dataset: str) -> Rows[float]:
+    """For each source that a wave has held, since when it was missing. It stays held while that lasts."""
+    return Rows(store.table, f"WAVE#{dataset}", float)
+
+
+def confirm_removals(store: Store, dataset: str, deadline: float = math.inf) -> bool:
+    """Remove the doomed sources, or hold them for review. False if the deadline came first."""
+    waves, holds = _hosts_with_waves(store, dataset), _holds(store, dataset)
+    # One that is being checked again is left to the run that asked.
+    for stored in store.sources_where(dataset, lambda each: (each.flag, each.activity) == ("doomed", "idle")):
+        if store.clock.now() >= deadline:
+            return False
+        source, since = stored.value, stored.value.gone_since
+        if since is None or is_kept(store, dataset, source):
+            continue
+        if source.host in waves or holds.value(stored.name) == since:
+            held = replace(source, in_review=True, reason=REMOVAL_WAVE)
+            writes: list[Write] = [
+                store.sources(dataset).replace(stored.name, stored, held),
+                holds.put(stored.name, since),
+            ]
+        else:
+            writes = _removal(store, dataset, stored, source, _CONFIRMED)
+        with suppress(Conflict):  # the source has moved on
+            store.table.commit(writes)
+    return True
+
+
+def _hosts_with_waves(store: Store, dataset: str) -> set[str]:
+    """Sources that are missing for the first time count too, so that a wave shows before it is confirmed."""
+    known: Counter[str] = Counter()
+    missing: Counter[str] = Counter()
+    for standing, count in store.standings(dataset).items():
+        if standing.status != "removed":
+            known[standing.host] += count
+            missing[standing.host] += count * (standing.reason in ("not_found", REMOVAL_WAVE))
+    return {
+        host
+        for host, count in missing.items()
+        if count >= _WAVE_SOURCES and count > _WAVE_SHARE * known[host]
+    }

@@ -1,0 +1,47 @@
+"""A run's input: the entries of a manifest, frozen before any of them applies."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import msgspec
+from msgspec.structs import replace
+
+from sitefacts.domain.digests import content_hash, digest
+from sitefacts.domain.runs import Entry
+from sitefacts.manifests import read_entries
+from sitefacts.settings.dataset import Settings
+
+PART_SIZE = 2000  # entries in one blob
+
+
+@dataclass(frozen=True)
+class Input:
+    """A run's entries, read to their end. So a bad line is found before anything is applied."""
+
+    parts: list[bytes]
+    count: int
+
+
+def freeze(entries: Iterable[Entry]) -> Input:
+    parts, count, remaining = [], 0, iter(entries)
+    while part := list(islice(remaining, PART_SIZE)):
+        parts.append(msgspec.json.encode(part))
+        count += len(part)
+    return Input(parts, count)
+
+
+def request_digest(settings: Settings, entries: Input | None, refresh: bool) -> str:
+    """The same for two commands that ask for the same."""
+    parts = entries and [content_hash(part) for part in entries.parts]
+    return digest(settings.model_dump_json(exclude_defaults=True), parts, refresh)
+
+
+def manifest_input(data: bytes, name: str, file_name: Callable[[str], str]) -> Input:
+    """Raises BadInput. `file_name` turns the `file` column into the name that workers read it by."""
+
+    def located(entry: Entry) -> Entry:
+        spec = entry.spec
+        return replace(entry, spec=replace(spec, file=file_name(spec.file))) if spec and spec.file else entry
+
+    return freeze(map(located, read_entries(data, name)))

@@ -1,0 +1,94 @@
+"""Replay: today's rules over the stored pages, with no fetch."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from sitefacts.domain import sources
+from sitefacts.domain.clock import LONGEST_WAIT
+from sitefacts.domain.errors import SitefactsError
+from sitefacts.domain.records import Attempt
+from sitefacts.domain.retrieval import SourceFault
+from sitefacts.domain.sources import Source, StoredPage
+from sitefacts.pipeline.core.evidence import stored_evidence
+from sitefacts.pipeline.core.job import Job, Secrets
+from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.throttle import Deferred, paused_providers
+from sitefacts.pipeline.reading.check import assess, judged_by
+from sitefacts.settings.dataset import Settings
+from sitefacts.storage.protocols import Conflict, Missing
+from sitefacts.storage.rows import Stored
+from sitefacts.storage.store import Store
+
+
+class Replayed(msgspec.Struct, frozen=True):
+    id: str
+    outcome: str  # as in a run; `skipped` where there is nothing to read anew, or a fetch is on its way
+    reason: str | None = None
+    detail: str | None = None
+    reason_before: str | None = None
+    differences: dict[str, dict[str, Any]] = {}  # by field: `old` and `new`
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.differences) or self.reason != self.reason_before
+
+
+@dataclasses.dataclass(frozen=True)
+class Replay:
+    store: Store
+    dataset: str
+    settings: Settings
+    dry_run: bool = False  # commits nothing and pays for nothing
+    secret: Secrets = os.environ.get
+
+    def over(self, rows: Iterable[Stored[Source]] | None = None) -> Iterator[Replayed]:
+        """Every source by default. Stopping halfway loses nothing: the next replay skips what is done."""
+        return map(self._one, self.store.sources(self.dataset).scan() if rows is None else rows)
+
+    def _one(self, stored: Stored[Source]) -> Replayed:
+        store, source, page = self.store, stored.value, stored.value.page
+        job = Job(store, self.dataset, self.settings, source, Attempt(store.clock.now()), self.secret)
+        job.dry_run = self.dry_run
+        if page is None or source.phase != "idle" or source.removed or page.judged_by == judged_by(job):
+            return Replayed(stored.name, "skipped")
+        try:
+            result = self._read(job, page)
+            if not self.dry_run:
+                serving = replace(sources.preempt(source), recipe=job.site.recipe_id)
+                settlement = Settlement(store, self.dataset, self.settings)
+                store.table.commit(settlement.writes(stored, serving, result, job.attempt))
+        except Conflict:
+            return Replayed(stored.name, "skipped")  # the source has moved on, and newer evidence wins
+        except Missing:
+            return Replayed(stored.name, "failed", "evidence_missing", "The stored page is gone.")
+        except SourceFault as fault:
+            return Replayed(stored.name, "failed", fault.reason, fault.detail, source.reason)
+        differences = result.differences
+        if result.record and source.accepted is None:
+            differences = {
+                field: (None, value) for field, value in result.record.data.items() if value is not None
+            }
+        changes = {field: {"old": old, "new": new} for field, (old, new) in differences.items()}
+        return Replayed(stored.name, result.outcome, result.reason, result.detail, page.reason, changes)
+
+    def _read(self, job: Job, page: StoredPage) -> Result:
+        job.attempt.final_url, job.attempt.content_hash = page.url, page.content_hash
+        body = stored_evidence(self.store, self.dataset, job.source.spec.id, page.content_hash)
+        while True:
+            try:
+                return replace(assess(job, page, body), origin="replay")
+            except Deferred as wait:
+                self._wait(wait.until)
+
+    def _wait(self, until: float) -> None:
+        clock = self.store.clock
+        for gate in paused_providers(self.store, self.settings.providers_in_use).values():
+            if gate.open_until - clock.now() > LONGEST_WAIT:
+                raise SitefactsError(gate.message)
+            until = max(until, gate.open_until)
+        clock.sleep(until - clock.now())

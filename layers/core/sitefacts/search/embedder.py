@@ -1,0 +1,22 @@
+"""What every embedding model provides."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sitefacts.domain.errors import SitefactsError
+
+Vectors = NDArray[np.float32]
+
+
+class EmbeddingError(SitefactsError):
+    """The embedding model cannot be loaded or reached, or its answer cannot be used."""
+
+
+class Embedder(Protocol):
+    def count_tokens(self, text: str) -> int: ...
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row for each text, of any length."""

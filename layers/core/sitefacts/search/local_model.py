@@ -1,0 +1,89 @@
+"""A sentence-embedding model in ONNX form, run on this machine."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer, Truncation
+
+from sitefacts.search.embedder import EmbeddingError, Vectors
+from sitefacts.settings.embedding import EmbeddingSettings
+
+_TOKENIZER = "tokenizer.json"
+_USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+
+class LocalModel:
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        weights, tokenizer = model_files(settings)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise EmbeddingError(f"The model in {weights.parent} cannot be loaded: {error}") from error
+        self._inputs = {given.name for given in self._session.get_inputs()}
+        self._truncation = Truncation(settings.max_tokens)
+        self._pooling = settings.pooling
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None))
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        # One text a call: a quantised model scales each batch as a whole, so a text's vector would
+        # depend on its neighbours. It also spends nothing on padding.
+        if len(texts) == 1:
+            return self._embed_one(texts[0])[np.newaxis]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return np.stack(list(pool.map(self._embed_one, texts)))
+
+    def _embed_one(self, text: str) -> Vectors:
+        ids = np.array(
+            [self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids], np.int64
+        )
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states: Vectors = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        if states.ndim == 1:  # the model pools by itself
+            return states
+        pooled: Vectors = states[0] if self._pooling == "cls" else states.mean(axis=0)
+        return pooled
+
+
+def model_files(settings: EmbeddingSettings) -> tuple[Path, Path]:
+    """The weights and the tokenizer: from a folder, from one under SITEFACTS_MODELS, or from the Hub."""
+    names = (settings.file,) if settings.file else _USUAL_FILES
+    folders = [Path(settings.model).expanduser()]
+    if shipped := os.environ.get("SITEFACTS_MODELS"):
+        folders.append(Path(shipped, settings.model))
+    for folder in filter(Path.is_dir, folders):
+        weights = next((folder / name for name in names if (folder / name).is_file()), None)
+        if weights is None or not (folder / _TOKENIZER).is_file():
+            raise EmbeddingError(f"The model folder {folder} needs {_TOKENIZER} and {' or '.join(names)}.")
+        return weights, folder / _TOKENIZER
+    return _from_hub(settings.model, names), _from_hub(settings.model, (_TOKENIZER,))
+
+
+def _from_hub(model: str, names: Sequence[str]) -> Path:
+    """The first of `names` that the model has. What is downloaded is kept, and never replaced."""
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    problem = f'The embedding model "{model}" is not a folder here and could not be downloaded'
+    try:
+        for name in names:
+            if isinstance(cached := try_to_load_from_cache(model, name), str):
+                return Path(cached)
+        for name in names:
+            try:
+                return Path(hf_hub_download(model, name))
+            except errors.RemoteEntryNotFoundError:
+                continue
+    except Exception as error:  # the client lets the errors of its HTTP library through
+        raise EmbeddingError(
+            f"{problem} ({type(error).__name__}). Check the network, its name and `file`."
+        ) from error
+    raise EmbeddingError(f"{problem}: it has no {' or '.join(names)}. Name its ONNX file in `file`.")

@@ -1,0 +1,1 @@
+"""Numbers, money, dates and words, as pages and files write them."""

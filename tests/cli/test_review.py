@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import pytest
+
+from testkit.pages import product_page
+from tests.pipeline.review.lane import mismatch, serve
+
+
+@pytest.fixture
+def group(desk, site):
+    """The id of a group of two doubtful sources, beside one that has failed."""
+    site.serve("/down", "busy", status=403)
+    desk.settings()
+    pages = serve(site, a=mismatch(), b=mismatch("15.00", "17.00", name="\x1b[2J Tap"))
+    desk.manifest(pages | {"down": site.url("/down")})
+    desk.type("run sources.json", 3)
+    return desk.json("review list")[0]["group"]
+
+
+def prices(desk):
+    return [row["data"] and row["data"]["price"] for row in desk.json("export")]
+
+
+def test_the_plain_forms_empty_the_lane(desk, site, group):
+    lines = desk.json("review list")
+    assert lines[0] == {"group": group, "reason": "evidence_mismatch", "host": "127.0.0.1", "count": 2}
+    items = desk.json(f"review list {group}")
+    assert [rival["value"] for rival in items[0]["candidates"]["price"]] == ["79.00", "89.00"]
+    assert "--seen=" in desk.type(f"review list {group}").stderr
+
+    assert "moved on" in desk.type("review accept a --attempt 7", 2).stderr
+    desk.type("review accept a nobody", 2)
+    desk.type("review accept down", 2)
+    assert prices(desk) == [None, None, None]
+
+    assert [each["outcome"] for each in desk.json("review accept a down", 3)] == ["accepted", "refused"]
+    desk.type(f"review reject --group {group}")
+    site.serve("/down", product_page("5.00"))
+    assert desk.json(f"review retry {lines[1]['group']}")[-1]["outcomes"]["changed"] == 1
+
+    assert (desk.json("review list"), prices(desk)) == ([], ["79.00", None, "5.00"])
+    assert [each["action"] for each in desk.json("review log")] == ["retry", "reject", "accept"]
+    assert "not_usable" in desk.type("review log").stdout
+
+
+def test_a_rule_is_previewed_remembered_listed_and_withdrawn(desk, group):
+    preview = desk.type("review accept a --from json-ld --remember --dry-run")
+    assert "17.00" in preview.stdout
+    assert "\x1b" not in preview.output
+    assert (prices(desk), desk.json("review rules")) == ([None, None, None], [])
+
+    desk.type("review accept a --from json-ld --remember --golden cases")
+    assert prices(desk) == ["89.00", "17.00", None]
+    assert desk.json("review rules") == [{"host": "127.0.0.1", "rule": "trust.price", "value": "json-ld"}]
+    desk.type("check cases")
+
+    desk.type("review forget 127.0.0.1 locale", 2)
+    desk.type("review forget 127.0.0.1 trust.price")
+    assert [each["id"] for each in desk.json(f"review list {group}")] == ["b"]
+
+
+def test_listing_the_lane_does_not_load_the_extractor():
+    code = "import sys, sitefacts.cli.review; print({'pydantic', 'turbohtml'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,46 @@
+"""Doubtful pages, and a reviewer's moves on the rig."""
+
+from sitefacts.pipeline.reading.choices import Choice
+from sitefacts.pipeline.review import lane
+from sitefacts.pipeline.review.decisions import Reviewer
+from sitefacts.pipeline.review.selection import select
+from testkit.pages import product_page
+
+
+def mismatch(shown="79.00", marked="89.00", **others):
+    """A page whose visible price is not the one in its markup."""
+    return product_page(marked, **others).replace(f">EUR {marked}<", f">EUR {shown}<")
+
+
+def serve(site, **pages):
+    for name, page in pages.items():
+        site.serve(f"/{name}", page)
+    return {name: site.url(f"/{name}") for name in pages}
+
+
+def waiting(rig):
+    return {group.reason: group.size for group in lane.groups(rig.store, rig.name)}
+
+
+def largest(rig):
+    return lane.groups(rig.store, rig.name)[0].id
+
+
+def chosen(rig, *names, **seen):
+    return select(rig.store, rig.name, names, **seen)
+
+
+def reviewer(rig, **options):
+    return Reviewer(rig.store, rig.name, **options)
+
+
+def accept(rig, name, picks=None, typed=None, **seen):
+    return reviewer(rig).accept(chosen(rig, name, **seen), Choice(picks or {}, typed or {}))
+
+
+def reject(rig, name, **seen):
+    return reviewer(rig).reject(chosen(rig, name, **seen))
+
+
+def outcomes(decided):
+    return [each.outcome for each in decided]
