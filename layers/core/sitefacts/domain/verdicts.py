@@ -1,6 +1,6 @@
 """What extraction says about one page."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -25,6 +25,13 @@ class Candidate(_Frozen):
     value: Any
     evidence: list[Evidence]
     role: str | None = None
+
+
+class Doubt(NamedTuple):
+    """Why a reading needs a person before it can become a record."""
+
+    reason: str  # a stable code
+    detail: str  # the reason, in a sentence about this page
 
 
 class Extraction(_Frozen):

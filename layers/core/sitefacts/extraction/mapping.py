@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from sitefacts.domain.verdicts import Candidate, Extraction
-from sitefacts.extraction.fields.findings import Doubt, Finding, brief, join_object, unmatched_doubt
+from sitefacts.domain.verdicts import Candidate, Doubt, Extraction
+from sitefacts.extraction.fields.findings import Finding, brief, join_object, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import fields_for, find_violation, shape_of
 from sitefacts.extraction.proposals.model import check_answer

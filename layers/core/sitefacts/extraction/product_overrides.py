@@ -3,8 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from sitefacts.domain.verdicts import Candidate, Evidence, Extraction
-from sitefacts.extraction.fields.findings import Doubt, Finding, brief, unmatched_doubt
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, Extraction
+from sitefacts.extraction.fields.findings import Finding, brief, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader, fold, same
 from sitefacts.extraction.fields.schemas import fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape

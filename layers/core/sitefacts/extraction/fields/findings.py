@@ -2,15 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from sitefacts.domain.verdicts import Candidate, Evidence
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
 from sitefacts.extraction.fields.shapes import Shape
-
-
-class Doubt(NamedTuple):
-    reason: str
-    detail: str
 
 
 @dataclass

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from sitefacts.domain.verdicts import Evidence
-from sitefacts.extraction.fields.findings import Doubt, Finding, brief
+from sitefacts.domain.verdicts import Doubt, Evidence
+from sitefacts.extraction.fields.findings import Finding, brief
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
 from sitefacts.extraction.proposals.occurrences import weigh

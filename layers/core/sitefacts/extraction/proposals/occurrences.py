@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sitefacts.domain.verdicts import Candidate, Evidence
-from sitefacts.extraction.fields.findings import Doubt, Finding, brief
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
+from sitefacts.extraction.fields.findings import Finding, brief
 from sitefacts.extraction.fields.labels import is_answer, looseness, verdict
 from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape

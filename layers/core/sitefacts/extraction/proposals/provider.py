@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sitefacts.extraction.fields.findings import Doubt, Finding, brief
+from sitefacts.domain.verdicts import Doubt
+from sitefacts.extraction.fields.findings import Finding, brief
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.proposals.occurrences import weigh

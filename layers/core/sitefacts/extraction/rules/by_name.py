@@ -1,6 +1,7 @@
 """Fields with no rule and no mapper, read by their own names from the page's structured data."""
 
-from sitefacts.extraction.fields.findings import Doubt, Finding
+from sitefacts.domain.verdicts import Doubt
+from sitefacts.extraction.fields.findings import Finding
 from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
 from sitefacts.extraction.rules.paths import Datum, follow, top_items, types_of

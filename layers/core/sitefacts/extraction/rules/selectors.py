@@ -5,8 +5,8 @@ from typing import Any
 
 from turbohtml import Element
 
-from sitefacts.domain.verdicts import Candidate, Evidence
-from sitefacts.extraction.fields.findings import Doubt, Finding, brief, join_object
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
+from sitefacts.extraction.fields.findings import Finding, brief, join_object
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.rules.paths import Datum, follow
