@@ -21,6 +21,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Change
 from sitefacts.pipeline.core.time_input import read_time
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES
 from sitefacts.storage.rows import Rows, Stored, retrying
 from sitefacts.storage.store import Store
@@ -53,12 +54,12 @@ class _Page(msgspec.Struct, frozen=True):
 
 
 def _pages(store: Store, dataset: str) -> Rows[_Page]:
-    return Rows(store.table, f"FEED#{dataset}", _Page)
+    return store.rows(Partition.FEED, _Page, dataset)
 
 
 def _page_counts(store: Store) -> Rows[int]:
     """By dataset."""
-    return Rows(store.table, "FEEDS", int)
+    return store.rows(Partition.FEED_LENGTHS, int)
 
 
 def _page_name(number: int) -> str:

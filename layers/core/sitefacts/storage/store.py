@@ -1,4 +1,4 @@
-"""A back end's parts, and the layout of keys in them."""
+"""A back end's parts, with the rows and blobs that every step uses."""
 
 import math
 import os
@@ -14,8 +14,9 @@ from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Observat
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source, Standing
 from sitefacts.domain.urls import canonical_url
-from sitefacts.storage.protocols import WIDE, Blobs, Files, Key, Queue, Table
-from sitefacts.storage.rows import Index, Rows, Stored
+from sitefacts.storage.layout import Folder, Partition
+from sitefacts.storage.protocols import Blobs, Files, Key, Queue, Table
+from sitefacts.storage.rows import Index, Rows, Stored, T
 
 FORMAT_VERSION = 1
 
@@ -42,11 +43,17 @@ class Store:
                 f" format {FORMAT_VERSION}. Upgrade sitefacts."
             )
 
+    def rows(
+        self, partition: Partition, kind: type[T], *names: str, index: Callable[[T], Index] | None = None
+    ) -> Rows[T]:
+        """One partition's rows, as values of a type. `names` are those of the partition's scope."""
+        return Rows(self.table, partition.key(*names), kind, index)
+
     def versions(self) -> Rows[int]:
-        return Rows(self.table, "STORE", int)
+        return self.rows(Partition.STORE, int)
 
     def datasets(self) -> Rows[DatasetRow]:
-        return Rows(self.table, "DATASETS", DatasetRow)
+        return self.rows(Partition.DATASETS, DatasetRow)
 
     def dataset(self, name: str) -> Stored[DatasetRow]:
         row = self.datasets().get(name)
@@ -62,7 +69,7 @@ class Store:
             lane = None if source.due_at is None else host_lane(dataset, source.host)
             return Index(" ".join(source.standing), lane, source.due_at)
 
-        return Rows(self.table, f"SOURCE#{dataset}{WIDE}", Source, index)
+        return self.rows(Partition.SOURCES, Source, dataset, index=index)
 
     def standings(self, dataset: str) -> dict[Standing, int]:
         tags = self.table.tally(self.sources(dataset).pk)
@@ -78,69 +85,69 @@ class Store:
         return self.sources(dataset).scan(after=after, tags=tags) if tags else iter(())
 
     def records(self, dataset: str) -> Rows[Record]:
-        return Rows(self.table, f"RECORD#{dataset}{WIDE}", Record)
+        return self.rows(Partition.RECORDS, Record, dataset)
 
     def held(self, dataset: str) -> Rows[Held]:
-        return Rows(self.table, f"HELD#{dataset}{WIDE}", Held)
+        return self.rows(Partition.HELD, Held, dataset)
 
     def aliases(self, dataset: str, url: str) -> Rows[bool]:
         """The sources whose URL has the same canonical form."""
-        return Rows(self.table, f"URL#{dataset}#{digest(canonical_url(url))}", bool)
+        return self.rows(Partition.ALIASES, bool, dataset, digest(canonical_url(url)))
 
     # One source's log, by generation
 
     def observations(self, dataset: str, source_id: str) -> Rows[Observation]:
-        return Rows(self.table, f"SEEN#{dataset}#{source_id}", Observation)
+        return self.rows(Partition.OBSERVATIONS, Observation, dataset, source_id)
 
     def attempts(self, dataset: str, source_id: str) -> Rows[Attempt]:
-        return Rows(self.table, _attempts_pk(dataset, source_id), Attempt)
+        return self.rows(Partition.ATTEMPTS, Attempt, dataset, source_id)
 
     # Hosts and providers, by name
 
     def gates(self) -> Rows[Gate]:
-        return Rows(self.table, f"GATE{WIDE}", Gate)
+        return self.rows(Partition.GATES, Gate)
 
     def robots(self) -> Rows[RobotsCopy]:
-        return Rows(self.table, f"ROBOTS{WIDE}", RobotsCopy)
+        return self.rows(Partition.ROBOTS, RobotsCopy)
 
     def host_plans(self, dataset: str) -> Rows[HostPlan]:
         lane = hosts_lane(dataset)
-        return Rows(
-            self.table, f"PLAN#{dataset}{WIDE}", HostPlan, lambda plan: Index(None, lane, plan.due_at)
+        return self.rows(
+            Partition.HOST_PLANS, HostPlan, dataset, index=lambda plan: Index(None, lane, plan.due_at)
         )
 
     # Runs
 
     def runs(self, dataset: str) -> Rows[Run]:
-        return Rows(self.table, f"RUN#{dataset}", Run)
+        return self.rows(Partition.RUNS, Run, dataset)
 
     def run_order(self, dataset: str) -> Rows[str]:
         """Every run's id, by starting time."""
-        return Rows(self.table, f"STARTED#{dataset}", str)
+        return self.rows(Partition.RUN_ORDER, str, dataset)
 
     def open_runs(self, dataset: str) -> Rows[str]:
         """The unfinished runs' ids, by starting time."""
-        return Rows(self.table, f"OPEN#{dataset}", str)
+        return self.rows(Partition.OPEN_RUNS, str, dataset)
 
     def members(self, dataset: str, run_id: str) -> Rows[int]:
         """The idempotency key of each request, holding the generation that will answer it."""
-        return Rows(self.table, f"MEMBER#{dataset}#{run_id}{WIDE}", int)
+        return self.rows(Partition.MEMBERS, int, dataset, run_id)
 
     # Outboxes: written in the commit that causes them, and emptied by whoever acts on them
 
     def dead_letter_outbox(self, dataset: str) -> Rows[DeadLetter]:
-        return Rows(self.table, f"NOTICE#{dataset}", DeadLetter)
+        return self.rows(Partition.DEAD_LETTER_OUTBOX, DeadLetter, dataset)
 
     def change_outbox(self, dataset: str) -> Rows[Change]:
-        return Rows(self.table, f"CHANGE#{dataset}", Change)
+        return self.rows(Partition.CHANGE_OUTBOX, Change, dataset)
 
     def finished_outbox(self, dataset: str) -> Rows[bool]:
         """The runs that have finished and are yet to be reported."""
-        return Rows(self.table, f"FINISHED#{dataset}", bool)
+        return self.rows(Partition.FINISHED_OUTBOX, bool, dataset)
 
     def index_outbox(self, dataset: str) -> Rows[bool]:
         """The sources whose document, access rule or removal the search index has yet to see."""
-        return Rows(self.table, f"INDEX#{dataset}", bool)
+        return self.rows(Partition.INDEX_OUTBOX, bool, dataset)
 
 
 def hosts_lane(dataset: str) -> str:
@@ -161,11 +168,7 @@ def attempt_name(generation: int, retry: int | None = None) -> str:
 
 
 def final_attempt_key(dataset: str, source_id: str, generation: int) -> Key:
-    return Key(_attempts_pk(dataset, source_id), attempt_name(generation))
-
-
-def _attempts_pk(dataset: str, source_id: str) -> str:
-    return f"TRY#{dataset}#{source_id}"
+    return Key(Partition.ATTEMPTS.key(dataset, source_id), attempt_name(generation))
 
 
 def time_name(seconds: float) -> str:
@@ -186,7 +189,7 @@ def could_name_a_row(text: str) -> bool:
 def source_blobs(dataset: str, source_id: str) -> str:
     """The prefix of a source's blobs. No two sources share one, so each can be purged alone."""
     name = digest(source_id)
-    return f"evidence/{dataset}/{name[:2]}/{name}-"
+    return f"{Folder.EVIDENCE}/{dataset}/{name[:2]}/{name}-"
 
 
 def evidence_key(dataset: str, source_id: str, content_hash: str) -> str:
@@ -194,4 +197,4 @@ def evidence_key(dataset: str, source_id: str, content_hash: str) -> str:
 
 
 def run_blobs(dataset: str, run_id: str) -> str:
-    return f"runs/{dataset}/{digest(run_id)}/"
+    return f"{Folder.RUNS}/{dataset}/{digest(run_id)}/"

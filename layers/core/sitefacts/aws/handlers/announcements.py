@@ -14,7 +14,7 @@ from sitefacts.aws.storage.clients import aws_errors, client
 from sitefacts.domain.errors import StoreError
 from sitefacts.pipeline.changes import ChangeLine, read_changes, sequence_changes
 from sitefacts.pipeline.reporting.reports import Figures, Report, report_finished_runs
-from sitefacts.storage.rows import Rows
+from sitefacts.storage.layout import Partition
 
 _CHANGES_AT_ONCE = 200  # between two writes of the cursor
 SOURCE = "sitefacts"
@@ -26,7 +26,7 @@ _BATCH = 10
 def announce_changes(runtime: Runtime, dataset: str, deadline: float) -> None:
     store = runtime.store
     sequence_changes(store, dataset, (store.clock.now() + deadline) / 2)
-    cursors = Rows(store.table, "ANNOUNCED", str)
+    cursors = store.rows(Partition.ANNOUNCED, str)
     lines = read_changes(store, dataset, cursors.value(dataset))
     while store.clock.now() < deadline and (batch := list(islice(lines, _CHANGES_AT_ONCE))):
         send_events(runtime.resources.event_bus, "Change", [_about_change(dataset, line) for line in batch])

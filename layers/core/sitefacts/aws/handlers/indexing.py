@@ -7,6 +7,7 @@ from sitefacts.aws.storage.invocations import start_function
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.search.index_state import is_behind, published_indexes
 from sitefacts.pipeline.search.indexing import update_index
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -16,7 +17,7 @@ _RESERVED_SECONDS = 300  # to finish the document in hand and publish
 
 def _leases(store: Store) -> Rows[float]:
     """By dataset, when its indexer will have stopped at the latest."""
-    return Rows(store.table, "INDEXER", float)
+    return store.rows(Partition.INDEXER_LEASES, float)
 
 
 def is_indexing(store: Store, dataset: str) -> bool:

@@ -23,6 +23,7 @@ from sitefacts.pipeline.runs.inputs import manifest_input
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.fetch import FetchSettings
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -95,7 +96,7 @@ def refuse(store: Store, upload: Upload, why: str) -> None:
 
 def _answered(store: Store) -> Rows[bool]:
     """By the id of its run, whether an upload was taken."""
-    return Rows(store.table, "UPLOADS", bool)
+    return store.rows(Partition.UPLOADS, bool)
 
 
 def _versions(bucket: str, key: str, newest: str | None) -> Iterator[Upload]:

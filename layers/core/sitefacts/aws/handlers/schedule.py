@@ -15,6 +15,7 @@ from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.pipeline.runs.advance import plan_open_runs
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.pipeline.runs.summary import find_run
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -96,7 +97,7 @@ def _is_busy(store: Store, dataset: str) -> bool:
 
 def _last_done(store: Store, dataset: str) -> Rows[float]:
     """By task."""
-    return Rows(store.table, f"SCHEDULE#{dataset}", float)
+    return store.rows(Partition.SCHEDULE, float, dataset)
 
 
 def _note_done(store: Store, dataset: str, task: str, time: float) -> None:

@@ -7,6 +7,7 @@ from itertools import takewhile
 import msgspec
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -57,7 +58,7 @@ def grants_of(store: Store, arn: str) -> dict[str, tuple[str, ...]]:
 
 
 def _readers(store: Store) -> Rows[Reader]:
-    return Rows(store.table, "READERS", Reader)
+    return store.rows(Partition.READERS, Reader)
 
 
 def _checked_principal(arn: str) -> str:

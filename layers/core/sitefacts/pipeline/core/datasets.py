@@ -13,6 +13,7 @@ from sitefacts.domain.sources import Source
 from sitefacts.settings.dataset import DatasetTable, Settings
 from sitefacts.settings.load import DEFAULT_PATH, read_settings_file
 from sitefacts.settings.rules import Rules
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.store import FORMAT_VERSION, Store
 
 _SCHEMA_FORMS = 'schema must be "product", "none" or the path of a JSON Schema'
@@ -78,7 +79,7 @@ def _check_rules(settings: Settings, where: str) -> None:
 
 def save_settings(store: Store, dataset: str, settings: Settings) -> None:
     encoded = settings.model_dump_json(exclude_defaults=True)
-    key = f"settings/{dataset}/{digest(encoded)}.json"
+    key = f"{Folder.SETTINGS}/{dataset}/{digest(encoded)}.json"
     row = store.datasets().value(dataset)
     if row is None or row.settings != key:
         store.versions().update("format", lambda _: FORMAT_VERSION)

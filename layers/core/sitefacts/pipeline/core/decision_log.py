@@ -7,6 +7,7 @@ import msgspec
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.records import Data
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Put
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -40,7 +41,7 @@ def spelled(values: Data) -> str:
 
 def decisions(store: Store, dataset: str) -> Rows[Decision]:
     """By time."""
-    return Rows(store.table, f"DECISION#{dataset}", Decision)
+    return store.rows(Partition.DECISIONS, Decision, dataset)
 
 
 def now(store: Store) -> str:

@@ -4,6 +4,7 @@ import msgspec
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.records import DeadLetter
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import ABSENT
 from sitefacts.storage.rows import Rows, retrying
 from sitefacts.storage.store import Store
@@ -24,7 +25,7 @@ class Poison(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def poison_messages(store: Store) -> Rows[Poison]:
     """Those of every dataset."""
-    return Rows(store.table, "POISON", Poison)
+    return store.rows(Partition.POISON, Poison)
 
 
 def record_poison(store: Store, identity: str, poison: Poison) -> None:

@@ -16,6 +16,7 @@ from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.fetch.robots import Robots, robots_text, robots_url
 from sitefacts.pipeline.core.throttle import PATIENCE, Turn
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.store import Store
 
@@ -119,7 +120,7 @@ class Visit:
         while True:
             stored, now = copies.get(name), clock.now()
             if stored and stored.value.stored and stored.value.at >= self._robots_since:
-                return stored.value.at, Robots(self._store.blobs.get(f"robots/{name}.txt").decode())
+                return stored.value.at, Robots(self._store.blobs.get(f"{Folder.ROBOTS}/{name}.txt").decode())
             if stored and not stored.value.stored and now - stored.value.at < _ROBOTS_PATIENCE:
                 clock.sleep(0.02)
                 continue
@@ -139,7 +140,7 @@ class Visit:
         robots, now = Robots(text), store.clock.now()
         delay = robots.crawl_delay or 0
         store.gates().update(host_of(address), lambda gate: replace(gate or Gate(), crawl_delay=delay))
-        store.blobs.put(f"robots/{name}.txt", text.encode())
+        store.blobs.put(f"{Folder.ROBOTS}/{name}.txt", text.encode())
         store.table.commit([store.robots().put(name, RobotsCopy(now, stored=True))])
         return now, robots
 

@@ -5,7 +5,8 @@ import msgspec
 from sitefacts.domain.digests import digest
 from sitefacts.domain.records import Data, Held
 from sitefacts.domain.sources import Source
-from sitefacts.storage.protocols import WIDE, Put
+from sitefacts.storage.layout import Partition
+from sitefacts.storage.protocols import Put
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -21,7 +22,7 @@ class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def rulings(store: Store, dataset: str) -> Rows[list[Ruling]]:
     """By source id, newest first."""
-    return Rows(store.table, f"RULING#{dataset}{WIDE}", list[Ruling])
+    return store.rows(Partition.RULINGS, list[Ruling], dataset)
 
 
 def doubt_of(held: Held) -> str:

@@ -8,6 +8,7 @@ import msgspec
 from sitefacts.extraction.fields.schemas import schema_version
 from sitefacts.extraction.recipes import EXTRACTOR_VERSION, describe_extractor
 from sitefacts.settings.dataset import SiteSettings
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Blobs
 from sitefacts.storage.store import Store
 
@@ -44,4 +45,4 @@ def stored_extractor(store: Store, dataset: str, version: str) -> dict[str, Any]
 
 
 def _key(dataset: str, version: str) -> str:
-    return f"extractors/{dataset}/{version}.json"
+    return f"{Folder.EXTRACTORS}/{dataset}/{version}.json"

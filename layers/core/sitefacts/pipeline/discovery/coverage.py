@@ -6,6 +6,7 @@ import msgspec
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.discoveries import Discovery
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -13,7 +14,7 @@ from sitefacts.storage.store import Store
 
 def discoveries(store: Store) -> Rows[Discovery]:
     """The latest of each dataset."""
-    return Rows(store.table, "DISCOVERY", Discovery)
+    return store.rows(Partition.DISCOVERIES, Discovery)
 
 
 def last_discovery(store: Store, dataset: str) -> Discovery | None:

@@ -14,8 +14,8 @@ from sitefacts.domain.runs import Entry
 from sitefacts.domain.urls import canonical_url
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.discovery.frontier import crawled_page
-from sitefacts.storage.protocols import WIDE, Missing
-from sitefacts.storage.rows import Rows
+from sitefacts.storage.layout import Partition
+from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
 _MOST_BYTES = 256 * 1024  # what fits a row. Unlike a blob, a row expires by itself.
@@ -29,8 +29,9 @@ class _CachedPage(msgspec.Struct, frozen=True):
 class PageCache:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._pages = Rows(store.table, f"LEFTOVER{WIDE}", _CachedPage)
-        self._expiry = Rows(store.table, "LEFTOVERS", float)  # one row, which saves a read for each source
+        self._pages = store.rows(Partition.CACHED_PAGES, _CachedPage)
+        # One row, which saves a read for each source.
+        self._expiry = store.rows(Partition.CACHE_EXPIRY, float)
 
     def keep(self, key: str, delivery: bytes) -> None:
         until, packed = self._store.clock.now() + DAY, zlib.compress(delivery)

@@ -15,6 +15,7 @@ from sitefacts.manifests.rows import read_spec
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import Planner, start_run
 from sitefacts.providers.signatures import Change
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import MAX_WRITES, Put
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -35,7 +36,7 @@ def take_change(
     store: Store, dataset: str, change: Change, watched_url: str | None, event_id: str | None = None
 ) -> set[str]:
     """Refresh the sources concerned, once however the change arrives. Gives the hosts that got work."""
-    handled = Rows(store.table, f"HANDLED#{dataset}", bool)
+    handled = store.rows(Partition.MONITOR_EVENTS, bool, dataset)
     name = digest(change.monitor_id, change.id)
     names = [f"change#{name}", *([f"event#{digest(change.monitor_id, event_id)}"] if event_id else [])]
     if handled.get_many(names):
@@ -67,7 +68,7 @@ def candidates(store: Store, dataset: str) -> Iterator[Candidate]:
 
 
 def _candidates(store: Store, dataset: str) -> Rows[Candidate]:
-    return Rows(store.table, f"SIGHTED#{dataset}", Candidate)
+    return store.rows(Partition.MONITOR_CANDIDATES, Candidate, dataset)
 
 
 def _urls_in(change: Change, watched_url: str | None) -> Iterator[str]:

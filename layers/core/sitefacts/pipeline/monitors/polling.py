@@ -16,6 +16,7 @@ from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.providers.api import quoted
 from sitefacts.providers.context_dev import monitors as service
 from sitefacts.providers.context_dev.client import ContextDev
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store
@@ -54,7 +55,7 @@ class Polled(NamedTuple):
 
 
 def watches(store: Store, dataset: str) -> Rows[Watch]:
-    return Rows(store.table, f"MONITOR#{dataset}", Watch)
+    return store.rows(Partition.MONITORS, Watch, dataset)
 
 
 def client_for(store: Store, dataset: str, secret: Secrets) -> ContextDev:
@@ -67,7 +68,7 @@ def poll(store: Store, dataset: str, secret: Secrets) -> Polled:
     mine = {row.value.monitor: row for row in watches(store, dataset).scan() if row.value.monitor}
     if not mine:
         return Polled(set(), [])
-    marks, started = Rows(store.table, "POLLED", float), store.clock.now()
+    marks, started = store.rows(Partition.POLLS, float), store.clock.now()
     since = (marks.value(dataset) or min(row.value.since for row in mine.values())) - _OVERLAP_SECONDS
     try:
         client = client_for(store, dataset, secret)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.settings.providers import CONTEXT_DEV
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -33,7 +34,7 @@ class Order(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def orders(store: Store, dataset: str) -> Rows[Order]:
-    return Rows(store.table, f"BATCH#{dataset}", Order)
+    return store.rows(Partition.BATCH_ORDERS, Order, dataset)
 
 
 def look_at_once(store: Store, dataset: str, name: str) -> bool:

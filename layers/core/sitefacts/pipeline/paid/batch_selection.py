@@ -19,6 +19,7 @@ from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.paid.hooks import Hook, hook_url, hooks, new_hook_id
 from sitefacts.pipeline.paid.pages import scrape_options
 from sitefacts.providers.context_dev.client import ContextDev
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.store import Store, host_lane, hosts_lane
 
@@ -46,7 +47,7 @@ class Contents(msgspec.Struct, frozen=True):
 
 
 def order_blobs(dataset: str, name: str) -> str:
-    return f"batches/{dataset}/{name}/"
+    return f"{Folder.BATCHES}/{dataset}/{name}/"
 
 
 def is_untried(source: Source) -> bool:

@@ -10,8 +10,9 @@ from sitefacts.domain.retrieval import ProviderFault, SourceFault
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.throttle import Paused
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Put
-from sitefacts.storage.rows import Rows, retrying
+from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store
 
 LOOK_AGAIN_SECONDS = HOUR  # only a new run lifts the limit, so nobody waits for it
@@ -26,7 +27,7 @@ class Budget:
         self._store = store
         self._dataset = dataset
         self._limit = settings.providers.credits_per_run
-        self._meters = Rows(store.table, f"SPENT#{dataset}", float)
+        self._meters = store.rows(Partition.CREDITS_SPENT, float, dataset)
 
     def payer(self) -> str | None:
         """None where there is no budget to keep."""

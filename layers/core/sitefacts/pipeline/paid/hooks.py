@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -24,7 +25,7 @@ class Hook(msgspec.Struct, frozen=True):
 
 
 def hooks(store: Store) -> Rows[Hook]:
-    return Rows(store.table, "HOOK", Hook)
+    return store.rows(Partition.HOOKS, Hook)
 
 
 def new_hook_id() -> str:

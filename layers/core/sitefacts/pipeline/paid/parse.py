@@ -17,6 +17,7 @@ from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.budget import spending
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.parse import parse
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Missing
 
 _PATIENCE = 20.0
@@ -28,7 +29,7 @@ def context_dev_ocr(job: Job) -> Ocr:
 
 def recognised_key(dataset: str, file_hash: str) -> str:
     """The blob of a file's text by page, shared by the sources that name the same file."""
-    return f"recognised/{dataset}/{file_hash.removeprefix('sha256:')}.json"
+    return f"{Folder.RECOGNISED}/{dataset}/{file_hash.removeprefix('sha256:')}.json"
 
 
 def _recognise(job: Job, pdf: bytes, pages: list[int]) -> dict[int, str]:

@@ -8,8 +8,7 @@ from sitefacts.domain.records import Record
 from sitefacts.domain.urls import canonical_url
 from sitefacts.html.links import locate
 from sitefacts.pipeline.core.job import Job
-from sitefacts.storage.protocols import WIDE
-from sitefacts.storage.rows import Rows
+from sitefacts.storage.layout import Partition
 
 REASON = "duplicate_canonical"
 
@@ -35,7 +34,7 @@ def canonical_doubt(job: Job, link: str | None, record: Record) -> tuple[str, st
         digest(located[0] if located else canonical_url(final_url)),
         Claim(spec.id, digest(record.data)),
     )
-    claims = Rows(job.store.table, f"CANONICAL#{job.dataset}{WIDE}", Claim)
+    claims = job.store.rows(Partition.CANONICALS, Claim, job.dataset)
 
     def claim(first: Claim | None) -> Claim:
         if first is None or first.source_id == spec.id:

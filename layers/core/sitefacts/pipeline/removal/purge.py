@@ -17,6 +17,7 @@ from sitefacts.pipeline.core.decision_log import decisions
 from sitefacts.pipeline.core.rulings import rulings
 from sitefacts.pipeline.discovery.frontier import crawled_page
 from sitefacts.pipeline.search.index_state import published_indexes
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store, generation_name, source_blobs
@@ -32,7 +33,7 @@ class Purge(msgspec.Struct, frozen=True):
 
 def _purges(store: Store, dataset: str) -> Rows[Purge]:
     """An outbox, so that whoever comes next finishes a purge that was cut short."""
-    return Rows(store.table, f"PURGE#{dataset}", Purge)
+    return store.rows(Partition.PURGE_OUTBOX, Purge, dataset)
 
 
 def without_content(source: Source) -> Source:

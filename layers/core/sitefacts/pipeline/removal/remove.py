@@ -16,6 +16,7 @@ from sitefacts.pipeline.core.records import find_source
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.rulings import is_kept
 from sitefacts.pipeline.removal.purge import begin_purge, finish_purges, without_content
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Rows, Stored, retrying
 from sitefacts.storage.store import Store
@@ -68,7 +69,7 @@ def _removal(
 
 def _holds(store: Store, dataset: str) -> Rows[float]:
     """For each source that a wave has held, since when it was missing. It stays held while that lasts."""
-    return Rows(store.table, f"WAVE#{dataset}", float)
+    return store.rows(Partition.REMOVAL_HOLDS, float, dataset)
 
 
 def confirm_removals(store: Store, dataset: str, deadline: float = math.inf) -> bool:

@@ -12,7 +12,7 @@ from sitefacts.domain.clock import DAY, timestamp
 from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import ACCEPTED
-from sitefacts.storage.protocols import WIDE
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Index, Rows
 from sitefacts.storage.store import Store
 
@@ -59,8 +59,8 @@ class _Watch(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def _watches(store: Store, dataset: str) -> Rows[_Watch]:
-    return Rows(
-        store.table, f"DRIFT#{dataset}{WIDE}", _Watch, lambda watch: Index(_DRIFTING if watch.drift else None)
+    return store.rows(
+        Partition.DRIFT, _Watch, dataset, index=lambda watch: Index(_DRIFTING if watch.drift else None)
     )
 
 

@@ -15,6 +15,7 @@ from sitefacts.domain.sources import ACCEPTED
 from sitefacts.pipeline.reporting.drift import Drift, refreshes_all, weigh_run
 from sitefacts.pipeline.reporting.duplicates import Duplicates, Place, count_duplicates
 from sitefacts.pipeline.runs.reconcile import funnel_of
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store, run_blobs
@@ -64,7 +65,7 @@ class Headline(msgspec.Struct, frozen=True):
 
 def headlines(store: Store) -> Rows[Headline]:
     """By dataset."""
-    return Rows(store.table, "HEADLINES", Headline)
+    return store.rows(Partition.HEADLINES, Headline)
 
 
 def takes_headline(run: Run, headline: Headline | None) -> bool:

@@ -18,6 +18,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.records import Record
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import Conflict, Missing
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, evidence_key, source_blobs
@@ -36,7 +37,7 @@ class _SetAside(msgspec.Struct, frozen=True):
 
 def _census(store: Store, dataset: str) -> Rows[list[str]]:
     """The ids whose blobs are in each folder, since a key holds only a digest of its source's id."""
-    return Rows(store.table, f"CENSUS#{dataset}", list[str])
+    return store.rows(Partition.EVIDENCE_CENSUS, list[str], dataset)
 
 
 def take_census(store: Store, dataset: str, cursor: str) -> Iterator[str]:
@@ -161,4 +162,4 @@ def _restore(store: Store, dataset: str, copy: str) -> None:
 
 
 def _aside(dataset: str) -> str:
-    return f"expiring/{dataset}/"
+    return f"{Folder.EXPIRING}/{dataset}/"

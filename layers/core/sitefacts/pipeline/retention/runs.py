@@ -11,6 +11,7 @@ from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.reporting.reports import headlines, report_key
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, generation_name, run_blobs, run_name
@@ -26,7 +27,7 @@ class _Renewal(msgspec.Struct, frozen=True):
 
 
 def _renewals(store: Store, dataset: str) -> Rows[_Renewal]:
-    return Rows(store.table, f"RENEWED#{dataset}", _Renewal)
+    return store.rows(Partition.RENEWALS, _Renewal, dataset)
 
 
 def runs_in_order(store: Store, dataset: str, after: str = "") -> Iterator[Run]:
@@ -75,7 +76,7 @@ def _renew(rows: Rows[T], row: Stored[T], until: float) -> None:
 
 def tidy_runs(store: Store, dataset: str, _: str) -> Iterator[str]:
     """Delete superseded funnels, and the input of finished runs. Each finished run is visited once."""
-    marks, before = Rows(store.table, "TIDIED", str), store.clock.now() - DAY
+    marks, before = store.rows(Partition.TIDIED_RUNS, str), store.clock.now() - DAY
     for run in _open_runs(store, dataset):
         # A young funnel may be about to be named, and a young one that is superseded may still be read.
         for blob in store.blobs.list(f"{run_blobs(dataset, run.id)}funnel-"):

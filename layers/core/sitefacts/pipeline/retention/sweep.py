@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
 from sitefacts.pipeline.retention import evidence, runs
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
-from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
 # A step works on from a cursor, and yields the new one after each small piece of work.
@@ -25,7 +25,7 @@ class _Sweep(msgspec.Struct, frozen=True):
 
 def sweep(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """Begin a sweep if the last began a day ago, or go on with it. False if the deadline came first."""
-    sweeps, now = Rows(store.table, "SWEEPS", _Sweep), store.clock.now()
+    sweeps, now = store.rows(Partition.SWEEPS, _Sweep), store.clock.now()
     stored = sweeps.get(dataset)
     if stored and stored.value.step < len(_STEPS):
         state = _advance(store, dataset, stored.value, deadline)

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -12,7 +13,7 @@ _RECALLED_SECONDS = DAY
 
 
 def _listings(store: Store, dataset: str) -> Rows[float]:
-    return Rows(store.table, f"LISTED#{dataset}", float)
+    return store.rows(Partition.LISTINGS, float, dataset)
 
 
 def note_listing(store: Store, dataset: str, group: str) -> None:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -16,7 +17,7 @@ class Published(msgspec.Struct, frozen=True):
 
 def published_indexes(store: Store) -> Rows[Published]:
     """By dataset."""
-    return Rows(store.table, "SEARCH", Published)
+    return store.rows(Partition.INDEXES, Published)
 
 
 def is_behind(store: Store, dataset: str) -> bool:

@@ -17,6 +17,7 @@ from filelock import FileLock
 from sitefacts.search.index import IndexDamaged, check_index, pack_index, unpack_index
 from sitefacts.search.index_reader import IndexReader
 from sitefacts.storage.folder import FolderBlobs, disk_errors
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Blobs, Missing
 from sitefacts.storage.store import Store
 
@@ -44,7 +45,7 @@ class IndexStorage(Protocol):
 def index_storage(store: Store, dataset: str) -> IndexStorage:
     if isinstance(store.blobs, FolderBlobs):
         return FolderStorage(store.blobs.root / "index" / dataset)
-    return ArchiveStorage(store.blobs, f"index/{dataset}/")
+    return ArchiveStorage(store.blobs, f"{Folder.INDEX}/{dataset}/")
 
 
 class FolderStorage:
