@@ -1,9 +1,7 @@
 """Writing a manifest for a person to look over."""
 
 import csv
-import os
 import tempfile
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +12,7 @@ import msgspec
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.urls import derived_id
+from sitefacts.drafts import replacing
 from sitefacts.manifests.formats import FORMULA, Format, format_of
 
 MAX_SHEET_ROWS = 2**20 - 1  # Excel's limit, less the header
@@ -24,18 +23,11 @@ Rows = Iterable[dict[str, str]]
 def write_manifest(rows: Rows, path: Path) -> None:
     """Replace `path` with the rows, in the format that its extension names, or leave it as it was."""
     write = _WRITERS[format_of(path.name)]
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.touch()  # before the rows are drawn, which may take a whole crawl
-        write(rows, draft)
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with replacing(path) as draft:  # made before the rows are drawn, which may take a whole crawl
+            write(rows, draft)
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror or error}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def _write_json(rows: Rows, path: Path) -> None:

@@ -1,13 +1,13 @@
 """Blobs, documents and dead letters on a laptop's disk."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sitefacts.domain.errors import StoreError
+from sitefacts.drafts import replacing
 from sitefacts.storage.protocols import Blob, Message, Missing
 
 _NEARLY_FULL = 2**20
@@ -38,18 +38,10 @@ class FolderBlobs:
 
     def put(self, key: str, data: bytes) -> None:
         path = self.root / key
-        draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.part")
         with disk_errors(self.root):
             _make_folder(path.parent)
-            try:
-                with draft.open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(path)
-            except BaseException:
-                draft.unlink(missing_ok=True)
-                raise
+            with replacing(path, draft_prefix=path.name) as draft:
+                draft.write_bytes(data)
             _sync(path.parent)
 
     def get(self, key: str) -> bytes:

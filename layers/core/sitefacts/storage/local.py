@@ -1,10 +1,12 @@
 """The default back end: SQLite and a folder."""
 
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.drafts import replacing
 from sitefacts.storage.folder import DiskFiles, FileQueue, FolderBlobs, disk_errors
 from sitefacts.storage.sqlite import SqliteTable
 from sitefacts.storage.store import Store
@@ -36,8 +38,5 @@ def _create(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "create.lock"):
             if not exists(folder):
-                draft = folder / f"{_DATABASE}.part"
-                table = SqliteTable(draft)
-                table.create()
-                table.close()
-                draft.replace(folder / _DATABASE)
+                with replacing(folder / _DATABASE) as draft, closing(SqliteTable(draft)) as table:
+                    table.create()

@@ -1,48 +1,31 @@
 """Where an export goes. It appears there whole, or not at all."""
 
-import os
-import secrets
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+from sitefacts import drafts
 from sitefacts.domain.errors import BadInput, SitefactsError
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    is_open = False
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device, which must stay what it is
-            with _opened(path, path) as file:
-                yield file
-            return
-        target = path.resolve()
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with _opened(draft, path) as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            if draft.exists():
-                draft.unlink()
+        is_special = path.exists() and not path.is_file()  # a pipe or a device, which must stay what it is
+        with (
+            nullcontext(path) if is_special else drafts.replacing(path.resolve()) as draft,
+            draft.open("wb") as file,
+        ):
+            is_open = True
+            yield file
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SitefactsError(f"Cannot write {path}: {error.strerror or error}.") from error
-
-
-def _opened(path: Path, known_as: Path) -> BinaryIO:
-    try:
-        return path.open("wb")
-    except OSError as error:
-        raise BadInput(f"Cannot write {known_as}: {error.strerror}.") from error
+        kind = SitefactsError if is_open else BadInput
+        raise kind(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 @contextmanager

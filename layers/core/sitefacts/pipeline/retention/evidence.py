@@ -17,6 +17,7 @@ from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
 from sitefacts.domain.records import Record
 from sitefacts.domain.sources import Source
+from sitefacts.drafts import DRAFT_SUFFIX
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import Conflict, Missing
@@ -24,7 +25,6 @@ from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, evidence_key, source_blobs
 
 _CENSUS_PART = 25_000
-_DRAFT = ".part"
 # Any other kind stays. No row names a model's answer or a scan's text, but they save paying twice.
 _EXPIRING_KINDS = ("proposal-", "document-", "delivery-")
 
@@ -84,7 +84,7 @@ def _old_blobs(store: Store, folder: str, before: float) -> dict[str, set[str]]:
         owner, _, name = blob.key.removeprefix(folder).partition("-")
         if blob.modified_at >= before:
             continue
-        if name.endswith(_DRAFT):
+        if name.endswith(DRAFT_SUFFIX):
             store.blobs.delete(blob.key)
         elif name.endswith(".gz") or name.startswith(_EXPIRING_KINDS):
             old[f"{folder}{owner}-"].add(blob.key)
@@ -147,7 +147,7 @@ def _delete(store: Store, dataset: str, stored: Stored[Source], keys: set[str]) 
 def restore_interrupted(store: Store, dataset: str) -> None:
     """Put back what a killed sweeper had set aside. A later sweep decides about it again."""
     for blob in store.blobs.list(_aside(dataset)):
-        if not blob.key.endswith(_DRAFT):
+        if not blob.key.endswith(DRAFT_SUFFIX):
             _restore(store, dataset, blob.key)
         if blob.modified_at < store.clock.now() - 7 * DAY:  # a younger one's sweeper may only be asleep
             store.blobs.delete(blob.key)
