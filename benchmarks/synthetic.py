@@ -30,8 +30,9 @@ from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import silent
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.versions import keep_extractor
 from sitefacts.pipeline.runs.reconcile import reconcile
-from sitefacts.pipeline.worker.receive import judge
+from sitefacts.pipeline.worker.work import read_delivery, result_of
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.local import open_local
 from sitefacts.storage.protocols import ANYTHING, MAX_WRITES, Write
@@ -130,7 +131,9 @@ class _Builder:
         if number >= self._pages and kind in self._models:
             return self._copy(kind, source, values, content_hash(body), old)
         job = Job(self._store, DATASET, self._settings, source, Attempt(now))
-        result = judge(job, Delivery(Response(source.spec.address, 200, body, content_type="text/html"), now))
+        delivery = Delivery(Response(source.spec.address, 200, body, content_type="text/html"), now)
+        result = result_of(job, read_delivery(job, delivery))
+        keep_extractor(self._store, DATASET, job.site)
         self._models[kind] = result, job.attempt
         return result, job.attempt
 

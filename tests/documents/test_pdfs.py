@@ -10,7 +10,7 @@ from sitefacts.documents.pdfium import Bookmark
 from sitefacts.documents.reader import read_document
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.html.page import Page
-from sitefacts.pipeline.reading import ocr as scans
+from sitefacts.pipeline.worker import services as scans
 from testkit.context_dev import FakeContextDev
 from tests.pipeline.search.library import scanned
 

@@ -12,7 +12,7 @@ import trustme
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, Request, SourceFault
 from sitefacts.fetch import connections
 from sitefacts.fetch.deadlines import MAX_RETRY_AFTER_SECONDS, retry_after_seconds
-from sitefacts.fetch.direct import MAX_REDIRECTS, DirectFetcher
+from sitefacts.fetch.direct import MAX_REDIRECTS, HttpClient
 from sitefacts.fetch.guard import Guard
 from sitefacts.version import __version__
 from testkit.web import Reply, Site
@@ -170,7 +170,7 @@ def test_a_dripping_server_meets_the_deadline(site, fetcher, start):
 
 
 def test_a_stalled_resolver_meets_the_deadline(site):
-    fetcher = DirectFetcher(Guard([], lambda host, port: site.stopped.wait() and []))
+    fetcher = HttpClient(Guard([], lambda host, port: site.stopped.wait() and []))
     assert fault_of(fetcher, "http://shop.test/", timeout_seconds=0.05) == ("timeout", True, True)
 
 
@@ -204,10 +204,10 @@ def test_documents_may_be_larger_than_pages(site, fetcher):
 
 def test_the_next_address_is_tried_when_one_refuses(site):
     url = f"http://shop.test:{site.port}/"
-    both = DirectFetcher(Guard(["127.0.0.0/8"], lambda host, port: ["127.0.0.3", "127.0.0.1"]))
+    both = HttpClient(Guard(["127.0.0.0/8"], lambda host, port: ["127.0.0.3", "127.0.0.1"]))
     assert both.fetch(Request(url)).status == 404
     both.close()
-    one = DirectFetcher(Guard(["127.0.0.0/8"], lambda host, port: ["127.0.0.3"]))
+    one = HttpClient(Guard(["127.0.0.0/8"], lambda host, port: ["127.0.0.3"]))
     assert fault_of(one, url) == ("connection_failed", True, True)
 
 
@@ -246,7 +246,7 @@ def test_tls_is_verified_against_the_name(fetcher, tmp_path, monkeypatch):
     with Site(tls=context) as site:
         site.serve("/p", "page")
         url = f"https://shop.test:{site.port}/p"
-        stranger = DirectFetcher(Guard(["127.0.0.1"], lambda host, port: ["127.0.0.1"]))
+        stranger = HttpClient(Guard(["127.0.0.1"], lambda host, port: ["127.0.0.1"]))
         assert fault_of(stranger, url) == ("tls_failed", False, False)
         authority.cert_pem.write_to_path(tmp_path / "ca.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))

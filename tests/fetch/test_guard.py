@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import Request, SourceFault
-from sitefacts.fetch.direct import DirectFetcher
+from sitefacts.fetch.direct import HttpClient
 from sitefacts.fetch.guard import Guard
 from testkit.web import Site
 
@@ -111,7 +111,7 @@ def test_an_unknown_name_is_a_fault_of_its_host():
 
 
 def test_loopback_is_closed_by_default(site):
-    refusal(DirectFetcher(Guard([])).fetch, Request(site.url()))
+    refusal(HttpClient(Guard([])).fetch, Request(site.url()))
     assert site.requests == []
 
 
@@ -124,7 +124,7 @@ def test_a_redirect_cannot_leave_the_allowed_network(site, fetcher):
 
 def test_a_name_that_changes_its_answer_reaches_only_the_checked_address(site):
     answers = iter(["127.0.0.1", "127.0.0.2"])
-    fetcher = DirectFetcher(Guard(["127.0.0.1/32"], lambda host, port: [next(answers)]))
+    fetcher = HttpClient(Guard(["127.0.0.1/32"], lambda host, port: [next(answers)]))
     request = Request(f"http://shop.test:{site.port}/p")
     site.serve("/p", "page", headers={"Connection": "close"})
     with Site("127.0.0.2", port=site.port) as inner:

@@ -76,11 +76,11 @@ def test_no_room_for_a_large_body_is_not_blamed_on_its_source(local_rig, site, m
 
 
 def test_a_missing_extra_is_not_blamed_on_the_source(local_rig, site, monkeypatch):
-    def judge(*_):
+    def read(*_):
         raise MissingExtra("documents")
 
     site.serve("/p", product_page())
-    monkeypatch.setattr(work, "judge", judge)
+    monkeypatch.setattr(work, "read", read)
     with pytest.raises(MissingExtra):
         local_rig.run({"a": site.url("/p")})
     assert local_rig.attempts("a") == []
@@ -119,7 +119,7 @@ INSIDE = [
 
 def test_no_spelling_and_no_redirect_takes_a_run_inside(local_rig, site, inner):
     local_rig.configure(fetch=OPEN)
-    local_rig.worker = replace(local_rig.worker, web=FetchSession(resolver()))
+    local_rig.worker = replace(local_rig.worker, session=FetchSession(resolver()))
     # The name is looked up again after robots.txt, whose connection closes.
     site.handle("/robots.txt", unframed(""))
     site.serve("/p", product_page())

@@ -14,7 +14,7 @@ LAMBDA_LIMIT_BYTES = 250 * 2**20
 # What each function may import only when it first needs it.
 LATE_IMPORTS = {
     "WorkerFunction": "babel.numbers jsonschema_rs pypdfium2 trafilatura sitefacts.pipeline.reading.documents"
-    " sitefacts.pipeline.paid.pages sitefacts.pipeline.reading.mapping",
+    " sitefacts.pipeline.paid.pages sitefacts.pipeline.worker.services",
     "ManifestFunction": "sitefacts.manifests.workbooks sitefacts.pipeline.discovery.scoped",
     "DispatchFunction": "sitefacts.pipeline.discovery.scoped",
     "IndexerFunction": "sitefacts.pipeline.search.indexer sitefacts.search.local_model",

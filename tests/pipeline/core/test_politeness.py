@@ -185,7 +185,7 @@ def test_a_host_that_is_down_for_a_day_ends_its_run_with_one_notice(local_rig, s
 def test_only_the_settings_open_a_private_network(local_rig, site):
     site.serve("/p", product_page())
     local_rig.configure(fetch={"allow_networks": []})
-    local_rig.worker = replace(local_rig.worker, web=FetchSession(lambda host, port: [site.host]))
+    local_rig.worker = replace(local_rig.worker, session=FetchSession(lambda host, port: [site.host]))
     assert local_rig.run({"a": site.url("/p"), "b": "http://shop.example/p"}) == {"failed": 2}
     assert {local_rig.record(name)["reason"] for name in "ab"} == {"address_forbidden"}
     assert site.requests == []

@@ -10,7 +10,7 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.budget import Budget
-from sitefacts.pipeline.worker import preview as trial
+from sitefacts.pipeline.worker import preview
 from sitefacts.pipeline.worker.work import Worker
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.settings.dataset import Settings
@@ -191,7 +191,7 @@ def test_extract_falls_back_as_a_run_does(service, site, monkeypatch):
     service.page(site.url("/shell"), product_page())
     fetch = {"allow_networks": ["127.0.0.0/8"], "requests_per_second": 100}
     settings = Settings.model_validate({"fetch": fetch, "dataset": {"fallback": "context-dev"}})
-    assert trial.try_page(site.url("/shell"), settings).data["price"] == "89.00"
+    assert preview.try_page(site.url("/shell"), settings).data["price"] == "89.00"
 
 
 @pytest.mark.parametrize(("price", "outcome"), [(89, "changed"), (79, "review")])

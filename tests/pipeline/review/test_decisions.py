@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import BadInput
 from sitefacts.extraction.golden import check_cases
+from sitefacts.html.page import Page
 from sitefacts.pipeline.core import decision_log as log
 from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.pipeline.reading.choices import Choice, Refused, reviewed
@@ -97,7 +98,12 @@ def test_only_amounts_that_the_page_states_can_be_typed(local_rig, site):
     @given(st.sampled_from(["179.5", "189", "79.50", "89.00", "179"]) | st.integers(23, 400).map(str))
     def check(amount):
         try:
-            reviewed(held, Choice(typed={"price": amount}).values(held, Recipe()), page.encode(), Recipe())
+            reviewed(
+                held,
+                Choice(typed={"price": amount}).values(held, Recipe()),
+                Page(page.encode(), site.url("/a")),
+                Recipe(),
+            )
             taken = True
         except Refused:
             taken = False

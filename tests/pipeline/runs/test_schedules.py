@@ -31,7 +31,7 @@ class Shop(FetchSession):
         self.fetched = {}  # URL by price
         self.broken = False
 
-    def fetcher(self, allow_networks):
+    def client(self, allow_networks):
         return self
 
     def fetch(self, request, *, permit):
@@ -48,7 +48,7 @@ class Schedules(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.rig, self.shop = Rig(open_local(Path(self.folder.name), create=True)), Shop()
-        self.rig.worker = replace(self.rig.worker, web=self.shop)
+        self.rig.worker = replace(self.rig.worker, session=self.shop)
         self.urls = {name: f"https://shop.example/{name}/0" for name in "ab"}
         self.tickets, self.runs = [], [self.rig.start(self.urls)]
         self.owed = {}  # by id: how many fetches had been made when it was last asked for

@@ -36,7 +36,7 @@ _DEFAULT_HEADERS = {
 }
 
 
-class DirectFetcher:
+class HttpClient:
     """One fetcher serves any number of threads and hosts. It uses no proxy."""
 
     def __init__(self, guard: Guard) -> None:

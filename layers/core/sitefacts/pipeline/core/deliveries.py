@@ -6,7 +6,6 @@ from msgspec.structs import replace
 from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.retrieval import Response
 from sitefacts.domain.sources import Source
-from sitefacts.pipeline.core.job import Job
 from sitefacts.storage.store import Store, source_blobs
 
 
@@ -34,11 +33,10 @@ class Delivery(msgspec.Struct, frozen=True):
         return key
 
 
-def discard_delivery(job: Job) -> None:
+def discard_delivery(store: Store, dataset: str, source: Source) -> None:
     """Once an attempt has used a kept page, the evidence is its only copy."""
-    key = job.source.delivery
-    if key and key.startswith(_kept_prefix(job.dataset, job.source)):
-        job.store.blobs.delete(key)
+    if source.delivery and source.delivery.startswith(_kept_prefix(dataset, source)):
+        store.blobs.delete(source.delivery)
 
 
 def _kept_prefix(dataset: str, source: Source) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import Gate, RobotsCopy
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import host_of
-from sitefacts.fetch.direct import DirectFetcher
+from sitefacts.fetch.direct import HttpClient
 from sitefacts.fetch.guard import Guard, Resolver, system_resolver
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.fetch.robots import Robots, robots_text, robots_url
@@ -30,32 +31,48 @@ class FetchSession:
 
     def __init__(self, resolve: Resolver = system_resolver) -> None:
         self._resolve = resolve
-        self._fetchers: dict[tuple[str, ...], DirectFetcher] = {}
+        self._clients: dict[tuple[str, ...], HttpClient] = {}
         self.robots: dict[str, tuple[float, Robots]] = {}
 
-    def fetcher(self, allow_networks: Sequence[str]) -> DirectFetcher:
+    def client(self, allow_networks: Sequence[str]) -> HttpClient:
         networks = tuple(allow_networks)
-        if networks not in self._fetchers:
-            self._fetchers[networks] = DirectFetcher(Guard(networks, self._resolve))
-        return self._fetchers[networks]
+        if networks not in self._clients:
+            self._clients[networks] = HttpClient(Guard(networks, self._resolve))
+        return self._clients[networks]
 
 
 class Visit:
-    """One attempt's requests. Each may raise Deferred. `finish` tells the breaker how it went."""
+    """One attempt's requests. Each may raise Deferred. Leaving the block tells the breaker how it went."""
 
     def __init__(
-        self, store: Store, web: FetchSession, settings: Settings, holder: str, requested_at: float
+        self,
+        store: Store,
+        session: FetchSession,
+        settings: Settings,
+        holder: str,
+        requested_at: float,
+        *,
+        is_retry: bool = False,
     ) -> None:
+        self.clock = store.clock
+        # Set once a request was made that giving up would waste. Later ones wait longer for their turn.
+        self.under_way = False
+        self._is_retry = is_retry
         self._store = store
-        self._web = web
+        self._session = session
         self._settings = settings
         self._holder = holder
         # Each run sees robots.txt as it is now, and a long one looks again daily.
         self._robots_since = max(requested_at, store.clock.now() - DAY)
-        self._fetcher = web.fetcher(settings.fetch.allow_networks)
+        self._client = session.client(settings.fetch.allow_networks)
         self._patience = _REDIRECT_PATIENCE
-        self._redirected = False
         self._turn: Turn | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._finish(host_failed=isinstance(error, SourceFault) and error.blames_host)
 
     def fetch(self, request: Request, check: Callable[[str], None] = lambda _: None) -> Response:
         """`check` sees each hop's URL first, and may raise."""
@@ -73,25 +90,23 @@ class Visit:
         def permit(url: str) -> AbstractContextManager[None]:
             nonlocal hops
             hops += 1
-            self._redirected |= hops > 1  # before the check, which may fetch the new origin's robots.txt
+            self.under_way |= hops > 1  # before the check, which may fetch the new origin's robots.txt
             check(url)
-            return self.turn(url, redirected=self._redirected)
+            return self.turn(url)
 
-        response = self._fetcher.fetch(request, permit=permit)
+        response = self._client.fetch(request, permit=permit)
         self.heed(response)
         return response
 
     @contextmanager
-    def turn(self, url: str, *, redirected: bool = False) -> Iterator[None]:
-        host, clock = host_of(url), self._store.clock
+    def turn(self, url: str) -> Iterator[None]:
+        host, clock, under_way = host_of(url), self.clock, self.under_way
         if self._turn is None or self._turn.name != host:
-            self.finish(host_failed=False)
+            self._finish(host_failed=False)
             self._turn = Turn(self._store, host, self._settings.site(host).pace, self._holder)
-        patience, asked_at = self._patience if redirected else PATIENCE, clock.now()
-        with self._turn.taken(
-            self._settings.fetch.timeout_seconds + 30, patience=patience, insist=redirected
-        ):
-            self._patience -= (clock.now() - asked_at) * redirected
+        patience, asked_at = self._patience if under_way else PATIENCE, clock.now()
+        with self._turn.taken(self._settings.fetch.timeout_seconds + 30, patience=patience, insist=under_way):
+            self._patience -= (clock.now() - asked_at) * under_way
             yield
 
     def heed(self, response: Response) -> None:
@@ -100,13 +115,16 @@ class Visit:
         if asked and self._turn:
             self._turn.back_off(response.retry_after)
 
-    def finish(self, *, host_failed: bool, again: bool = False) -> None:
+    def _finish(self, *, host_failed: bool) -> None:
         if self._turn:
-            self._turn.failed(again=again) if host_failed else self._turn.succeeded()
+            if host_failed:
+                self._turn.failed(again=self._is_retry)
+            else:
+                self._turn.succeeded()
             self._turn = None
 
     def robots(self, url: str) -> Robots:
-        address, cache = robots_url(url), self._web.robots
+        address, cache = robots_url(url), self._session.robots
         cached = cache.get(address)
         if cached is None or cached[0] < self._robots_since:
             if len(cache) >= _CACHED_ROBOTS:

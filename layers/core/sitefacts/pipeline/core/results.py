@@ -1,4 +1,4 @@
-"""Store: everything that one result changes, in one commit."""
+"""The result of a request, and the writes of the one commit that stores it."""
 
 from typing import Any, Literal
 
@@ -26,6 +26,8 @@ class Result(msgspec.Struct, frozen=True):
     comparable: bool = True
     exhausted: bool = False  # retries ran out, which the dead-letter queue hears of
     origin: Literal["fetch", "replay", "review"] = "fetch"
+    blobs: dict[str, bytes] = {}  # by key: what its rows name, and is not stored yet
+    writes: list[Write] = []  # other rows, which hold or fail together with it
 
 
 class Settlement:
@@ -52,6 +54,7 @@ class Settlement:
             store.sources(dataset).replace(source_id, stored, after),
             self._log(source, attempt, now),
             *self._announce(source, after, result, now),
+            *result.writes,
         ]
         if result.outcome in ACCEPTED:
             writes += self._accept(source, after, result, now)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
-from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.extraction.screening import screen
@@ -19,7 +18,7 @@ from sitefacts.html.links import base_of, links_of, locate
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import Progress
-from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.core.job import Secrets, errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.discovery.bounds import Bounds, site_of
@@ -61,11 +60,11 @@ class Explorer:
         self.holder = store.new_token()
         self.bounds = Bounds(scope)
         self.candidates = Candidates(scope, self.bounds, frontier, self._rules)
-        self._web = FetchSession()
+        self._session = FetchSession()
         self._visit = self._new_visit()
 
     def close(self) -> None:
-        self._web.fetcher(self.settings.fetch.allow_networks).close()
+        self._session.client(self.settings.fetch.allow_networks).close()
 
     def show(self, progress: Progress) -> None:
         made = self.frontier.tasks_made
@@ -78,18 +77,13 @@ class Explorer:
             return tasks[0].due_at
         task, self._visit = self.frontier.take(), self._new_visit()
         try:
-            self._do(task)
+            with self._visit, errors_as_faults():
+                self._do(task)
         except Deferred as wait:
             heapq.heappush(tasks, task)
             return wait.until
         except SourceFault as raised:
             fault = raised
-        except SitefactsError:
-            raise
-        except Exception as error:  # a page that trips our own code costs only that page
-            fault = SourceFault("internal_error", f"Reading it raised {type(error).__name__}.")
-        finally:
-            self._visit.finish(host_failed=fault is not None and fault.blames_host)
         if fault and fault.transient:
             self._retry(task, fault)
         else:
@@ -110,7 +104,7 @@ class Explorer:
             self.frontier.miss("no_sitemap", self.bounds.origin, "The site has no sitemap. Try a crawl.")
 
     def _new_visit(self) -> Visit:
-        return Visit(self.store, self._web, self.settings, self.holder, self.frontier.started_at)
+        return Visit(self.store, self._session, self.settings, self.holder, self.frontier.started_at)
 
     def _rules(self, url: str) -> Robots:
         """For URLs that are only being listed. It waits here, since coming back would repeat a request.

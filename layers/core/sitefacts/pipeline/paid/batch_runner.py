@@ -186,7 +186,7 @@ class BatchRunner:
             delivery = Delivery(response, order.fetched_at, failure)
         else:
             delivery = Delivery(outcome, served(outcome, order.fetched_at))
-            if is_outdated(outcome, delivery.retrieved_at, source):
+            if is_outdated(delivery, source):
                 return source
         return replace(source, due_at=DELIVERED, delivery=delivery.keep(self._store, self._dataset, source))
 

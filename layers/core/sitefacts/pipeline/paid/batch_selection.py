@@ -11,7 +11,7 @@ import msgspec
 from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import FILES, Source
-from sitefacts.pipeline.core.fetchers import fetcher_for, maps_with_context_dev, names_a_pdf
+from sitefacts.pipeline.core.fetchers import fetcher_name, maps_with_context_dev, names_a_pdf
 from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.batch_orders import Order, orders
@@ -100,7 +100,7 @@ def _alike_hosts(account: Account[ContextDev], dataset: str) -> list[list[str]]:
     store, groups = account.store, dict[str, list[str]]()
     for due in store.table.due(hosts_lane(dataset), until=store.clock.now(), limit=_MOST_HOSTS):
         site = account.settings.site(due.sk)
-        if due.sk != FILES and fetcher_for(site) == ContextDev.name:
+        if due.sk != FILES and fetcher_name(site) == ContextDev.name:
             groups.setdefault(digest(site.headers, maps_with_context_dev(site)), []).append(due.sk)
     return list(groups.values())
 

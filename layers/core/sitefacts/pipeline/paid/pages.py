@@ -1,4 +1,4 @@
-"""One page from a paid service: at the host's pace, within the cap and the budget."""
+"""The paid services as fetchers: at the host's pace, within the cap and the budget."""
 
 from collections.abc import Callable
 from dataclasses import replace as copy_with
@@ -11,7 +11,8 @@ from sitefacts.domain.digests import content_hash
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.sources import Source
-from sitefacts.pipeline.core.fetchers import maps_with_context_dev, names_a_pdf
+from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.fetchers import Fetcher, maps_with_context_dev, names_a_pdf
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.pipeline.core.throttle import PATIENCE
@@ -21,30 +22,46 @@ from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.scrape import Options, scrape
 from sitefacts.providers.nstproxy import Nstproxy
 from sitefacts.settings.dataset import Settings, SiteSettings
-from sitefacts.settings.providers import NSTPROXY
+from sitefacts.settings.providers import CONTEXT_DEV, NSTPROXY
 
 _SECOND_PATIENCE = 20.0  # giving up would waste the attempt's first request
 _WAIT_FOR_HOST_SECONDS = 30
+_NSTPROXY_CREDITS = 1  # it publishes no price
 
 
-def buy_page(job: Job, visit: Visit, provider: str, *, second: bool = False) -> tuple[Response, float]:
-    """The page, and when the site served it. Its cost goes on the attempt.
+class ContextDevFetcher:
+    def __init__(self, job: Job) -> None:
+        self._job = job
 
-    `second` says that the attempt has made a request already.
-    """
-    clock = job.store.clock
-    if provider == NSTPROXY:
-        return _buy(job, visit, Nstproxy, Nstproxy.fetch, 1, second), clock.now()
-    options = scrape_options(job.settings, job.site)
-    if names_a_pdf(job.source.spec):
-        options = copy_with(options, pdf=True)
-    while True:
-        fetch = partial(scrape, options=options)
-        response = _buy(job, visit, ContextDev, fetch, options.credits, second)
-        served_at = served(response, clock.now())
-        if not options.max_age_seconds or not is_outdated(response, served_at, job.source):
-            return response, served_at
-        options, second = copy_with(options, max_age_seconds=0), True
+    def fetch(self, request: Request, visit: Visit) -> Delivery:
+        job = self._job
+        options = copy_with(scrape_options(job.settings, job.site), pdf=names_a_pdf(job.source.spec))
+        delivery = self._scrape(request, visit, options)
+        if options.max_age_seconds and is_outdated(delivery, job.source):
+            visit.under_way = True
+            return self._scrape(request, visit, copy_with(options, max_age_seconds=0))
+        return delivery
+
+    def _scrape(self, request: Request, visit: Visit, options: Options) -> Delivery:
+        response = _buy(
+            self._job, visit, ContextDev, partial(scrape, options=options), request, options.credits
+        )
+        return Delivery(response, served(response, visit.clock.now()))
+
+
+class NstproxyFetcher:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def fetch(self, request: Request, visit: Visit) -> Delivery:
+        response = _buy(self._job, visit, Nstproxy, Nstproxy.fetch, request, _NSTPROXY_CREDITS)
+        return Delivery(response, visit.clock.now())
+
+
+PAID_FETCHERS: dict[str, Callable[[Job], Fetcher]] = {
+    CONTEXT_DEV: ContextDevFetcher,
+    NSTPROXY: NstproxyFetcher,
+}
 
 
 def _buy(
@@ -52,18 +69,19 @@ def _buy(
     visit: Visit,
     service: type[A],
     fetch: Callable[[A, Request], Response],
+    request: Request,
     price: float,
-    second: bool,
 ) -> Response:
+    """The cost goes on the job's attempt."""
     account = Account(service, job.store, job.settings, job.secret)
-    request = Request(job.source.spec.address, job.settings.fetch.timeout_seconds, job.site.headers)
     account.check_address(request.url)
     seconds = request.timeout_seconds + _WAIT_FOR_HOST_SECONDS
+    patience = _SECOND_PATIENCE if visit.under_way else PATIENCE
     # The host's turn comes last: any wait after it would let requests bunch up.
     with (
-        account.turn(job.holder, seconds, patience=_SECOND_PATIENCE if second else PATIENCE) as client,
+        account.turn(job.holder, seconds, patience=patience) as client,
         spending(job, price),
-        visit.turn(request.url, redirected=second),
+        visit.turn(request.url),
     ):
         response = fetch(client, request)
         job.attempt.credits += response.credits
@@ -76,10 +94,12 @@ def served(response: Response, fetched_at: float) -> float:
     return fetched_at - float(response.provider.get("cache_age_seconds", 0))
 
 
-def is_outdated(response: Response, served_at: float, source: Source) -> bool:
+def is_outdated(delivery: Delivery, source: Source) -> bool:
     """Whether a cached copy would put an older page over the stored one."""
     page = source.page
-    return bool(page and served_at < page.retrieved_at and content_hash(response.body) != page.content_hash)
+    if page is None or delivery.retrieved_at >= page.retrieved_at:
+        return False
+    return content_hash(delivery.response.body) != page.content_hash
 
 
 def scrape_options(settings: Settings, site: SiteSettings) -> Options:

@@ -1,10 +1,9 @@
-"""Validate: decide whether the reading of a page may replace the last good record."""
+"""Check: decide whether a reading may replace the last good record. Nothing is written."""
 
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from sitefacts.documents.document import Document
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import comparable, differences
 from sitefacts.domain.digests import digest
@@ -14,19 +13,19 @@ from sitefacts.domain.records import (
     LastKnownPrice,
     Record,
 )
-from sitefacts.domain.retrieval import SourceFault
-from sitefacts.domain.sources import Outcome, StoredPage
+from sitefacts.domain.sources import ACCEPTED, Outcome, StoredPage
 from sitefacts.domain.urls import canonical_url
-from sitefacts.domain.verdicts import Extraction
+from sitefacts.domain.verdicts import Doubt
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.rulings import ruling_on
-from sitefacts.pipeline.core.versions import keep_extractor, versions_of
-from sitefacts.pipeline.reading.canonicals import canonical_doubt
+from sitefacts.pipeline.core.versions import versions_of
+from sitefacts.pipeline.reading.canonicals import claim_canonical
 from sitefacts.pipeline.reading.choices import Refused, reviewed
-from sitefacts.pipeline.reading.documents import keep_document, read_text
+from sitefacts.pipeline.reading.documents import read_text, with_document
 from sitefacts.pipeline.reading.doubts import lost_fields, same_page, suspicious_change, why_suspicious
-from sitefacts.pipeline.reading.read import held_of, read, record_of
+from sitefacts.pipeline.reading.read import Inputs, Reading, held_of, record_of
+from sitefacts.storage.protocols import Write
 
 _NO_PAGE: dict[str | None, Outcome] = {
     "soft_404": "gone",
@@ -49,54 +48,60 @@ def note_verdict(job: Job, page: StoredPage) -> None:
     attempt.schema_version, attempt.extractor_version = versions_of(job.site)
 
 
-def assess(job: Job, page: StoredPage, body: bytes) -> Result:
-    extraction, document = read(job, page, body)
-    if (reason := extraction.reason) in ("challenge_page", "outage_page"):
-        # It says nothing about the source, so the page before it stays the stored one.
-        raise SourceFault(
-            reason, extraction.detail or "", transient=reason == "outage_page", blames_host=True
-        )
-    if not job.dry_run:
-        keep_extractor(job.store, job.dataset, job.site)
-    standing = job.store.records(job.dataset).value(job.source.spec.id) if job.source.accepted else None
-    record = record_of(job, page, extraction, text_only=document is not None and not extraction.evidence)
+def repeat_verdict(job: Job, page: StoredPage) -> Result:
+    """The result for a page that was read before, under the same rules."""
+    note_verdict(job, page)
+    notes, record = job.attempt.provider, None
+    if notes and page.outcome in ACCEPTED and (standing := _standing_record(job)):
+        # The age of a provider's cached copy belongs to this fetch.
+        provenance = replace(standing.provenance, provider=notes, retrieved_at=timestamp(page.retrieved_at))
+        record = replace(standing, provenance=provenance)
+    return Result(page.outcome, page.reason, page=page, record=record)
+
+
+def check(job: Job, reading: Reading) -> Result:
+    """Accept the reading, hold it for review, or find that the page is of no use."""
+    extraction, standing, record = reading.extraction, _standing_record(job), record_of(job, reading)
+    claims: list[Write] = []
     dismissed = False
     if outcome := _NO_PAGE.get(extraction.reason):
-        result, stage = Result(outcome, extraction.reason, extraction.detail), Stage.RETRIEVED
-    elif doubt := _doubt(job, page, body, extraction, document, record, standing):
-        result, dismissed = _as_ruled(job, page, body, held_of(*doubt, record, extraction), standing)
-        stage = Stage.SCHEMA_VALID if extraction.schema_valid else Stage.MEANINGFUL
+        result = Result(outcome, extraction.reason, extraction.detail)
+        return _with_page(job, reading, result, Stage.RETRIEVED, dismissed=False)
+    doubt = _doubt(job, reading, record, standing)
+    if doubt is None:
+        doubt, claims = claim_canonical(job, extraction.canonical_url, record)
+    if doubt:
+        result, dismissed = _as_ruled(job, reading.inputs, held_of(doubt, record, extraction), standing)
     else:
-        if document and job.site.recipe.search and not job.dry_run:
-            record = replace(record, document=keep_document(job, document))
-        result, stage = accept(job, record, standing), Stage.ACCEPTED
+        result = accept(job, record, standing)
+        if reading.document and job.site.recipe.search:
+            result = with_document(job, result, reading.document)
+    stage = Stage.SCHEMA_VALID if extraction.schema_valid else Stage.MEANINGFUL
+    return _with_page(job, reading, replace(result, writes=claims), stage, dismissed=dismissed)
+
+
+def _standing_record(job: Job) -> Record | None:
+    return job.store.records(job.dataset).value(job.source.spec.id) if job.source.accepted else None
+
+
+def _doubt(job: Job, reading: Reading, record: Record, standing: Record | None) -> Doubt | None:
+    extraction = reading.extraction
+    if extraction.outcome != "accepted":
+        return Doubt(extraction.reason or "", extraction.detail or "")
+    if standing is None or standing.subject != record.subject:
+        return None
+    return lost_fields(job, reading, standing) or suspicious_change(job, reading.document, record, standing)
+
+
+def _with_page(job: Job, reading: Reading, result: Result, stage: Stage, *, dismissed: bool) -> Result:
     page = replace(
-        with_verdict(page, result, stage),
+        with_verdict(reading.inputs.stored, result, stage),
         judged_by=judged_by(job),
-        canonical=_canonical(extraction.canonical_url),
+        canonical=_canonical(reading.extraction.canonical_url),
         dismissed=dismissed,
     )
     note_verdict(job, page)
     return replace(result, page=page)
-
-
-def _doubt(
-    job: Job,
-    page: StoredPage,
-    body: bytes,
-    extraction: Extraction,
-    document: Document | None,
-    record: Record,
-    standing: Record | None,
-) -> tuple[str, str | None] | None:
-    if extraction.outcome != "accepted":
-        return extraction.reason or "", extraction.detail
-    doubt = None
-    if standing and standing.subject == record.subject:
-        doubt = lost_fields(job, page, body, extraction, standing) or suspicious_change(
-            job, document, record, standing
-        )
-    return doubt or canonical_doubt(job, extraction.canonical_url, record)
 
 
 def with_verdict(page: StoredPage, result: Result, stage: int = Stage.ACCEPTED) -> StoredPage:
@@ -107,34 +112,30 @@ def with_verdict(page: StoredPage, result: Result, stage: int = Stage.ACCEPTED) 
     return replace(page, outcome="unchanged", reason=None, stage=Stage.ACCEPTED, nulls=nulls, dismissed=False)
 
 
-def _as_ruled(
-    job: Job, page: StoredPage, body: bytes, held: Held, standing: Record | None
-) -> tuple[Result, bool]:
+def _as_ruled(job: Job, inputs: Inputs, held: Held, standing: Record | None) -> tuple[Result, bool]:
     """Answer a doubt as a reviewer has answered it before, or else hold it. True if it was turned down."""
     source_id, recipe = job.source.spec.id, job.site.recipe
     ruling = ruling_on(job.store, job.dataset, source_id, held)
     if ruling and ruling.accepted:
         with suppress(Refused):
             with job.parsing():
-                record, again = reviewed(held, ruling.values, body, recipe)
+                record, again = reviewed(held, ruling.values, inputs.page, recipe)
             # A typed value counts only in the same words and place: elsewhere it may be last week's price.
             if again.grounds == ruling.grounds:
                 why = why_suspicious(record, standing, recipe)
                 if why is None:
-                    return accept_reviewed(job, page, body, record, standing), False
+                    return accept_reviewed(job, inputs, record, standing), False
                 held = Held("suspicious_change", why, record)
                 ruling = ruling_on(job.store, job.dataset, source_id, held)
     return Result("review", held.reason, held.detail, held=held), bool(ruling and not ruling.accepted)
 
 
-def accept_reviewed(
-    job: Job, page: StoredPage, body: bytes, record: Record, standing: Record | None
-) -> Result:
+def accept_reviewed(job: Job, inputs: Inputs, record: Record, standing: Record | None) -> Result:
     """A held reading has no document yet."""
+    result = accept(job, record, standing)
     if job.site.recipe.search and not job.dry_run:
-        with job.parsing():
-            record = replace(record, document=keep_document(job, read_text(job, page, body, alone=False)))
-    return accept(job, record, standing)
+        return with_document(job, result, read_text(job, inputs.page, inputs.ocr, alone=False))
+    return result
 
 
 def accept(job: Job, record: Record, standing: Record | None) -> Result:

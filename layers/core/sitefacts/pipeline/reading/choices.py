@@ -76,7 +76,7 @@ def _parsed(field: str, text: str, shape: Shape) -> Any:
     return member.coerce(text.strip())
 
 
-def reviewed(held: Held, values: Data, body: bytes, recipe: Recipe) -> tuple[Record, Ruling]:
+def reviewed(held: Held, values: Data, page: Page, recipe: Recipe) -> tuple[Record, Ruling]:
     """The held reading with these values. Raises Refused unless it is valid and the page states them."""
     best = held.best
     if not best.data and not values:
@@ -91,13 +91,13 @@ def reviewed(held: Held, values: Data, body: bytes, recipe: Recipe) -> tuple[Rec
         raise Refused(f"That is not a valid record. {problem}")
     offered = {field: _offered(held, field, value, recipe) for field, value in values.items()}
     typed = {
-        field: _sought(best, field, value, body, recipe)
+        field: [vars(each) for each in find_evidence(page, field, value, recipe)]
         for field, value in values.items()
         if value not in (None, []) and not offered[field]
     }
     evidence = {field: found for field, found in (best.evidence | offered | typed).items() if found}
     record = _without_leftovers(replace(record, data=data, evidence=evidence), best, values)
-    _confirm(record, values, body, recipe)
+    _confirm(record, values, page, recipe)
     return record, Ruling(doubt_of(held), accepted=True, values=values, grounds=digest(typed))
 
 
@@ -106,12 +106,6 @@ def _offered(held: Held, field: str, value: Any, recipe: Recipe) -> Evidence:
     best: Data = {"value": held.best.data.get(field), "evidence": held.best.evidence.get(field, [])}
     rivals = [] if value is None else [*held.candidates.get(field, ()), best]
     return next((rival["evidence"] for rival in rivals if same(value, rival["value"], shape)), [])
-
-
-def _sought(best: Record, field: str, value: Any, body: bytes, recipe: Recipe) -> Evidence:
-    page = best.provenance
-    found = find_evidence(Page(body, page.final_url, page.content_type), field, value, recipe)
-    return [vars(each) for each in found]
 
 
 def _without_leftovers(record: Record, best: Record, values: Data) -> Record:
@@ -125,12 +119,11 @@ def _without_leftovers(record: Record, best: Record, values: Data) -> Record:
     return replace(record, data=record.data | dict.fromkeys(dropped), evidence=evidence)
 
 
-def _confirm(record: Record, values: Data, body: bytes, recipe: Recipe) -> None:
+def _confirm(record: Record, values: Data, page: Page, recipe: Recipe) -> None:
     """By the same check as `explain`."""
     if not values:
         return
-    page = record.provenance
-    found = recheck(Page(body, page.final_url, page.content_type), record.data, record.evidence, recipe)
+    found = recheck(page, record.data, record.evidence, recipe)
     for field, value in values.items():
         if not found.get(field, True):
             raise Refused(f"The stored page does not state {brief(value)} as a value of {field}.")

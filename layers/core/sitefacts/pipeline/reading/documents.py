@@ -1,10 +1,10 @@
-"""A source's text, kept as a document for search."""
+"""A source's text as a document for search, and whether it may take the place of the last one."""
 
 import re
-from contextlib import suppress
-from functools import partial
+from contextlib import nullcontext, suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from sitefacts.documents.document import Document, Ocr
 from sitefacts.documents.kinds import kind_of
@@ -12,11 +12,10 @@ from sitefacts.documents.reader import read_document
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import SourceFault, after_retrieval
-from sitefacts.domain.sources import StoredPage
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.reading.ocr import recognise
+from sitefacts.pipeline.core.results import Result
 from sitefacts.storage.protocols import Missing
 
 _PLACEHOLDER_LETTERS = 16  # "Loading…", "Coming soon"
@@ -24,27 +23,20 @@ _NOTICE_LETTERS = 300  # an error message is no longer
 _HEADINGS_AND_SIGNS = re.compile(r"(?m)^#{1,6} .*|^.+\n(?:={3,}|-{3,})[ \t]*$|\W")
 
 
-def read_text(job: Job, page: StoredPage, body: bytes, *, alone: bool) -> Document:
+def read_text(job: Job, page: Page, ocr: Ocr | None, *, alone: bool) -> Document:
     """`alone` says that the page gives no values, which would tell whether it is whole."""
     spec = job.source.spec
-    with job.timing("document"), after_retrieval():
-        document = read_document(
-            Page(body, page.url, page.content_type),
-            pages=spec.pages,
-            title=spec.title,
-            ocr=_ocr(job),
-        )
+    # PDFium has a process and a time limit of its own.
+    watched = job.parsing() if is_web_page(page) else nullcontext()
+    with watched, job.timing("document"), after_retrieval():
+        document = read_document(page, pages=spec.pages, title=spec.title, ocr=ocr)
     if alone and _has_emptied(job, document):
         raise SourceFault("retrieval_empty", "The document had text, and now has little but its headings.")
     return document
 
 
-def _ocr(job: Job) -> Ocr | None:
-    if job.site.recipe.ocr == "context-dev":
-        from sitefacts.pipeline.paid.parse import context_dev_ocr
-
-        return context_dev_ocr(job)
-    return partial(recognise, job) if job.site.recipe.ocr == "tesseract" else None
+def is_web_page(page: Page) -> bool:
+    return kind_of(page.body, page.content_type, page.url) == "html" or not page.body.strip()
 
 
 def _has_emptied(job: Job, document: Document) -> bool:
@@ -113,8 +105,9 @@ def describe(document: Document) -> Extraction:
     )
 
 
-def keep_document(job: Job, document: Document) -> str:
+def with_document(job: Job, result: Result, document: Document) -> Result:
+    """An accepted result whose record names the document, for search to index."""
+    assert result.record is not None
     encoded = msgspec.json.encode(document)
     key = job.blob_key("document", content_hash(encoded))
-    job.store.blobs.put(key, encoded)
-    return key
+    return replace(result, record=replace(result.record, document=key), blobs={key: encoded})

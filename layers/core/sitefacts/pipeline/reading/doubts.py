@@ -1,38 +1,26 @@
 """Why a sound reading may still not replace the last good record."""
 
-from typing import NamedTuple
-
 from sitefacts.documents.document import Document
 from sitefacts.domain.comparison import suspicion
 from sitefacts.domain.records import (
     Data,
     Record,
 )
-from sitefacts.domain.sources import StoredPage
-from sitefacts.domain.verdicts import Extraction
+from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.fields.findings import lost_values
-from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.documents import why_a_notice
+from sitefacts.pipeline.reading.read import Reading
 from sitefacts.settings.rules import Recipe
 
 
-class Doubt(NamedTuple):
-    reason: str
-    detail: str | None
-
-
-def lost_fields(
-    job: Job, page: StoredPage, body: bytes, extraction: Extraction, standing: Record
-) -> Doubt | None:
+def lost_fields(job: Job, reading: Reading, standing: Record) -> Doubt | None:
     """A rule or a mapper that finds nothing may not put a null over a good value."""
-    if lost := lost_values(extraction.unmatched, standing.data):
+    if lost := lost_values(reading.extraction.unmatched, standing.data):
         from sitefacts.extraction.proposals.missing_values import unexplained_losses
 
         with job.parsing():
-            lost = unexplained_losses(
-                lost, standing.data, Page(body, page.url, page.content_type), job.site.recipe
-            )
+            lost = unexplained_losses(lost, standing.data, reading.inputs.page, job.site.recipe)
     if not lost:
         return None
     return Doubt("selector_unmatched", f"Nothing is found any more for {', '.join(lost)}, which had a value.")

@@ -1,10 +1,11 @@
-"""What a page says: its values or its text, and the rows that would hold them."""
+"""Read: what a page says, as values or as text, and the rows that would hold them. Nothing is written."""
 
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import msgspec
 
-from sitefacts.documents.document import Document
+from sitefacts.documents.document import Document, Ocr
 from sitefacts.documents.kinds import kind_by_name, kind_of
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.records import (
@@ -17,42 +18,84 @@ from sitefacts.domain.records import (
 )
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import StoredPage
-from sitefacts.domain.verdicts import Extraction
+from sitefacts.domain.verdicts import Doubt, Extraction
+from sitefacts.extraction.extractor import read_fields
+from sitefacts.extraction.screening import screen
+from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
-from sitefacts.pipeline.reading.documents import describe, read_text
-from sitefacts.pipeline.reading.mapping import map_page
+from sitefacts.pipeline.reading.documents import describe, is_web_page, read_text
 
 _Row = TypeVar("_Row", Record, Held)
 
 
-def read(job: Job, page: StoredPage, body: bytes) -> tuple[Extraction, Document | None]:
-    """A page's values, and its text where that is wanted."""
-    recipe, kind = job.site.recipe, kind_of(body, page.content_type, page.url)
-    text_only = recipe.record_schema == "none"
-    if kind == "html" or not body.strip():
-        extraction = map_page(job, page, body)
-        if recipe.search and _is_ordinary_page(job, extraction):
-            text_only = True
-        elif extraction.outcome != "accepted" or not (text_only or recipe.search):
-            return extraction, None
-        with job.parsing():
-            document = read_text(job, page, body, alone=text_only)
-        if text_only:
-            return describe(document).model_copy(update={"canonical_url": extraction.canonical_url}), document
-        return extraction, document
+_NOT_THE_SITE = ("challenge_page", "outage_page")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a reading is made from, besides the site's rules."""
+
+    stored: StoredPage
+    page: Page
+    answer: str | None = None  # a model's
+    proposed: dict[str, Any] | None = None  # a provider's values
+    ocr: Ocr | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    inputs: Inputs
+    extraction: Extraction
+    document: Document | None = None  # where the text is wanted
+
+    @property
+    def reason(self) -> str | None:
+        return self.extraction.reason
+
+
+def read(job: Job, inputs: Inputs) -> Reading:
+    """Raises SourceFault for a page that says nothing about the source, such as a bot check."""
+    return _read_web_page(job, inputs) if is_web_page(inputs.page) else _read_file(job, inputs)
+
+
+def _read_web_page(job: Job, inputs: Inputs) -> Reading:
+    spec, recipe, page = job.source.spec, job.site.recipe, inputs.page
+    with job.timing("map"), job.parsing():
+        extraction = screen(page, spec.url or page.url) or read_fields(
+            page, recipe, sku=spec.sku, variant=spec.variant, answer=inputs.answer, proposed=inputs.proposed
+        )
+    if (reason := extraction.reason) in _NOT_THE_SITE:
+        raise SourceFault(
+            reason, extraction.detail or "", transient=reason == "outage_page", blames_host=True
+        )
+    is_accepted = extraction.outcome == "accepted"
+    if (is_accepted and recipe.record_schema == "none") or (
+        recipe.search and _is_ordinary_page(job, extraction)
+    ):
+        document = read_text(job, page, inputs.ocr, alone=True)
+        described = describe(document).model_copy(update={"canonical_url": extraction.canonical_url})
+        return Reading(inputs, described, document)
+    if is_accepted and recipe.search:
+        return Reading(inputs, extraction, read_text(job, page, inputs.ocr, alone=False))
+    return Reading(inputs, extraction)
+
+
+def _read_file(job: Job, inputs: Inputs) -> Reading:
+    recipe, page = job.site.recipe, inputs.page
+    kind = kind_of(page.body, page.content_type, page.url)
     # Plain text from a server that should send a page is more likely an error message than a document.
-    spec = job.source.spec
-    if text_only or (recipe.search and (kind != "text" or spec.file or kind_by_name(page.url) == "text")):
-        document = read_text(job, page, body, alone=True)
-        return describe(document), document
+    is_meant = kind != "text" or job.source.spec.file or kind_by_name(page.url) == "text"
+    if recipe.record_schema == "none" or (recipe.search and is_meant):
+        document = read_text(job, page, inputs.ocr, alone=True)
+        return Reading(inputs, describe(document), document)
     advice = (
         'Plain text is read from a URL that ends in .txt, or with schema = "none".'
         if recipe.search
         else "Set search = true to read documents."
     )
     detail = f"It is {kind or page.content_type or 'a file'}, not a web page. {advice}"
-    return Extraction(outcome="rejected", reason="unsupported_content", detail=detail), None
+    return Reading(inputs, Extraction(outcome="rejected", reason="unsupported_content", detail=detail))
 
 
 def _is_ordinary_page(job: Job, extraction: Extraction) -> bool:
@@ -64,7 +107,9 @@ def _is_ordinary_page(job: Job, extraction: Extraction) -> bool:
     return standing is None or standing.kind == "text"
 
 
-def record_of(job: Job, page: StoredPage, extraction: Extraction, *, text_only: bool) -> Record:
+def record_of(job: Job, reading: Reading) -> Record:
+    page, extraction = reading.inputs.stored, reading.extraction
+    text_only = reading.document is not None and not extraction.evidence
     spec, versions, now = job.source.spec, versions_of(job.site), timestamp(job.store.clock.now())
     provenance = Provenance(
         requested_url=spec.address,
@@ -89,11 +134,11 @@ def record_of(job: Job, page: StoredPage, extraction: Extraction, *, text_only: 
     return _sized(Record(extraction.data or {}, evidence, quality, provenance, kind, spec.subject_id), 1)
 
 
-def held_of(reason: str, detail: str | None, best: Record, extraction: Extraction) -> Held:
+def held_of(doubt: Doubt, best: Record, extraction: Extraction) -> Held:
     candidates = {
         field: [each.model_dump() for each in rivals] for field, rivals in extraction.candidates.items()
     }
-    return _sized(Held(reason, detail, best, candidates), 2)
+    return _sized(Held(doubt.reason, doubt.detail or None, best, candidates), 2)
 
 
 def _sized(value: _Row, records: int) -> _Row:

@@ -2,9 +2,7 @@
 
 import msgspec
 
-from sitefacts.domain.digests import content_hash
 from sitefacts.domain.records import Record
-from sitefacts.domain.retrieval import SourceFault
 from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.evidence import stored_evidence
@@ -30,11 +28,10 @@ def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
     extractor = stored_extractor(store, dataset, provenance.extractor_version)
     try:
         body = stored_evidence(store, dataset, source_id, provenance.content_hash)
-    except (Missing, SourceFault):
+    except Missing:
         body = None
-    intact = body is not None and content_hash(body) == provenance.content_hash
     found = dict.fromkeys(record.evidence, False)
-    if body and intact and record.evidence:
+    if body and record.evidence:
         found = recheck(
             Page(body, provenance.final_url, provenance.content_type),
             record.data,
@@ -43,7 +40,7 @@ def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
         )
     return {
         "page": evidence_key(dataset, source_id, provenance.content_hash),
-        "page_intact": intact,
+        "page_intact": body is not None,
         "evidence_found": found,
         "extractor": extractor,
     }

@@ -21,19 +21,20 @@ from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.poison import Poison, poison_messages
-from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings, with_ruling
 from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with_verdict
 from sitefacts.pipeline.reading.choices import Choice, Refused, reviewed
 from sitefacts.pipeline.reading.doubts import why_suspicious
-from sitefacts.pipeline.reading.mapping import forget_answers
 from sitefacts.pipeline.removal.remove import removal_writes
 from sitefacts.pipeline.review.lane import Member, held_reading
-from sitefacts.pipeline.review.pages import intact_page, save_golden_case
+from sitefacts.pipeline.review.pages import page_to_decide, save_golden_case
 from sitefacts.pipeline.review.selection import MOVED_ON, Selection
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.pipeline.worker.replay import Replay
+from sitefacts.pipeline.worker.services import forget_answers
+from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Stored
@@ -116,8 +117,8 @@ class Reviewer:
         held = held_reading(self.store, self.dataset, source)
         if held is None or page is None:
             raise Refused(f"No page was read ({source.reason}), so there is nothing to accept. Retry it.")
-        body = intact_page(self.store, self.dataset, stored.name, page.content_hash)
-        record, ruling = reviewed(held, choice.values(held, job.site.recipe), body, job.site.recipe)
+        inputs = page_to_decide(job)
+        record, ruling = reviewed(held, choice.values(held, job.site.recipe), inputs.page, job.site.recipe)
         times = {"retrieved_at": timestamp(page.retrieved_at), "changed_at": log.now(self.store)}
         record = replace(record, provenance=replace(record.provenance, **times))
         standing = self.store.records(self.dataset).value(stored.name)
@@ -125,7 +126,7 @@ class Reviewer:
         why = why_suspicious(record, standing, job.site.recipe)
         if why and in_bulk and held.reason != "suspicious_change":
             raise Refused(f"{why} Decide this one by itself.")
-        result = accept_reviewed(job, page, body, record, standing)
+        result = accept_reviewed(job, inputs, record, standing)
         self._keep_case(source, Extraction(outcome="accepted", data=record.data))
         self._settle(
             stored,
@@ -193,12 +194,11 @@ class Reviewer:
         if page := result.page:
             job.attempt.final_url, job.attempt.content_hash = page.url, page.content_hash
             note_verdict(job, page)
-        writes = Settlement(store, dataset, self._settings).writes(
-            stored, sources.preempt(stored.value), replace(result, origin="review"), job.attempt
-        )
-        self._commit(
-            [*writes, entry, *([with_ruling(store, dataset, stored.name, ruling)] if ruling else [])]
-        )
+        writes = [entry, with_ruling(store, dataset, stored.name, ruling)] if ruling else [entry]
+        if not self.dry_run:
+            store_result(
+                job, stored, sources.preempt(stored.value), replace(result, origin="review"), *writes
+            )
 
     def _logged(
         self,

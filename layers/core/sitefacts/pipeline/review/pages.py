@@ -3,45 +3,48 @@
 import re
 from pathlib import Path
 
-import msgspec
-
-from sitefacts.domain.digests import content_hash, digest
-from sitefacts.domain.retrieval import SourceFault
+from sitefacts.domain.digests import digest
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.golden import save_case
+from sitefacts.html.page import Page
 from sitefacts.pipeline.core.evidence import stored_evidence
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.choices import Refused
-from sitefacts.pipeline.reading.mapping import model_answer
+from sitefacts.pipeline.reading.read import Inputs
+from sitefacts.pipeline.worker.services import gather_inputs, ocr_for
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
 
 def intact_page(store: Store, dataset: str, source_id: str, page_hash: str) -> bytes:
     try:
-        body = stored_evidence(store, dataset, source_id, page_hash)
-    except (Missing, SourceFault) as error:
-        raise Refused("Its stored page is gone. Retry it.") from error
-    if content_hash(body) != page_hash:
-        raise Refused("Its stored page is damaged.")
-    return body
+        return stored_evidence(store, dataset, source_id, page_hash)
+    except Missing as error:
+        raise Refused(f"{error} Retry the source.") from error
+
+
+def page_to_decide(job: Job) -> Inputs:
+    """With no model's answer: a decision chooses among the values that were read already."""
+    stored = job.source.page
+    assert stored is not None
+    body = intact_page(job.store, job.dataset, job.source.spec.id, stored.content_hash)
+    return Inputs(stored, Page(body, stored.url, stored.content_type), ocr=ocr_for(job))
 
 
 def save_golden_case(folder: Path, job: Job, expected: Extraction) -> None:
     """Keep the page and the reviewer's verdict as a case for `sitefacts check`."""
-    source, page = job.source, job.source.page
-    assert page is not None
-    spec, body = source.spec, intact_page(job.store, job.dataset, source.spec.id, page.content_hash)
+    spec, kept = job.source.spec, page_to_decide(job)
+    inputs = gather_inputs(job, kept.stored, kept.page)
     name = re.sub(r"[^A-Za-z0-9]+", "-", spec.id)[:60].strip("-")
     save_case(
-        folder / f"{name or 'case'}-{digest(spec.id, source.settled)[:8]}",
-        body,
-        page.url,
+        folder / f"{name or 'case'}-{digest(spec.id, job.source.settled)[:8]}",
+        inputs.page.body,
+        inputs.page.url,
         expected,
-        content_type=page.content_type,
+        content_type=inputs.page.content_type,
         requested_url=spec.url,
         sku=spec.sku,
         variant=spec.variant,
-        answer=model_answer(job, page, body),
-        proposed=msgspec.json.decode(job.store.blobs.get(page.proposal)) if page.proposal else None,
+        answer=inputs.answer,
+        proposed=inputs.proposed,
     )

@@ -17,9 +17,10 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
 from sitefacts.pipeline.reading.read import read
 from sitefacts.pipeline.review.lane import held_reading
-from sitefacts.pipeline.review.pages import intact_page
+from sitefacts.pipeline.review.pages import page_to_decide
 from sitefacts.pipeline.review.selection import Selection
 from sitefacts.pipeline.worker.replay import Replay, Replayed
+from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.rules import Rules
 from sitefacts.storage.rows import Stored, retrying
@@ -76,9 +77,9 @@ def _try_rule(store: Store, dataset: str, source: Source, rule: Rule, values: di
         )
     settings = _settings_with(store, dataset, source.host, _amended(store, dataset, source.host, rule))
     check_recipe(settings.recipe_for(source.host))
-    job, page = Job(store, dataset, settings, source, Attempt(store.clock.now()), dry_run=True), source.page
-    assert page is not None
-    found, _ = read(job, page, intact_page(store, dataset, source.spec.id, page.content_hash))
+    job = Job(store, dataset, settings, source, Attempt(store.clock.now()), dry_run=True)
+    kept = page_to_decide(job)
+    found = read(job, gather_inputs(job, kept.stored, kept.page)).extraction
     data = found.data or {}
     if found.outcome != "accepted":
         problem = f"would still be held as {found.reason}"

@@ -16,9 +16,8 @@ from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
-from sitefacts.pipeline.reading.read import read
-from sitefacts.pipeline.worker.receive import receive
-from sitefacts.pipeline.worker.retrieve import fall_back, retrieve
+from sitefacts.pipeline.reading.read import Reading
+from sitefacts.pipeline.worker.work import read_delivery, retrieve_and_read
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.folder import DiskFiles
 from sitefacts.storage.local import open_local
@@ -47,23 +46,19 @@ def _as_response(saved: Path, url: str) -> Response:
     return Response(url, None, body, content_type=None if is_document else "text/html")
 
 
-def _read(job: Job, delivery: Delivery) -> Extraction:
-    page, body = receive(job, delivery)
-    return read(job, page, body or b"")[0]
-
-
 def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         store = open_local(Path(folder), create=True)
         source = Source(spec, host_for(spec), "", token=store.new_token())
-        job, web = Job(store, "trial", settings, source, Attempt(store.clock.now())), FetchSession()
+        job, session = Job(store, "preview", settings, source, Attempt(store.clock.now())), FetchSession()
         while True:
             try:
-                visit = Visit(store, web, settings, job.holder, 0)
-                delivery = Delivery(saved, store.clock.now()) if saved else retrieve(job, visit)
-                extraction = _read(job, delivery)
-                rendered = None if saved else fall_back(job, visit, delivery, extraction.reason)
-                return _read(job, rendered) if rendered else extraction
+                if saved:
+                    reading = read_delivery(job, Delivery(saved, store.clock.now()))
+                else:
+                    reading = retrieve_and_read(job, Visit(store, session, settings, job.holder, 0))
+                assert isinstance(reading, Reading)  # a new source has no verdict on file
+                return reading.extraction
             except SourceFault as fault:
                 return Extraction(outcome="rejected", reason=fault.reason, detail=fault.detail)
             except Deferred as wait:

@@ -1,57 +1,40 @@
-"""From a response to a result: keep it as evidence, and read it unless its verdict is known."""
+"""From a response to a stored page: its status, its wholeness, and whether it is the one seen before."""
 
 import msgspec
 from msgspec.structs import replace
 
-from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.funnel import Stage
-from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import Response, SourceFault
-from sitefacts.domain.sources import ACCEPTED, StoredPage
+from sitefacts.domain.sources import StoredPage
 from sitefacts.extraction.screening import is_challenge
 from sitefacts.fetch.bodies import decode, reserve_for_parsing, size_limit
 from sitefacts.fetch.statuses import status_fault
 from sitefacts.fetch.truncation import breaks_off, is_closed
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.evidence import keep_evidence, stored_evidence
+from sitefacts.pipeline.core.evidence import keep_evidence, load_page, stored_evidence
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.core.results import Result
-from sitefacts.pipeline.reading.check import assess, judged_by, note_verdict
+from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.storage.protocols import Missing
 
 
-def judge(job: Job, delivery: Delivery) -> Result:
-    """Raises SourceFault where there is no usable page."""
-    page, body = receive(job, delivery)
-    if page.judged_by == judged_by(job):
-        note_verdict(job, page)
-        return Result(page.outcome, page.reason, page=page, record=_with_new_notes(job, page))
+def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, Page | None]:
+    """Keep the response as evidence. Raises SourceFault where it brings no whole page.
+
+    Gives the page's row, and the page itself unless it has been read under today's rules already.
+    """
+    stored, body = _identify(job, delivery)
+    if stored.judged_by == judged_by(job):
+        return stored, None
     if body is None:
-        try:
-            body = stored_evidence(job.store, job.dataset, job.source.spec.id, page.content_hash)
-        except Missing as error:
-            raise SourceFault("evidence_missing", "The stored page is gone.", transient=True) from error
-    else:
-        _keep(job, page.content_hash, delivery.response, body)
-    return assess(job, page, body)
+        return stored, load_page(job, stored)
+    _keep(job, stored.content_hash, delivery.response, body)
+    return stored, Page(body, stored.url, stored.content_type)
 
 
-def _with_new_notes(job: Job, page: StoredPage) -> Record | None:
-    """The standing record again, if a provider served the page: its cache's age belongs to this fetch."""
-    notes = job.attempt.provider
-    if not notes or page.outcome not in ACCEPTED:
-        return None
-    record = job.store.records(job.dataset).value(job.source.spec.id)
-    return record and replace(
-        record,
-        provenance=replace(record.provenance, provider=notes, retrieved_at=timestamp(page.retrieved_at)),
-    )
-
-
-def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, bytes | None]:
-    """The page, with its earlier verdict if it is the stored one, and its bytes unless the answer was 304."""
+def _identify(job: Job, delivery: Delivery) -> tuple[StoredPage, bytes | None]:
+    """The page's row, with its verdict if it is the stored page, and its bytes unless the answer was 304."""
     response, known, attempt = delivery.response, job.source.page, job.attempt
     attempt.http_status, attempt.final_url = response.status, response.url
     attempt.provider = response.provider
@@ -75,7 +58,7 @@ def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, bytes | None]:
         response.last_modified,
         _keep_proposal(job, response),
     )
-    if known and _reading(known) == _reading(page):
+    if known and _identity(known) == _identity(page):
         # A provider's cached copy can be older than our last sight of the same bytes.
         seen_at = max(known.retrieved_at, page.retrieved_at)
         page = replace(known, retrieved_at=seen_at, etag=page.etag, last_modified=page.last_modified)
@@ -92,7 +75,7 @@ def _ended_properly(job: Job, page: StoredPage | None) -> bool:
         return False
 
 
-def _reading(page: StoredPage) -> tuple[str | None, ...]:
+def _identity(page: StoredPage) -> tuple[str | None, ...]:
     """What extraction is given of a page."""
     return page.content_hash, page.url, page.content_type, page.proposal
 

@@ -14,13 +14,16 @@ from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source, StoredPage
-from sitefacts.pipeline.core.evidence import stored_evidence
+from sitefacts.pipeline.core.evidence import load_page
 from sitefacts.pipeline.core.job import Job, Secrets
-from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
-from sitefacts.pipeline.reading.check import assess, judged_by
+from sitefacts.pipeline.reading.check import check, judged_by
+from sitefacts.pipeline.reading.read import read
+from sitefacts.pipeline.worker.services import gather_inputs
+from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
-from sitefacts.storage.protocols import Conflict, Missing
+from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
 
@@ -60,12 +63,9 @@ class Replay:
             result = self._read(job, page)
             if not self.dry_run:
                 serving = replace(sources.preempt(source), recipe=job.site.recipe_id)
-                settlement = Settlement(store, self.dataset, self.settings)
-                store.table.commit(settlement.writes(stored, serving, result, job.attempt))
+                store_result(job, stored, serving, result)
         except Conflict:
             return Replayed(stored.name, "skipped")  # the source has moved on, and newer evidence wins
-        except Missing:
-            return Replayed(stored.name, "failed", "evidence_missing", "The stored page is gone.")
         except SourceFault as fault:
             return Replayed(stored.name, "failed", fault.reason, fault.detail, source.reason)
         differences = result.differences
@@ -76,12 +76,12 @@ class Replay:
         changes = {field: {"old": old, "new": new} for field, (old, new) in differences.items()}
         return Replayed(stored.name, result.outcome, result.reason, result.detail, page.reason, changes)
 
-    def _read(self, job: Job, page: StoredPage) -> Result:
-        job.attempt.final_url, job.attempt.content_hash = page.url, page.content_hash
-        body = stored_evidence(self.store, self.dataset, job.source.spec.id, page.content_hash)
+    def _read(self, job: Job, stored: StoredPage) -> Result:
+        job.attempt.final_url, job.attempt.content_hash = stored.url, stored.content_hash
+        page = load_page(job, stored)
         while True:
             try:
-                return replace(assess(job, page, body), origin="replay")
+                return replace(check(job, read(job, gather_inputs(job, stored, page))), origin="replay")
             except Deferred as wait:
                 self._wait(wait.until)
 

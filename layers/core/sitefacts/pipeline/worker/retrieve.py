@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Request, Response, SourceFault
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.fetchers import fetcher_for
+from sitefacts.pipeline.core.fetchers import DIRECT, Direct, Fetcher, fetcher_name
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.storage.protocols import Missing
@@ -13,32 +13,38 @@ from sitefacts.storage.protocols import Missing
 
 def retrieve(job: Job, visit: Visit) -> Delivery:
     source = job.source
-    if source.delivery:
-        return _delivered(job, source.delivery)
-    if source.spec.file:
-        return Delivery(_read_file(job, source.spec.file), job.store.clock.now())
-    if (fetcher := fetcher_for(job.site)) != "direct":
-        return _buy(job, visit, fetcher)
-    return Delivery(visit.fetch(_request(job)), job.store.clock.now())
+    with job.timing("retrieve"):
+        if source.delivery:
+            job.delivery = _delivered(job, source.delivery)
+        elif source.spec.file:
+            job.delivery = Delivery(_read_file(job, source.spec.file), job.store.clock.now())
+        else:
+            job.delivery = _fetcher(fetcher_name(job.site), job).fetch(_request(job), visit)
+    return job.delivery
 
 
-def fall_back(job: Job, visit: Visit, first: Delivery, reason: str | None) -> Delivery | None:
-    """The page from a browser, if the dataset pays for one and the direct answer needs scripts."""
-    provider = job.settings.dataset.fallback
-    if reason != "needs_javascript" or not provider or first.response.provider or job.source.spec.file:
+def retrieve_rendered(job: Job, visit: Visit) -> Delivery | None:
+    """The page from the dataset's fallback, if it has one, for when the first answer needs scripts."""
+    name = job.settings.dataset.fallback
+    if not name or job.source.spec.file or (job.delivery and job.delivery.response.provider):
         return None
+    visit.under_way = True
     try:
-        return _buy(job, visit, provider, second=True)
+        with job.timing("retrieve"):
+            job.delivery = _fetcher(name, job).fetch(_request(job), visit)
     except SourceFault as fault:
         if fault.reason == "address_forbidden":
             return None  # a private page is not for the provider, so it still needs scripts
         raise
+    return job.delivery
 
 
-def _buy(job: Job, visit: Visit, provider: str, *, second: bool = False) -> Delivery:
-    from sitefacts.pipeline.paid.pages import buy_page
+def _fetcher(name: str, job: Job) -> Fetcher:
+    if name == DIRECT:
+        return Direct()
+    from sitefacts.pipeline.paid.pages import PAID_FETCHERS
 
-    return Delivery(*buy_page(job, visit, provider, second=second))
+    return PAID_FETCHERS[name](job)
 
 
 def _delivered(job: Job, key: str) -> Delivery:

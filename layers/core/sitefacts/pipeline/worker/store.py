@@ -1,0 +1,119 @@
+"""Store: how an attempt ends. Each ending is one commit, made only while the source is the worker's."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from sitefacts.domain import sources
+from sitefacts.domain.retrieval import SourceFault
+from sitefacts.domain.sources import PARKED, URGENT, Outcome, Source
+from sitefacts.pipeline.core.deliveries import discard_delivery
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
+from sitefacts.pipeline.core.versions import keep_extractor
+from sitefacts.storage.protocols import Write
+from sitefacts.storage.rows import Stored, retrying
+
+
+def store_result(job: Job, stored: Stored[Source], serving: Source, result: Result, *more: Write) -> None:
+    """Store the blobs that a result names, and then commit it. Raises Conflict if the source has changed.
+
+    `serving` is the stored source, serving the generation that the result answers.
+    """
+    store = job.store
+    if result.record or result.held:
+        keep_extractor(store, job.dataset, job.site)
+    for key, blob in result.blobs.items():
+        store.blobs.put(key, blob)
+    writes = Settlement(store, job.dataset, job.settings).writes(stored, serving, result, job.attempt)
+    store.table.commit([*writes, *more])
+
+
+def finish(job: Job, decide: Callable[[], Result]) -> bool:
+    """Store the result, which is decided anew if the commit loses a race. False if the source was taken."""
+
+    def commit(stored: Stored[Source]) -> None:
+        result = decide()
+        job.attempt.outcome, job.attempt.reason = result.outcome, result.reason
+        store_result(job, stored, replace(stored.value, recipe=job.site.recipe_id), result)
+
+    if done := _while_ours(job, commit):
+        discard_delivery(job.store, job.dataset, job.source)
+    return done
+
+
+def fail(job: Job, fault: SourceFault) -> bool:
+    """Wait for a retry if the fault may pass and attempts are left, or else store the failure."""
+    attempt, retry = job.attempt, job.settings.retry
+    attempt.credits += fault.credits
+    attempt.provider = attempt.provider | fault.provider
+    if not fault.transient or job.source.attempts >= retry.attempts:
+        outcome: Outcome = "gone" if fault.reason == "not_found" else "failed"
+        return finish(job, lambda: Result(outcome, fault.reason, fault.detail, exhausted=fault.transient))
+    attempt.outcome, attempt.reason, attempt.detail = "retry", fault.reason, fault.detail
+    kept = _keep_paid(job) if fault.page_is_sound else None
+
+    def commit(stored: Stored[Source]) -> None:
+        due_at = job.store.clock.now() + retry.delay_after(stored.value.attempts)
+        settlement = Settlement(job.store, job.dataset, job.settings)
+        job.store.table.commit(settlement.retry_writes(stored, attempt, due_at, kept))
+
+    done = _while_ours(job, commit)
+    if done and kept != job.source.delivery:
+        discard_delivery(job.store, job.dataset, job.source)
+    return done
+
+
+def defer(job: Job, wait: Deferred) -> None:
+    """Hand the source back, with its attempt refunded."""
+    kept = _keep_paid(job)
+    until = PARKED if kept and isinstance(wait, Paused) else _due_after(job, wait)
+
+    def commit(stored: Stored[Source]) -> None:
+        credits = stored.value.credits + job.attempt.credits
+        source = replace(sources.defer(stored.value, until), credits=credits)
+        if kept and source.wanted == source.serving:
+            source = replace(source, delivery=kept)
+        job.store.table.commit([job.store.sources(job.dataset).replace(stored.name, stored, source)])
+
+    _while_ours(job, commit)
+
+
+def _keep_paid(job: Job) -> str | None:
+    """Store a page that was paid for, for the next attempt."""
+    delivery = job.delivery
+    return (
+        delivery.keep(job.store, job.dataset, job.source) if delivery and delivery.response.provider else None
+    )
+
+
+def _while_ours(job: Job, commit: Callable[[Stored[Source]], None]) -> bool:
+    """Commit only while the token is ours. A refresh meanwhile changes the row, but not its token."""
+    rows, source_id, tried = job.store.sources(job.dataset), job.source.spec.id, False
+
+    def attempt() -> bool:
+        nonlocal tried
+        stored = rows.get(source_id)
+        if stored is None or stored.value.token != job.source.token:
+            return False
+        tried = True
+        commit(stored)
+        return True
+
+    done = retrying(attempt)
+    # A superseded attempt was paid for all the same. After a try, the token may be gone because that worked.
+    if not tried and (credits := job.attempt.credits):
+        rows.update(source_id, lambda source: source and replace(source, credits=source.credits + credits))
+    return done
+
+
+def _due_after(job: Job, wait: Deferred) -> float:
+    """The dispatcher holds back a whole site for its gate or its provider's, and may end that wait early."""
+    source, now = job.source, job.store.clock.now()
+    at_once = URGENT if source.urgent else now  # a real time would sort an urgent source behind the bulk work
+    if isinstance(wait, Paused):
+        return at_once if wait.provider in job.site.providers else PARKED
+    if wait.gate == source.host or (source.urgent and wait.until - now <= PATIENCE):
+        return at_once
+    return wait.until
