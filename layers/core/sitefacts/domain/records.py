@@ -35,8 +35,10 @@ class Quality(msgspec.Struct, frozen=True):
 
 
 class LastKnownPrice(msgspec.Struct, frozen=True):
-    price: str
-    currency: str | None
+    """The values are as the record had them: in a schema of one's own they can be of any type."""
+
+    price: Any
+    currency: Any
     retrieved_at: str
 
 
