@@ -1,10 +1,13 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 from datetime import date
 
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.specs import Spec
@@ -60,6 +63,31 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_as_people_save_it_gives_the_same_sources(form):
     assert read(SAVED[form]) == SPECS
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("id", "cap-10µF"),
+        ("variant", "£25"),
+        ("sku", "Größe-2"),
+        ("groups", "ops|équipe"),
+        ("open_url", f"{TEA}é"),
+    ],
+)
+def test_a_name_that_rests_on_a_guessed_encoding_is_refused(column, cell):
+    text = f"url,{column}\n{MUG},\n{TEA},{cell}\n"
+    message = refusal(text.encode("cp1252"))
+    assert f"line 3: the {column} " in message
+    assert "Save the file as UTF-8" in message
+    assert read(text.encode("utf-16")) == read(text)
+
+
+@given(st.text(st.characters(codec="cp1252", categories=["L", "N", "Sc"]), min_size=1, max_size=12))
+def test_an_id_in_a_legacy_encoding_is_never_misread(name):
+    text = f"id,url\nx{name}x,{MUG}\n"
+    with suppress(BadInput):
+        assert read(text.encode("cp1252")) == read(text)
 
 
 def test_every_format_gives_the_same_sources():

@@ -7,9 +7,9 @@ from sitefacts.domain.runs import Entry
 from sitefacts.domain.specs import Spec
 from sitefacts.manifests.formats import Flaw, Format, Row, format_of, shown
 from sitefacts.manifests.objects import read_objects
-from sitefacts.manifests.rows import blank_columns, read_spec
+from sitefacts.manifests.rows import blank_columns, guessed_column, read_spec
 from sitefacts.manifests.tables import read_delimited
-from sitefacts.values.decoding import as_text
+from sitefacts.values.decoding import decode_text
 
 MAX_MANIFEST_BYTES = 256 * 2**20
 MAX_MANIFEST_ROWS = 2_000_000
@@ -37,10 +37,23 @@ def _read_rows(data: bytes, format: Format) -> Iterator[Row]:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Flaw(f"this is a workbook or an archive, not {format}. Save it as xlsx, under that extension.")
     try:
-        text = as_text(data)
+        text, is_certain = decode_text(data)
     except UnicodeDecodeError:
         raise Flaw("the file is not text. Save it as UTF-8.") from None
-    return read_objects(text) if format in ("json", "jsonl") else read_delimited(text, plain=format == "txt")
+    rows = read_objects(text) if format in ("json", "jsonl") else read_delimited(text, plain=format == "txt")
+    return rows if is_certain else _without_guesses(rows)
+
+
+def _without_guesses(rows: Iterator[Row]) -> Iterator[Row]:
+    """A wrong letter only mars a title or a label, but it makes a name or an address another one."""
+    for place, cells in rows:
+        if column := guessed_column(cells):
+            raise Flaw(
+                f"the {column} has a special character that could be read in several ways, since the file is"
+                ' not UTF-8. Save the file as UTF-8 (in Excel, "CSV UTF-8").',
+                place,
+            )
+        yield place, cells
 
 
 def _distinct_entries(rows: Iterator[Row]) -> Iterator[Entry]:

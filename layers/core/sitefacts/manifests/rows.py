@@ -61,6 +61,15 @@ def blank_columns(cells: dict[str, Any], spec: Spec) -> tuple[str, ...]:
     )
 
 
+def guessed_column(cells: dict[str, Any]) -> str | None:
+    """The first column that must be exact, and would be read otherwise in another encoding."""
+    for column, cell in cells.items():
+        text = cell.strip(_PADDING) if isinstance(cell, str) else _as_json(cell)
+        if column in _READERS and column != "title" and not text.isascii():
+            return column
+    return None
+
+
 def is_url(text: str) -> bool:
     return _AUTHORITY.match(text.strip(_PADDING)) is not None
 
