@@ -15,7 +15,7 @@ from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source, StoredPage
 from sitefacts.pipeline.core.evidence import load_page
-from sitefacts.pipeline.core.job import Job, Secrets
+from sitefacts.pipeline.core.job import Job, Secrets, errors_as_faults
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
 from sitefacts.pipeline.reading.check import check, judged_by
@@ -81,7 +81,9 @@ class Replay:
         page = load_page(job, stored)
         while True:
             try:
-                return replace(check(job, read(job, gather_inputs(job, stored, page))), origin="replay")
+                with errors_as_faults():
+                    result = check(job, read(job, gather_inputs(job, stored, page)))
+                return replace(result, origin="replay")
             except Deferred as wait:
                 self._wait(wait.until)
 
