@@ -125,3 +125,20 @@ def test_the_worker_loads_nothing_of_search():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "tantivy", "onnxruntime", "pypdfium2", "trafilatura"} & set(loaded.split())
+
+
+def test_reading_a_document_leaves_its_page_whole():
+    shared = Page(b"<nav>Menu</nav><p>Words</p>", "https://a.test/", "text/html")
+    read_document(shared)
+    assert shared.text == "Menu\nWords"
+
+
+def test_content_that_is_only_for_browsers_without_scripts_is_read():
+    markdown = page("<noscript><h1>Thread</h1><p>Use <b>more</b> tape.</p></noscript>").markdown
+    assert "# Thread\n\nUse **more** tape." in markdown
+
+
+@pytest.mark.parametrize("charset", ["utf8mb4", "none", '""'])
+def test_a_charset_that_no_browser_knows_is_ignored(charset):
+    served = Page("<p>Crème brûlée</p>".encode(), "https://a.test/", f"text/html; charset={charset}")
+    assert "Crème brûlée" in read_document(served).markdown

@@ -110,3 +110,9 @@ def test_markup_of_any_shape_gives_a_verdict_and_never_an_unseen_price(data, pin
     as_state = page.replace('type="application/ld+json"', 'type="application/json" data-product')
     for verdict in (verdict_on(page, **pins), verdict_on(as_state, **pins)):
         assert verdict.outcome != "accepted" or pins or verdict.data["price"] == "64.00"
+
+
+def test_a_copy_can_be_changed_without_changing_the_page():
+    page = Page(b"<p>Kept</p>", "https://a.test/")
+    page.copy().content.remove("p")
+    assert page.text == "Kept"

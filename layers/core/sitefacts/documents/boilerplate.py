@@ -49,11 +49,6 @@ def text_size(element: Element) -> int:
     return sum(map(len, element.text.split()))
 
 
-def attribute(element: Element, name: str) -> str:
-    value = element.attrs.get(name) or ""
-    return value if isinstance(value, str) else " ".join(value)
-
-
 def _prose_size(element: Element) -> int:
     return text_size(element) - sum(map(text_size, element.select("a")))
 
@@ -65,19 +60,18 @@ def _holds_content(element: Element) -> bool:
 def _hidden(body: Element) -> list[Element]:
     """Hidden text, except tabs and folded answers, which a reader can open."""
     toggles = body.select("[aria-controls]")
-    folded = {name for toggle in toggles for name in attribute(toggle, "aria-controls").split()}
+    folded = {name for toggle in toggles for name in (toggle.attr("aria-controls") or "").split()}
     return [
         element
         for element in body.select(_HIDDEN)
-        if attribute(element, "id") not in folded
-        and not element.matches("[role=tabpanel], [hidden=until-found]")
+        if element.attr("id") not in folded and not element.matches("[role=tabpanel], [hidden=until-found]")
     ]
 
 
 def _by_name(body: Element) -> dict[str, list[Element]]:
     named = defaultdict(list)
     for element in body.select("[class], [id]"):
-        word = _NAME.search(f"{attribute(element, 'class')} {attribute(element, 'id')}".lower())
+        word = _NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}".lower())
         if word and not _names_a_topic(element):
             named[word.lastgroup or word[0]].append(element)
     return named
@@ -88,7 +82,7 @@ def _names_a_topic(element: Element) -> bool:
     if element.matches(f"main, article, {_HEADINGS}, pre *, code, code *, dt"):
         return True
     heading = element.select_one(_HEADINGS)
-    return heading is not None and [] != _words(attribute(element, "id")) == _words(heading.text)
+    return heading is not None and [] != _words(element.attr("id") or "") == _words(heading.text)
 
 
 def _words(text: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Reading a web page, a PDF, Markdown or plain text into a document."""
 
 import re
-from email.message import Message
 from urllib.parse import urlsplit
 
 import msgspec
@@ -48,7 +47,7 @@ def read_document(
         elif kind == "html":
             from sitefacts.documents.webpages import read_webpage
 
-            document = read_webpage(body, url, _charset(content_type))
+            document = read_webpage(page)
         else:
             document = _read_text(body, kind)
     if not any(character.isalnum() for character in document.markdown):
@@ -68,9 +67,3 @@ def _read_text(body: bytes, kind: Kind) -> Document:
     title, markdown = split_front_matter(text)
     headings = find_headings(markdown)
     return Document(title or next((heading.text for heading in headings), ""), markdown, headings)
-
-
-def _charset(content_type: str | None) -> str | None:
-    header = Message()
-    header["content-type"] = content_type or ""
-    return header.get_content_charset()

@@ -6,14 +6,15 @@ of the page, and the Markdown is written from that part's own headings, tables, 
 
 import re
 import warnings
-from urllib.parse import urljoin
 
 import turbohtml
 from turbohtml import Element, Markdown
 
-from sitefacts.documents.boilerplate import SHORT_PAGE, attribute, remove_boilerplate, text_size
+from sitefacts.documents.boilerplate import SHORT_PAGE, remove_boilerplate, text_size
 from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import find_headings
+from sitefacts.html.links import absolute
+from sitefacts.html.page import Page
 
 _STYLE = Markdown(
     links=Markdown.Links(autolink=False),
@@ -28,24 +29,31 @@ _PROSE_SHARE = 0.3
 _TELLING_LENGTH = 15  # a shorter string could be from anywhere on the page
 
 
-def read_webpage(body: bytes, url: str, charset: str | None) -> Document:
-    page = turbohtml.parse(body, encoding=charset, positions=False)
-    content = page.select_one("body")
-    if content is None:
+def read_webpage(page: Page) -> Document:
+    page = page.copy()
+    content = page.content
+    if content.tag != "body":
         return Document("", "")
+    _parse_noscript(content)
     remove_boilerplate(content)
     main_heading = content.select_one("h1")
-    content = _main_part(page, content)
-    base = page.select_one("base[href]")
-    _tidy_links(content, (base and _absolute(url, attribute(base, "href"))) or url)
+    content = _main_part(page.document, content)
+    _tidy_links(content, page.base_url)
     markdown = re.sub(
         r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")
     )
     if main_heading and text_size(main_heading) and not content.select_one("h1"):
         markdown = f"# {' '.join(main_heading.text.split())}\n\n{markdown}"
-    title = page.select_one("title") or main_heading
-    language = attribute(page.select("html")[0], "lang") or None
-    return Document(title.text.strip() if title else "", markdown, find_headings(markdown), language=language)
+    title = page.title or (main_heading.text if main_heading else "")
+    return Document(title, markdown, find_headings(markdown), language=page.language)
+
+
+def _parse_noscript(body: Element) -> None:
+    """The tree has these as raw text, as in a browser. Some forums put their whole content there."""
+    for fallback in body.select("noscript"):
+        parts = list(turbohtml.parse_fragment(fallback.text))
+        fallback.clear()
+        fallback.extend(parts)
 
 
 def _main_part(page: turbohtml.Document, part: Element) -> Element:
@@ -92,19 +100,12 @@ def _is_link_box(box: Element) -> bool:
 def _tidy_links(content: Element, base_url: str) -> None:
     """Keep the links that have words and lead off the page, with addresses that work anywhere."""
     for link in content.select("a"):
-        target = _absolute(base_url, attribute(link, "href"))
+        href = (link.attr("href") or "").strip()
+        target = absolute(href, base_url) if href and not href.startswith("#") else None
         link.attrs.pop("title", None)
         if link.text.strip() in ("", "#", "¶", "§"):
             link.extract()
-        elif target.startswith(("http:", "https:", "mailto:", "tel:")):
+        elif target and target.startswith(("http:", "https:", "mailto:", "tel:")):
             link.attrs["href"] = target
         else:
             link.unwrap()
-
-
-def _absolute(base_url: str, address: str) -> str:
-    """Empty for an address that is malformed or within the page."""
-    try:
-        return "" if address.strip()[:1] in ("", "#") else urljoin(base_url, address.strip())
-    except ValueError:
-        return ""

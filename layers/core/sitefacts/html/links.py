@@ -23,31 +23,27 @@ def links_of(document: Document) -> list[str]:
     return [link for link in distinct if link and link[0] != "#" and not _OTHER_SCHEME.match(link)]
 
 
-def base_of(document: Document, url: str) -> str:
-    base = document.select_one("base[href]")
-    return (absolute(base.attr("href") or "", url) if base else None) or url
-
-
 def absolute(link: str, base: str) -> str | None:
-    """The URL that a browser would make of a link, or None if a manifest could not hold it."""
+    """A link as an absolute URL, or None if it is malformed."""
     if not link.isprintable():
         link = link.translate(_LINE_BREAKS)
     try:
         if not link.startswith(("https://", "http://")):
             link = urljoin(base, link)
+        parts = urlsplit(link)
         if "./" in link:  # urljoin leaves the dot segments of an absolute URL
-            parts = urlsplit(link)
             link = parts._replace(path=urlsplit(urljoin("http://host/", f".{parts.path}")).path).geturl()
     except ValueError:
         return None
-    url = link.replace(" ", "%20")
-    return url if len(url) <= MAX_URL_LENGTH and url.isprintable() and "\ufffd" not in url else None
+    return link
 
 
 def locate(link: str, base: str) -> tuple[str, str] | None:
-    """A link's key and URL, or None if it is malformed or holds credentials."""
-    url = absolute(link, base)
-    if url is None or ("@" in url and _CREDENTIALS.match(url)):
+    """A link's key and URL, or None if a manifest could not hold it."""
+    url = absolute(link.replace(" ", "%20"), base.replace(" ", "%20"))
+    if url is None or len(url) > MAX_URL_LENGTH or not url.isprintable() or "\ufffd" in url:
+        return None
+    if "@" in url and _CREDENTIALS.match(url):
         return None
     try:
         key = canonical_url(url)

@@ -5,9 +5,10 @@ a page recurses over it.
 """
 
 import re
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
-from urllib.parse import SplitResult, urljoin, urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import turbohtml
 from turbohtml import Document, Element
@@ -15,6 +16,7 @@ from turbohtml import Document, Element
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html import structured
+from sitefacts.html.links import absolute
 from sitefacts.html.structured import Block
 from sitefacts.html.text import is_visible, tidy, visible_text
 from sitefacts.values.lexicon import squash
@@ -46,12 +48,31 @@ class Page:
         self._leads_away: dict[str, bool] = {}
 
     @cached_property
-    def document(self) -> Document:
-        charset = _CHARSET.search(self.content_type or "")
+    def charset(self) -> str | None:
+        """The charset that the server declares. Browsers ignore one that the Encoding Standard lacks."""
+        declared = _CHARSET.search(self.content_type or "")
         try:
-            return self._parse(charset[1] if charset else None)
-        except LookupError:  # browsers ignore a charset that the Encoding Standard does not name
-            return self._parse(None)
+            return turbohtml.parse(b"", encoding=declared[1]).encoding if declared else None
+        except LookupError:
+            return None
+
+    @cached_property
+    def document(self) -> Document:
+        """The tree that every reader shares. One that changes it takes a `copy` first."""
+        return turbohtml.parse(self.body, encoding=self.charset, positions=False, scripting=True)
+
+    def copy(self) -> "Page":
+        """The same page with a tree of its own, which costs less than parsing it again."""
+        page = Page(self.body, self.url, self.content_type)
+        page.document = deepcopy(self.document)
+        return page
+
+    @cached_property
+    def base_url(self) -> str:
+        """What relative links start from."""
+        base = self.document.select_one("base[href]")
+        url = absolute((base.attr("href") or "").strip(), self.url) if base else None
+        return url if url and url.startswith(("http://", "https://")) else self.url
 
     @cached_property
     def content(self) -> Element:
@@ -94,8 +115,8 @@ class Page:
     @cached_property
     def addresses(self) -> list[SplitResult]:
         """Where the page was fetched, and where it says that it lives: a mirror keeps the site's links."""
-        own = self.canonical_url or self.resolve(self.opengraph.get("og:url", ""))
-        return [urlsplit(url) for url in dict.fromkeys((self.resolve(""), own)) if url]
+        own = self.canonical_url or self.resolve(self.opengraph.get("og:url") or self.url)
+        return [urlsplit(url) for url in dict.fromkeys((self.url, own)) if url]
 
     @cached_property
     def text(self) -> str:
@@ -138,12 +159,7 @@ class Page:
 
     def resolve(self, href: str) -> str | None:
         """A link as an absolute URL, or None if it is malformed."""
-        try:
-            url = urljoin(self.url, href.strip())
-            urlsplit(url)  # an absolute link is joined unchecked
-        except ValueError:
-            return None
-        return url
+        return absolute(href.strip(), self.url)
 
     def leads_away(self, href: str) -> bool:
         """Whether a link leads to another page of the same site."""
@@ -176,6 +192,3 @@ class Page:
             link["path"] == here.path and (link["query"] == here.query or not here.path.endswith(_SCRIPTS))
             for here in self.addresses
         )
-
-    def _parse(self, charset: str | None) -> Document:
-        return turbohtml.parse(self.body, encoding=charset, positions=False, scripting=True)

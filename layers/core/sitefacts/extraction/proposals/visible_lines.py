@@ -43,7 +43,7 @@ class Clause(NamedTuple):
 
 class VisibleLines:
     def __init__(self, page: Page) -> None:
-        self._page = page = Page(page.body, page.url, page.content_type)  # a copy for Concealment to change
+        self._page = page = page.copy()  # for Concealment to change
         self._is_concealed = Concealment(page.document).hides
         flow = VisibleText(page.content, skip=self._is_concealed)
         self.lines: list[Line] = []

@@ -14,7 +14,7 @@ from sitefacts.fetch.bodies import decode, size_limit
 from sitefacts.fetch.robots import Robots
 from sitefacts.fetch.sitemaps import read_sitemap
 from sitefacts.fetch.statuses import status_fault
-from sitefacts.html.links import base_of, links_of, locate
+from sitefacts.html.links import links_of, locate
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import Progress
@@ -244,7 +244,7 @@ class Explorer:
         return target
 
     def _read_page(self, task: Task, key: str, page: Page) -> None:
-        self.candidates.offer_pages(links_of(page.document), base_of(page.document, page.url), task)
+        self.candidates.offer_pages(links_of(page.document), page.base_url, task)
         if key in self.frontier.listed:
             link = locate(page.canonical_url, key) if page.canonical_url else None
             self.frontier.note_content(link[0] if link else key, key, digest(page.text))
