@@ -9,7 +9,8 @@ from turbohtml import Element
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.screening_words import FILLERS, NOTICES
 from sitefacts.html.page import Page
-from sitefacts.html.text import VisibleText, is_hidden, is_visible
+from sitefacts.html.text import VisibleText
+from sitefacts.html.visibility import is_hidden, is_visible
 from sitefacts.values.lexicon import words_of
 from sitefacts.values.money import find_amounts
 

@@ -18,7 +18,8 @@ from sitefacts.domain.verdicts import Extraction
 from sitefacts.html import structured
 from sitefacts.html.links import absolute
 from sitefacts.html.structured import Block
-from sitefacts.html.text import is_visible, tidy, visible_text
+from sitefacts.html.text import tidy, visible_text
+from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import squash
 
 MAX_TITLE_CHARS = 500

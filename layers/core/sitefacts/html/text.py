@@ -3,31 +3,21 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from itertools import islice
 
 from turbohtml import Element, Node, Text
 
+from sitefacts.html.visibility import UNSEEN_TAGS, is_hidden
 from sitefacts.values.money import RAISED_CENTS
 
 # Stands between two elements' words or numbers, which would otherwise run together.
 JOINT = "\u2063"
 
-_UNSEEN_TAGS = frozenset(
-    {"script", "style", "template", "noscript", "svg", "head", "title", "iframe", "textarea", "datalist"}
-)
 _BLOCK_TAGS = frozenset(
     """address article aside blockquote br button caption dd details dialog div dl dt fieldset figcaption
     figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section select summary
     table tr ul td th""".split()  # noqa: SIM905
 )
-# Such as hidden, is-hidden and badge--hidden, but not md-hidden, overflow-hidden or visually-hidden.
-_HIDING_CLASS = re.compile(
-    r"(?:(?!xs|sm|md|lg|xl|sr)[a-z]{1,3}-|[\w-]+--)?(?:hidden|hide)"
-    r"|(?:d|display)-none|(?:w-condition-)?invisible"
-)
-_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:tw-)?(?:block|flex|inline|grid|table)")
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CENTS = re.compile(r"\d\d(?: ?(?:[^\w\s%]|zł|Kč|kr|lei|лв\.?|TL))?")
 _CENTS_CLASS = re.compile(r"cents?(?![a-z])|decimal|fraction|penn|minor|sup(?![a-z])", re.IGNORECASE)
 _WHOLE_NUMBER_END = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*[.,]?\Z")
@@ -40,32 +30,6 @@ def tidy(text: str) -> str:
     """One line with single spaces, and nothing that cannot be seen or stored."""
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(_CONTROLS.sub("", text).split())
-
-
-def is_hidden(element: Element) -> bool:
-    """Whether the element's own attributes hide it. Style sheets are not read."""
-    classes = element.attr("class") or ""
-    if ("hid" in classes or "none" in classes or "invisible" in classes) and _hides(classes[:500]):
-        return True
-    if (style := element.attr("style")) and _HIDING_STYLE.search(style):
-        return True
-    # React streams finished parts of a page as hidden elements with such ids, and then moves them.
-    return element.attr("hidden") is not None and not (element.attr("id") or "").startswith("S:")
-
-
-@lru_cache(maxsize=1024)
-def _hides(classes: str) -> bool:
-    return any(map(_HIDING_CLASS.fullmatch, classes.split())) and not _SHOWN_WHEN_WIDE.search(classes)
-
-
-def is_visible(element: Element) -> bool:
-    """Whether neither the element nor anything round it is hidden. Scripts unhide whole bodies."""
-    node: Node | None = element
-    while isinstance(node, Element) and node.tag != "body":
-        if node.tag in _UNSEEN_TAGS or is_hidden(node):
-            return False
-        node = node.parent
-    return True
 
 
 class VisibleText:
@@ -124,7 +88,7 @@ class VisibleText:
                         continue
                     self._add(node, words, gap or (" " if data[0].isspace() else ""))
                     gap = " " if data[-1].isspace() else ""
-                elif type(node) is Element and (tag := node.tag) not in _UNSEEN_TAGS:
+                elif type(node) is Element and (tag := node.tag) not in UNSEEN_TAGS:
                     opens_block = tag in _BLOCK_TAGS
                     if next(node.stripped_strings, None) is None:  # such as a gallery: no need to look inside
                         gap = "\n" if opens_block else _gap_of(node, gap)
@@ -206,5 +170,5 @@ def text_prefix(element: Node, max_chars: int) -> str:
 
 
 def as_quote(marked: str) -> str:
-    """A stretch of a flow as the page spells it."""
+    """A stretch of `VisibleText.marked` as the page spells it."""
     return tidy(marked.replace(JOINT, "").replace(RAISED_CENTS, ""))

@@ -10,7 +10,8 @@ from sitefacts.extraction.product.cards import is_card, is_elsewhere
 from sitefacts.extraction.product.claims import Declared
 from sitefacts.extraction.product.names import likeness
 from sitefacts.html.page import Page
-from sitefacts.html.text import VisibleText, is_visible, text_prefix, tidy
+from sitefacts.html.text import VisibleText, text_prefix, tidy
+from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import squash
 from sitefacts.values.money import find_amounts
 

@@ -15,7 +15,8 @@ from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import IDENTIFIERS
 from sitefacts.extraction.product.values import read_gtin
 from sitefacts.extraction.product.variants import Choice
-from sitefacts.html.text import JOINT, VisibleText, is_visible, text_prefix
+from sitefacts.html.text import JOINT, VisibleText, text_prefix
+from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import Phrase, squash, words_of
 
 # How many texts are searched for a label, to check a declared SKU and to find one.

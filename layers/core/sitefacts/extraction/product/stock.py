@@ -9,7 +9,8 @@ from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.variants import Choice
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE
-from sitefacts.html.text import is_visible, text_prefix
+from sitefacts.html.text import text_prefix
+from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import count_words, words_of
 
 UNAVAILABLE = ("out_of_stock", "discontinued")

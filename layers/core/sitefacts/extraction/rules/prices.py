@@ -12,7 +12,8 @@ from sitefacts.extraction.product.mentions import Mention, Role
 from sitefacts.extraction.product.price_words import AFTER, BEFORE, ON_REQUEST
 from sitefacts.extraction.product.region import Passage, Region
 from sitefacts.extraction.product.roles import judge
-from sitefacts.html.text import VisibleText, is_hidden
+from sitefacts.html.text import VisibleText
+from sitefacts.html.visibility import is_hidden
 from sitefacts.values.lexicon import words_of
 from sitefacts.values.numbers import Number
 

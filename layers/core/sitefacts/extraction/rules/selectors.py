@@ -12,7 +12,8 @@ from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.rules.paths import Datum, follow
 from sitefacts.extraction.rules.prices import ROLES, is_price_note, read_prices
 from sitefacts.html.page import locate
-from sitefacts.html.text import VisibleText, is_visible, tidy, visible_text
+from sitefacts.html.text import VisibleText, tidy, visible_text
+from sitefacts.html.visibility import is_visible
 from sitefacts.settings.rules import FieldRule
 from sitefacts.values.money import read_machine_amount
 

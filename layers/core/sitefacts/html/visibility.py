@@ -1,14 +1,35 @@
-"""Text that a page carries but keeps from its readers' eyes."""
+"""What a reader cannot see of a page. Linked style sheets are never fetched.
+
+Each level takes in the one before it, and costs more:
+
+- `is_hidden` reads an element's own attributes;
+- `PlainStyles` adds the rules for a single class or id, in small style sheets;
+- `ComputedStyles` runs the whole cascade, and also finds text that is too small, pale or far off to read.
+"""
 
 import re
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from turbohtml import Document, Element, SelectorSyntaxError
+from turbohtml import Document, Element, Node, SelectorSyntaxError
 from turbohtml.cssom import ComputedStyle, StyleDeclaration, StyleSheet, computed_style
 
-from sitefacts.html.text import is_hidden
+UNSEEN_TAGS = frozenset(
+    {"script", "style", "template", "noscript", "svg", "head", "title", "iframe", "textarea", "datalist"}
+)
+MAX_SHEETS = 12
+MAX_SHEET_CHARS = 5000  # larger sheets are frameworks, whose rules override one another
 
+_RULE = re.compile(r"([^{}]*)([{}])")
+_PLAIN_SELECTOR = re.compile(r"[.#][\w-]+")
+_STRUCK = 'del, s, strike, [style*="line-through"]'
+# Such as hidden, is-hidden and badge--hidden, but not md-hidden, overflow-hidden or visually-hidden.
+_HIDING_CLASS = re.compile(
+    r"(?:(?!xs|sm|md|lg|xl|sr)[a-z]{1,3}-|[\w-]+--)?(?:hidden|hide)"
+    r"|(?:d|display)-none|(?:w-condition-)?invisible"
+)
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:tw-)?(?:block|flex|inline|grid|table)")
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "offscreen"}
 _NAMED_COLOURS = {"white": "#fff", "black": "#000", "transparent": "#0000"}
 _PIXELS = {"em": 16, "rem": 16, "vw": 10, "vh": 8}
@@ -21,8 +42,76 @@ _WHITE = (255, 255, 255, 1)
 Colour = tuple[float, ...]  # red, green, blue and opacity
 
 
-class Concealment:
-    """Judges by attributes and by the page's own style sheets. Linked style sheets are not fetched.
+def is_hidden(element: Element) -> bool:
+    """Whether the element's own attributes hide it. Style sheets are not read."""
+    classes = element.attr("class") or ""
+    if ("hid" in classes or "none" in classes or "invisible" in classes) and _hides(classes[:500]):
+        return True
+    if (style := element.attr("style")) and _HIDING_STYLE.search(style):
+        return True
+    # React streams finished parts of a page as hidden elements with such ids, and then moves them.
+    return element.attr("hidden") is not None and not (element.attr("id") or "").startswith("S:")
+
+
+@lru_cache(maxsize=1024)
+def _hides(classes: str) -> bool:
+    return any(map(_HIDING_CLASS.fullmatch, classes.split())) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
+def is_visible(element: Element) -> bool:
+    """Whether neither the element nor anything round it is hidden. Scripts unhide whole bodies."""
+    node: Node | None = element
+    while isinstance(node, Element) and node.tag != "body":
+        if node.tag in UNSEEN_TAGS or is_hidden(node):
+            return False
+        node = node.parent
+    return True
+
+
+class PlainStyles:
+    """The plain rules of a page's own small style sheets that hide or strike out text."""
+
+    def __init__(self, document: Document) -> None:
+        self.hidden: set[str] = set()  # classes such as "old", and ids such as "#badge"
+        self._struck: set[str] = set()
+        for style in document.select("style")[:MAX_SHEETS]:
+            sheet = style.text
+            is_plain = len(sheet) <= MAX_SHEET_CHARS and not style.attr("media")
+            if is_plain and ("line-through" in sheet or _HIDING_STYLE.search(sheet)):
+                self._read(sheet)
+
+    def hides(self, element: Element) -> bool:
+        return is_hidden(element) or (bool(self.hidden) and not self.hidden.isdisjoint(_names(element)))
+
+    def strikes(self, element: Element) -> bool:
+        if element.closest(_STRUCK):
+            return True
+        above = (node for node in (element, element.parent) if isinstance(node, Element))
+        return bool(self._struck) and any(self._struck.intersection(_names(node)) for node in above)
+
+    def _read(self, sheet: str) -> None:
+        open_rules: list[str] = []
+        for text, brace in _RULE.findall(sheet[: sheet.rfind("}") + 1]):
+            if brace == "{":
+                open_rules.append(text)
+            elif open_rules:
+                selectors = filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, open_rules.pop().split(",")))
+                names = {each.removeprefix(".") for each in selectors}
+                plain = set() if open_rules else names
+                if _HIDING_STYLE.search(text):
+                    self.hidden |= plain
+                elif "display" in text:
+                    self.hidden -= names
+                if "line-through" in text:
+                    self._struck |= plain
+
+
+def _names(element: Element) -> list[str]:
+    return [f"#{element.attr('id')}", *(element.attr("class") or "").split()]
+
+
+class ComputedStyles:
+    """All the ways in which a page's attributes and its own style sheets keep text from a reader's eyes.
 
     It rewrites the style sheets of the document that it is given.
     """
