@@ -14,8 +14,8 @@ from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.product.reader import read_product
 from sitefacts.extraction.proposals.occurrences import find_occurrences
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
-from sitefacts.extraction.rules.paths import scalars
 from sitefacts.extraction.rules.selectors import cut, text_of
+from sitefacts.html.linked_data import scalars
 from sitefacts.html.page import Page
 from sitefacts.settings.rules import FieldRule, Recipe
 

@@ -16,6 +16,7 @@ from turbohtml import Document, Element
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html import structured
+from sitefacts.html.linked_data import Graph, objects
 from sitefacts.html.links import absolute
 from sitefacts.html.structured import Block
 from sitefacts.html.text import tidy, visible_text
@@ -134,9 +135,13 @@ class Page:
         ]
 
     @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.markup)
+
+    @cached_property
     def things(self) -> list[dict[str, Any]]:
         """The outermost objects of the markup."""
-        found = structured.objects([block.data for block in self.markup], limit=MAX_THINGS)
+        found = objects([block.data for block in self.markup], limit=MAX_THINGS)
         return [thing for thing, _ in found]
 
     @cached_property

@@ -16,7 +16,6 @@ MAX_PROPERTIES = 3000  # of microdata
 MAX_VALUE_NODES = 200
 MAX_VALUE_CHARS = 20_000
 
-_NESTING = (dict, list)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _WRAPPING = re.compile(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+")
 _TRAILING_COMMA = re.compile(r",(?=\s{0,200}[}\]])")
@@ -43,19 +42,6 @@ def decode_json(text: str, start: int = 0) -> Any:
         return _DECODER.raw_decode(text, start)[0]
     except (ValueError, RecursionError):
         return None
-
-
-def objects(data: Any, limit: int) -> Iterator[tuple[dict[str, Any], str]]:
-    """The objects of a JSON value with their paths, shallowest first, looking at about `limit` nodes."""
-    pending = [(data, "$")]
-    for node, path in pending:
-        if isinstance(node, dict):
-            yield node, path
-            if len(pending) < limit:
-                children = islice(node.items(), limit)
-                pending += [(v, f"{path}.{key[:60]}") for key, v in children if type(v) in _NESTING]
-        elif isinstance(node, list) and len(pending) < limit:
-            pending += [(v, f"{path}[{at}]") for at, v in enumerate(node[:limit]) if type(v) in _NESTING]
 
 
 def read_json_ld(scripts: dict[str, list[Element]]) -> list[Block]:

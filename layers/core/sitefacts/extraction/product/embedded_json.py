@@ -8,9 +8,10 @@ from turbohtml import Element
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
 from sitefacts.extraction.product.names import is_same_name
-from sitefacts.extraction.product.values import Source, as_list, present
+from sitefacts.extraction.product.values import Source, present
+from sitefacts.html.linked_data import as_list, objects
 from sitefacts.html.page import Page
-from sitefacts.html.structured import MAX_BLOCKS, decode_json, objects
+from sitefacts.html.structured import MAX_BLOCKS, decode_json
 
 METHOD = "state"
 MAX_VARIANTS = 2500

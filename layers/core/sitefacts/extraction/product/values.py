@@ -102,10 +102,6 @@ def present(claims: dict[str, Claim | None]) -> dict[str, Claim]:
     return {field: claim for field, claim in claims.items() if claim}
 
 
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def _scalar(raw: Any) -> str:
     if isinstance(raw, list):
         raw = raw[0] if raw else None

@@ -11,7 +11,7 @@ from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.proposals.layout import Zone
 from sitefacts.extraction.proposals.visible_lines import Clause, VisibleLines
-from sitefacts.extraction.rules.paths import scalars
+from sitefacts.html.linked_data import scalars
 from sitefacts.values.lexicon import words_of_name
 
 # Any page has many of these, so being on it is not enough.

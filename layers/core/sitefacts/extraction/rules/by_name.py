@@ -4,8 +4,9 @@ from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.fields.findings import Finding
 from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
-from sitefacts.extraction.rules.paths import Datum, follow, top_items, types_of
+from sitefacts.extraction.rules.paths import follow
 from sitefacts.extraction.rules.selectors import MAX_RIVALS, apply_rule, one_of
+from sitefacts.html.linked_data import Datum
 from sitefacts.html.page import Page
 from sitefacts.settings.rules import FieldRule
 from sitefacts.values.lexicon import squash
@@ -27,21 +28,23 @@ def read_by_name(reader: Reader, fields: dict[str, Shape]) -> dict[str, Finding]
 
 def _subjects(page: Page, names: set[str]) -> list[Datum]:
     """The item that has most of the names, and any others of its type: a listing has no one subject."""
-    shared = [(names & _keys([item]).keys(), item) for item in top_items(page) if _may_be_subject(page, item)]
+    shared = [
+        (names & _keys([item]).keys(), item) for item in page.graph.top_items() if _may_be_subject(page, item)
+    ]
     fitting = [
         (len(has), item) for has, item in shared if 2 * len(has) >= len(names) or len(has - _ON_ANY_ITEM) > 1
     ]
     if not fitting:
         return []
     most, best = max(fitting, key=lambda pair: pair[0])
-    peers = [item for count, item in fitting if count == most or types_of(item) == types_of(best)]
+    peers = [item for count, item in fitting if count == most or item.types == best.types]
     others = [item for item in peers if item is not best and item.block.method == best.block.method]
     return [best, *others[:MAX_RIVALS]]
 
 
 def _may_be_subject(page: Page, item: Datum) -> bool:
     """Sites describe themselves on every page, so a firm or a person counts only if the heading names it."""
-    if not (types := types_of(item)) or types <= _SITE_TYPES:
+    if not (types := item.types) or types <= _SITE_TYPES:
         return False
     names = [fold(name.text) for name in item.member("name") if name.text]
     return not types <= _PUBLISHER_TYPES or any(n in fold(h) for n in names for h in page.headings.values())

@@ -9,8 +9,9 @@ from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
 from sitefacts.extraction.fields.findings import Finding, brief, join_object
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
-from sitefacts.extraction.rules.paths import Datum, follow
+from sitefacts.extraction.rules.paths import follow
 from sitefacts.extraction.rules.prices import ROLES, is_price_note, read_prices
+from sitefacts.html.linked_data import Datum
 from sitefacts.html.page import locate
 from sitefacts.html.text import VisibleText, tidy, visible_text
 from sitefacts.html.visibility import is_visible

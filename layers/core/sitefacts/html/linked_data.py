@@ -1,0 +1,135 @@
+"""Walking structured data: its items, their types and members, and the references between them."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+import turbohtml
+
+from sitefacts.domain.verdicts import Evidence
+from sitefacts.html.structured import Block
+from sitefacts.html.text import tidy, visible_text
+
+MAX_TYPES = 10  # of one item
+MAX_NAMED_NODES = 20_000  # that are looked through for the items that references name
+
+_NESTING = (dict, list)
+
+
+class Datum(NamedTuple):
+    """A value within a block of structured data."""
+
+    block: Block
+    path: str
+    value: Any
+
+    @property
+    def text(self) -> str:
+        value = self.value.get("@value") if isinstance(self.value, dict) else self.value
+        if value is None or isinstance(value, dict | list):
+            return ""
+        if not isinstance(value, str):
+            return str(value).lower()
+        text = html.unescape(value)
+        if re.search(r"</\w+>|<br\b", text) and (root := turbohtml.parse(text).root):
+            text = visible_text(root)
+        return tidy(text)
+
+    @property
+    def types(self) -> set[str]:
+        """The item's types without their vocabulary: "Product" for https://schema.org/Product."""
+        names = as_list(self.value.get("@type")) if isinstance(self.value, dict) else []
+        return {
+            name.replace(":", "/").rpartition("/")[2] for name in names[:MAX_TYPES] if isinstance(name, str)
+        }
+
+    def cite(self, quote: str) -> Evidence:
+        return Evidence(method=self.block.method, locator=f"{self.block.locator} @ {self.path}", quote=quote)
+
+    def at(self, key: str) -> "Datum":
+        """What an object has under a key, whole. Its value is None where there is nothing."""
+        return Datum(self.block, f"{self.path}.{key}", self.value.get(key))
+
+    def member(self, key: str) -> list["Datum"]:
+        return self.at(key).spread() if isinstance(self.value, dict) and key in self.value else []
+
+    def members(self) -> Iterator["Datum"]:
+        if isinstance(self.value, list):
+            yield from self.spread()
+        elif isinstance(self.value, dict):
+            for key in self.value:
+                yield from self.member(key)
+
+    def spread(self) -> list["Datum"]:
+        """A list's items, or else this value: markup writes one thing either way."""
+        if not isinstance(self.value, list):
+            return [self]
+        return [Datum(self.block, f"{self.path}[{index}]", item) for index, item in enumerate(self.value)]
+
+
+class Graph:
+    """The items of a page's markup. JSON-LD may give only an item's @id, and the item itself elsewhere."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self._blocks = blocks
+
+    def top_items(self) -> list[Datum]:
+        """The items that are no part of another, but for a page's main entity."""
+        items = [item for top in tops(self._blocks) for item in top.member("@graph") or [top]]
+        return items + [entity for item in items for entity in item.member("mainEntity")]
+
+    def dereference(self, datum: Datum) -> Datum:
+        """The item that a reference names. Anything else stands for itself."""
+        is_reference = isinstance(datum.value, dict) and len(datum.value) <= 2
+        name = datum.value.get("@id") if is_reference else None
+        if not isinstance(name, str) or not (item := self._by_id.get(name)):
+            return datum
+        return item._replace(value=item.value | datum.value)
+
+    @cached_property
+    def _by_id(self) -> dict[str, Datum]:
+        """The first item under each id that says more than its type."""
+        items: dict[str, Datum] = {}
+        for block in self._blocks:
+            for node, path in objects(block.data, MAX_NAMED_NODES):
+                if isinstance(node.get("@id"), str) and node.keys() - {"@id", "@type"}:
+                    items.setdefault(node["@id"], Datum(block, path, node))
+        return items
+
+
+def tops(blocks: Iterable[Block]) -> list[Datum]:
+    return [datum for block in blocks for datum in Datum(block, "$", block.data).spread()]
+
+
+def walk(
+    blocks: Iterable[Block], into: Callable[[Datum], Iterable[Datum]] = Datum.members
+) -> Iterator[Datum]:
+    """Each value of the blocks, in the order that they are written. `into` picks the members to go on to."""
+    stack = tops(blocks)[::-1]
+    while stack:
+        yield (datum := stack.pop())
+        stack += reversed(list(into(datum)))
+
+
+def scalars(blocks: Iterable[Block]) -> Iterator[Datum]:
+    return (datum for datum in walk(blocks) if datum.value is not None and type(datum.value) not in _NESTING)
+
+
+def objects(data: Any, limit: int) -> Iterator[tuple[dict[str, Any], str]]:
+    """The objects of a JSON value with their paths, shallowest first, looking at about `limit` nodes."""
+    pending = [(data, "$")]
+    for node, path in pending:
+        if isinstance(node, dict):
+            yield node, path
+            if len(pending) < limit:
+                children = islice(node.items(), limit)
+                pending += [(v, f"{path}.{key[:60]}") for key, v in children if type(v) in _NESTING]
+        elif isinstance(node, list) and len(pending) < limit:
+            pending += [(v, f"{path}[{at}]") for at, v in enumerate(node[:limit]) if type(v) in _NESTING]
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
