@@ -52,13 +52,13 @@ def read_fields(
     if recipe.record_schema == "product" and not recipe.fields and not recipe.mapper:
         return read_product(page, recipe, sku=sku, variant=variant)
     from sitefacts.extraction.fields.reader import Reader
-    from sitefacts.extraction.mapping import judge, map_fields
+    from sitefacts.extraction.mapping import check_record, map_fields
     from sitefacts.extraction.product_overrides import overlay
 
     reader = Reader(page, recipe)
     findings = map_fields(reader, answer, proposed)
     if recipe.record_schema != "product":
-        return judge(reader, findings)
+        return check_record(reader, findings)
     pins = {name: pin for name, pin in (("sku", sku), ("variant", variant)) if pin}
     return overlay(reader, findings, pins, proposed)
 

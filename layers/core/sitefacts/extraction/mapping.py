@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from sitefacts.domain.verdicts import Candidate, Doubt, Extraction
-from sitefacts.extraction.fields.findings import Finding, brief, join_object, unmatched_doubt
+from sitefacts.domain.verdicts import Doubt, EvidenceCheck, Extraction
+from sitefacts.extraction.fields.findings import Finding, Reading, brief, join_object, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import fields_for, find_violation, shape_of
 from sitefacts.extraction.proposals.model import check_answer
@@ -40,7 +40,9 @@ def map_fields(reader: Reader, answer: str | None, proposed: dict[str, Any] | No
     return findings | others
 
 
-def judge(reader: Reader, findings: dict[str, Finding], *, check: str = "single_source") -> Extraction:
+def check_record(
+    reader: Reader, findings: dict[str, Finding], *, check: EvidenceCheck = "single_source"
+) -> Extraction:
     """Accept a record only if no field is in doubt and the whole has the schema's shape."""
     shape = shape_of(reader.recipe)
     record = join_object(findings, shape)
@@ -54,18 +56,8 @@ def judge(reader: Reader, findings: dict[str, Finding], *, check: str = "single_
     if len(msgspec.json.encode([record.value, quotes])) > MAX_RECORD_BYTES:
         detail = f"The record and its evidence are larger than {MAX_RECORD_BYTES >> 10} KB."
         return reader.page.verdict("review", "record_too_large", detail=detail)
-    fields = {
-        "data": record.value,
-        "evidence": {name: finding.evidence for name, finding in findings.items() if finding.evidence},
-        "schema_valid": violation is None,
-        "unmatched": record.unmatched + _mapped_gaps(reader.recipe, record.value),
-    }
-    if not doubts:
-        return reader.page.verdict("accepted", evidence_check=check, **fields)
-    candidates = {name: _rivals(finding) for name, finding in findings.items() if finding.doubts}
-    return reader.page.verdict(
-        "review", doubts[0].reason, detail=doubts[0].detail, candidates=candidates, **fields
-    )
+    unmatched = record.unmatched + _mapped_gaps(reader.recipe, record.value)
+    return Reading(record.value, findings, doubts, check, violation is None, unmatched).verdict(reader.page)
 
 
 def _mapped_gaps(recipe: Recipe, data: dict[str, Any]) -> list[str]:
@@ -74,9 +66,3 @@ def _mapped_gaps(recipe: Recipe, data: dict[str, Any]) -> list[str]:
     if recipe.record_schema == "product":  # whose amounts only the product extractor can supply
         mapped = {name: shape for name, shape in mapped.items() if shape.kind != "decimal"}
     return [path for name, shape in mapped.items() for path in shape.gaps(data.get(name))]
-
-
-def _rivals(finding: Finding) -> list[Candidate]:
-    if finding.rivals or finding.value is None:
-        return finding.rivals
-    return [Candidate(value=finding.value, evidence=finding.evidence)]

@@ -3,13 +3,13 @@
 from decimal import Decimal
 from typing import Any
 
-from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, Extraction
-from sitefacts.extraction.fields.findings import Finding, brief, unmatched_doubt
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, EvidenceCheck, Extraction
+from sitefacts.extraction.fields.findings import Finding, Reading, brief, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader, fold, same
 from sitefacts.extraction.fields.schemas import fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
-from sitefacts.extraction.mapping import judge
-from sitefacts.extraction.product.reader import read_product
+from sitefacts.extraction.mapping import check_record
+from sitefacts.extraction.product.reader import find_product, read_product, reject
 from sitefacts.html.page import locate
 from sitefacts.values.money import find_amounts, read_machine_amount
 
@@ -25,23 +25,24 @@ def overlay(
     if all(name in ruled and fold(str(mapped[name].value)) == fold(pin) for name, pin in pins.items()):
         pins = {}  # the rules show that the page opens with the pinned variant
     is_priced = any(_says(mapped.get(name)) for name in _PRICES)
-    base = read_product(reader.page, reader.recipe, is_product=is_priced, **pins)
-    if base.outcome == "rejected" and not is_priced:
-        return base
+    base = find_product(reader.page, reader.recipe, is_product=is_priced, **pins)
+    if base is None and not is_priced:
+        return reject(reader.page)
     findings = {name: _own_finding(base, name) for name in shapes}
     moot = _moot_proposals(reader, mapped, findings, proposed)
     for name in mapped.keys() - moot:
         findings[name] = mapped[name] if name in ruled else _weigh(mapped[name], findings[name], shapes[name])
-    if base.data is None and "name" not in ruled and not _says(findings["name"]):
+    if base is None and "name" not in ruled and not _says(findings["name"]):
         findings["name"] = _heading(reader)
     if "price" in ruled:
         _follow_price(reader, findings, base, ruled)
     if pins:
         _hold_to_pin(reader, findings, base, ruled, pins)
-    result = judge(reader, findings, check=_evidence_check(findings["price"], base, shapes["price"]))
-    if base.outcome == "review" and not _is_about_fields(base):
-        held = {"outcome": "review", "reason": base.reason, "detail": base.detail, "evidence_check": None}
-        return result.model_copy(update=held | {"candidates": base.candidates | result.candidates})
+    result = check_record(reader, findings, check=_evidence_check(findings["price"], base, shapes["price"]))
+    if base and base.doubts and not _is_about_fields(base):
+        own = base.verdict(reader.page)
+        held = {"outcome": "review", "reason": own.reason, "detail": own.detail, "evidence_check": None}
+        return result.model_copy(update=held | {"candidates": own.candidates | result.candidates})
     return result
 
 
@@ -49,19 +50,14 @@ def _says(finding: Finding | None) -> bool:
     return finding is not None and (finding.value is not None or bool(finding.doubts))
 
 
-def _is_about_fields(base: Extraction) -> bool:
+def _is_about_fields(base: Reading) -> bool:
     """Whether other values for its doubtful fields can settle a review. None offers a missing variant."""
-    return bool(base.candidates) and base.reason not in ("variant_not_found", "not_a_product")
+    has_rivals = any(finding.rivals for finding in base.findings.values())
+    return has_rivals and base.doubts[0].reason not in ("variant_not_found", "not_a_product")
 
 
-def _own_finding(base: Extraction, name: str) -> Finding:
-    finding = Finding((base.data or {}).get(name), list(base.evidence.get(name, ())))
-    if base.outcome == "review" and name in base.candidates:
-        doubt = Doubt("evidence_mismatch", f"The page leaves its {name} in doubt.")
-        is_first = name == next(iter(base.candidates))  # a verdict words only its first doubt
-        finding.doubts = [Doubt(base.reason or "", base.detail or "") if is_first else doubt]
-        finding.rivals = base.candidates[name]
-    return finding
+def _own_finding(base: Reading | None, name: str) -> Finding:
+    return base.findings.get(name, Finding()) if base else Finding()
 
 
 def _moot_proposals(
@@ -111,12 +107,12 @@ def _heading(reader: Reader) -> Finding:
 
 
 def _follow_price(
-    reader: Reader, findings: dict[str, Finding], base: Extraction, ruled: dict[str, Shape]
+    reader: Reader, findings: dict[str, Finding], base: Reading | None, ruled: dict[str, Shape]
 ) -> None:
     """Drop or correct what the extractor read beside its own price, where the ruled price contradicts it."""
     price = findings["price"]
     if price.value is None:
-        if price.unmatched and (base.data or {}).get("price") is not None:
+        if price.unmatched and _own_finding(base, "price").value is not None:
             price.doubts.append(unmatched_doubt("price"))
         return
     stale = ["price_low", "price_high"]
@@ -144,12 +140,12 @@ def _currency(reader: Reader, price: Evidence, own: Finding) -> Finding:
 def _hold_to_pin(
     reader: Reader,
     findings: dict[str, Finding],
-    base: Extraction,
+    base: Reading | None,
     ruled: dict[str, Shape],
     pins: dict[str, str],
 ) -> None:
     """A rule reads the variant that the page opens with, which need not be the pinned one."""
-    if base.data is None:
+    if base is None:
         name, pin = next(iter(pins.items()))
         findings[name].doubts.append(
             Doubt("variant_not_found", f"Nothing shows that the page offers {brief(pin)}.")
@@ -167,6 +163,7 @@ def _hold_to_pin(
             ]
 
 
-def _evidence_check(price: Finding, base: Extraction, shape: Shape) -> str:
-    agrees = base.outcome == "accepted" and same(price.value, (base.data or {}).get("price"), shape)
-    return (base.evidence_check if agrees else None) or "single_source"
+def _evidence_check(price: Finding, base: Reading | None, shape: Shape) -> EvidenceCheck:
+    if base and not base.doubts and same(price.value, base.data["price"], shape):
+        return base.check
+    return "single_source"

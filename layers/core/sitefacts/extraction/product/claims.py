@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple
 
 from turbohtml import Element
 
-from sitefacts.domain.verdicts import Candidate, Evidence
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
+from sitefacts.extraction.fields.findings import Finding
+from sitefacts.html.page import locate
 from sitefacts.values.money import format_amount
 
 TEXT = "text"
+MAX_CANDIDATES = 8
 
 Locate = Callable[[Element], str]
 
@@ -79,30 +83,16 @@ class Declared:
         return claim.value if (claim := self.claims.get("name")) else ""
 
 
-class Doubt(NamedTuple):
-    """Why a field needs a person, and the values to choose from, best first."""
-
-    reason: str
-    detail: str
-    field: str
-    rivals: list[Claim]
-
-    def candidates(self, locate: Locate) -> list[Candidate]:
-        by_value: dict[Any, list[Claim]] = {}
-        for claim in self.rivals:
-            by_value.setdefault(claim.value, []).append(claim)
-        return [
-            Candidate(value=claims[0].json_value, evidence=evidence_of(claims, locate), role=claims[0].role)
-            for claims in list(by_value.values())[:8]
-        ]
-
-
 @dataclass(slots=True)
-class Findings:
-    """The fields settled so far, each with the claims that agree on it, and what remains in doubt."""
+class Draft:
+    """The fields settled so far, each with the claims that agree on it, and what remains in doubt.
+
+    Claims become findings only at the end, because a locator is costly to write.
+    """
 
     fields: dict[str, list[Claim]] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
+    _held: dict[str, tuple[Doubt, list[Claim]]] = field(default_factory=dict)
 
     def value(self, name: str) -> Any:
         return claims[0].value if (claims := self.fields.get(name)) else None
@@ -112,20 +102,43 @@ class Findings:
         if claims:
             self.fields[name] = [claim for claim in claims if claim.value == claims[0].value]
 
-    def dispute(self, doubt: Doubt, trusted: str | None) -> None:
+    def dispute(self, name: str, rivals: list[Claim], detail: str, trusted: str | None) -> None:
         """Hold a disagreement for review, unless the trusted method states exactly one value."""
-        believed = [claim for claim in doubt.rivals if claim.method == trusted]
+        believed = [claim for claim in rivals if claim.method == trusted]
         if len({claim.value for claim in believed}) == 1 and believed[0].alternative is None:
-            self.settle(doubt.field, believed + doubt.rivals)
+            self.settle(name, believed + rivals)
         else:
-            self.hold(doubt)
+            self.hold(name, rivals, Doubt("evidence_mismatch", detail))
 
-    def hold(self, doubt: Doubt) -> None:
-        self.settle(doubt.field, doubt.rivals)
+    def hold(self, name: str, rivals: list[Claim], doubt: Doubt) -> None:
+        """Leave a field to a person, with the values to choose from, best first."""
+        self.settle(name, rivals)
         self.doubts.append(doubt)
+        if rivals:
+            self._held[name] = doubt, rivals
+
+    def findings(self) -> dict[str, Finding]:
+        locate_once = cache(locate)
+        findings = {
+            name: Finding(claims[0].json_value, _evidence(claims, locate_once))
+            for name, claims in self.fields.items()
+        }
+        for name, (doubt, rivals) in self._held.items():
+            findings[name].doubts, findings[name].rivals = [doubt], _candidates(rivals, locate_once)
+        return findings
 
 
-def evidence_of(claims: list[Claim], locate: Locate) -> list[Evidence]:
+def _candidates(rivals: list[Claim], locate: Locate) -> list[Candidate]:
+    by_value: dict[Any, list[Claim]] = {}
+    for claim in rivals:
+        by_value.setdefault(claim.value, []).append(claim)
+    return [
+        Candidate(value=claims[0].json_value, evidence=_evidence(claims, locate), role=claims[0].role)
+        for claims in list(by_value.values())[:MAX_CANDIDATES]
+    ]
+
+
+def _evidence(claims: list[Claim], locate: Locate) -> list[Evidence]:
     """One piece of evidence for each method."""
     first: dict[str, Claim] = {}
     for claim in claims:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from turbohtml import Element
 
-from sitefacts.extraction.product.claims import Declared, Findings
+from sitefacts.extraction.product.claims import Declared, Draft
 from sitefacts.extraction.product.mentions import MAX_LABEL_WORDS, Mention, Role
 from sitefacts.extraction.product.page_words import ACCOUNT_PAGES, CAPTIONS, MARKUP_TYPES, SECTIONS, TEMPLATES
 from sitefacts.extraction.product.price_words import ON_REQUEST
@@ -39,7 +39,7 @@ class Signs:
     shown: Shown
     products: list[Declared]
     types: set[str]  # of everything in the markup
-    findings: Findings
+    draft: Draft
     on_request: bool
     has_heading: bool
 
@@ -106,17 +106,17 @@ class Signs:
         return field is not None and not self.region.is_about_another(field)
 
     def shows_number(self) -> bool:
-        return any(claim.role in ("sku", "code") for claim in self.findings.fields.get("sku", []))
+        return any(claim.role in ("sku", "code") for claim in self.draft.fields.get("sku", []))
 
     def is_addressed_by_number(self) -> bool:
-        return self.region.page.is_addressed_by(self.findings.value("sku") or "")
+        return self.region.page.is_addressed_by(self.draft.value("sku") or "")
 
     def shows_stock(self) -> bool:
-        return any(claim.method == "text" for claim in self.findings.fields.get("availability", []))
+        return any(claim.method == "text" for claim in self.draft.fields.get("availability", []))
 
     def explains_no_price(self) -> bool:
         """Whether the reason for having no price stands just where the price would."""
-        if self._price or not (self.on_request or self.findings.value("availability") in UNAVAILABLE):
+        if self._price or not (self.on_request or self.draft.value("availability") in UNAVAILABLE):
             return False
         return any(
             _PRICE_OR_STOCK.search(line.element.attr("class") or "")
@@ -154,7 +154,7 @@ class Signs:
         is_one_item = self.declares_offer() or (
             self.is_addressed_by_number() and (self.shows_number() or self.declares_product())
         )
-        if not is_single and (is_one_item or self.findings.value("availability") in UNAVAILABLE):
+        if not is_single and (is_one_item or self.draft.value("availability") in UNAVAILABLE):
             return self._tiles(within=AT_HEADING) >= MANY_TILES
         return self._tiles(self._price.distance if self._price and is_single else None) >= MANY_TILES
 
@@ -181,7 +181,7 @@ class Signs:
 
     def is_an_account_page(self) -> bool:
         """Whether the heading names a basket, an order or a wish list, and nothing else."""
-        words = words_of(self.findings.value("name") or "")
+        words = words_of(self.draft.value("name") or "")
         phrases = ACCOUNT_PAGES.find(words)
         is_whole = sum(phrase.end - phrase.start for phrase in phrases) == len(words)
         return is_whole and not self.declares_offer() and any(each.label == "account" for each in phrases)

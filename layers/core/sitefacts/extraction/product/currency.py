@@ -3,7 +3,7 @@
 import re
 
 from sitefacts.domain.urls import host_of
-from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Doubt, Findings
+from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.embedded_json import is_shopify
 from sitefacts.extraction.product.mentions import Mention
 from sitefacts.extraction.product.variants import Choice
@@ -30,22 +30,20 @@ _GENERIC_DOMAINS = {"CO", "BZ", "TT", "DO", "IS", "MD"}
 _SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency ?= ?\{"active": ?"([A-Z]{3})"')
 
 
-def settle_currency(
-    findings: Findings, page: Page, choice: Choice, mention: Mention | None, rules: Rules
-) -> None:
-    amounts = findings.fields.get("price") or findings.fields.get("price_low")
-    declared = choice.claims("currency", at_price=findings.value("price")) or choice.claims("currency")
+def settle_currency(draft: Draft, page: Page, choice: Choice, mention: Mention | None, rules: Rules) -> None:
+    amounts = draft.fields.get("price") or draft.fields.get("price_low")
+    declared = choice.claims("currency", at_price=draft.value("price")) or choice.claims("currency")
     declared = declared or (_of_platform(page, amounts[0]) if amounts else [])
     if mention and mention.amount.sign:
-        _settle_against_sign(findings, declared, mention, _meanings(mention), page, rules)
+        _settle_against_sign(draft, declared, mention, _meanings(mention), page, rules)
     elif len({claim.value for claim in declared}) == 1:
-        findings.settle("currency", declared)
+        draft.settle("currency", declared)
     elif rules.currency and amounts and not declared:
-        findings.settle("currency", [amounts[0]._replace(value=rules.currency.upper())])
+        draft.settle("currency", [amounts[0]._replace(value=rules.currency.upper())])
 
 
 def _settle_against_sign(
-    findings: Findings,
+    draft: Draft,
     declared: list[Claim],
     mention: Mention,
     meanings: tuple[str, ...],
@@ -58,15 +56,14 @@ def _settle_against_sign(
     fitting = [claim for claim in declared if claim.value in meanings]
     ruled = (rules.currency or "").upper()
     if len({claim.value for claim in fitting}) == 1 and (ruled not in meanings or ruled == fitting[0].value):
-        findings.settle("currency", fitting + seen(fitting[0].value))
+        draft.settle("currency", fitting + seen(fitting[0].value))
         return
     local = ruled if ruled in meanings else _local_meaning(page, meanings, rules)
     if declared and not fitting and meanings:
         detail = f"The page shows {mention.claim.quote}, but its markup says {declared[0].value}."
-        doubt = Doubt("evidence_mismatch", detail, "currency", seen(local) + declared)
-        findings.dispute(doubt, rules.trust.get("currency"))
+        draft.dispute("currency", seen(local) + declared, detail, rules.trust.get("currency"))
     else:
-        findings.settle("currency", seen(local))
+        draft.settle("currency", seen(local))
 
 
 def _meanings(mention: Mention) -> tuple[str, ...]:

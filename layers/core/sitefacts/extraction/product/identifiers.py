@@ -8,7 +8,7 @@ from turbohtml import Element, Node, NodeFilter, TreeWalker
 
 from sitefacts.extraction.product.address_codes import address_codes
 from sitefacts.extraction.product.cards import is_elsewhere
-from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Findings
+from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.heading import Heading
 from sitefacts.extraction.product.names import is_same_name
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
@@ -33,7 +33,7 @@ _CODE = re.compile(
 )
 
 
-def settle_name(findings: Findings, products: list[Declared], heading: Heading | None) -> None:
+def settle_name(draft: Draft, products: list[Declared], heading: Heading | None) -> None:
     """The declared name, unless the heading shows it to be one variant's, or is nothing like it."""
     declared = [each.claims["name"] for each in products if each.name and each.method != "opengraph"]
     seen = [Claim(heading.text, TEXT, *heading)] if heading else []
@@ -41,13 +41,13 @@ def settle_name(findings: Findings, products: list[Declared], heading: Heading |
         declared = [claim for claim in declared if is_same_name(claim.value, heading.text)]
     if seen and not any(each.is_alike for each in products):
         declared = []
-    findings.settle("name", declared + seen + [each.claims["name"] for each in products if each.name])
+    draft.settle("name", declared + seen + [each.claims["name"] for each in products if each.name])
     brands = [each.claims["brand"] for each in products if "brand" in each.claims]
     # Microdata often marks a whole link, such as "See more from this brand".
-    findings.settle("brand", [c for c in brands if c.method != "microdata" or len(c.value.split()) <= 4])
+    draft.settle("brand", [c for c in brands if c.method != "microdata" or len(c.value.split()) <= 4])
 
 
-def settle_numbers(findings: Findings, region: Region, products: list[Declared], choice: Choice) -> None:
+def settle_numbers(draft: Draft, region: Region, products: list[Declared], choice: Choice) -> None:
     """A variant's own numbers are taken only where the record is of that one variant."""
     labelled = list(_labelled_near(region)) if choice.is_shown else []
     for field in ("sku", "gtin"):
@@ -58,28 +58,28 @@ def settle_numbers(findings: Findings, region: Region, products: list[Declared],
             below = _numbers_among(_texts(region, before=0, after=NODES_TO_CHECK), region)
             seen = _sole([claim for claim in islice(below, 3) if claim.role])
         if choice.others:
-            findings.settle(field, of_offers + seen)
+            draft.settle(field, of_offers + seen)
         else:
-            findings.settle(field, _reconciled(field, of_product + of_offers, seen))
-    if "sku" not in findings.fields and choice.is_shown:
-        findings.settle("sku", _stand_in(region, products, labelled))
+            draft.settle(field, _reconciled(field, of_product + of_offers, seen))
+    if "sku" not in draft.fields and choice.is_shown:
+        draft.settle("sku", _stand_in(region, products, labelled))
     if choice.is_named:
-        name = findings.value("name") or ""
+        name = draft.value("name") or ""
         names = _sole([claim for claim in choice.claims("variant") if not is_same_name(claim.value, name)])
-        findings.settle("variant", sorted(names, key=lambda claim: len(claim.value)))
+        draft.settle("variant", sorted(names, key=lambda claim: len(claim.value)))
 
 
 def meets_pin(
-    findings: Findings, products: list[Declared], choice: Choice, sku: str | None, variant: str | None
+    draft: Draft, products: list[Declared], choice: Choice, sku: str | None, variant: str | None
 ) -> bool:
     """Whether a pin that names no offer names the product itself, by its number or within its name."""
     numbers = [each.claims[key].value for each in products for key in ("sku", "group") if key in each.claims]
-    numbers += [findings.value("sku") or "", findings.value("gtin") or ""]
+    numbers += [draft.value("sku") or "", draft.value("gtin") or ""]
     if sku:
         return sku.strip().lower() in map(str.lower, numbers) and (not variant or len(choice.offers) <= 1)
     words = words_of(variant or "")
     is_only_offer = len({claim.value for claim in choice.claims("price")}) <= 1
-    return bool(words) and is_only_offer and set(words) < set(words_of(findings.value("name")))
+    return bool(words) and is_only_offer and set(words) < set(words_of(draft.value("name")))
 
 
 def _reconciled(field: str, declared: list[Claim], seen: list[Claim]) -> list[Claim]:

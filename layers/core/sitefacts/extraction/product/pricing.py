@@ -2,7 +2,8 @@
 
 from decimal import Decimal
 
-from sitefacts.extraction.product.claims import TEXT, Claim, Doubt, Findings
+from sitefacts.domain.verdicts import Doubt
+from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.mentions import Mention, Role
 from sitefacts.extraction.product.stock import UNAVAILABLE
 from sitefacts.extraction.product.variants import Choice
@@ -23,9 +24,9 @@ class Pricing:
     """Settles price, list_price, price_low, price_high and unit."""
 
     def __init__(
-        self, findings: Findings, shown: Shown, choice: Choice, trusted: str | None, *, on_request: bool
+        self, draft: Draft, shown: Shown, choice: Choice, trusted: str | None, *, on_request: bool
     ) -> None:
-        self._findings, self._shown, self._choice = findings, shown, choice
+        self._draft, self._shown, self._choice = draft, shown, choice
         self._on_request = on_request
         # Trust in the text cannot reach a variant that the text may not be about.
         self._trusted = None if trusted == TEXT and not choice.is_shown else trusted
@@ -65,7 +66,7 @@ class Pricing:
         """Where a page says why it has no price, a recommended price or one in a side box is not it."""
         if self._on_request and best.role == Role.REGULAR:
             return True
-        return best.is_set_apart and (self._on_request or self._findings.value("availability") in UNAVAILABLE)
+        return best.is_set_apart and (self._on_request or self._draft.value("availability") in UNAVAILABLE)
 
     def _agreeing(self, mention: Mention) -> list[Claim]:
         """The declared prices and the mention, where they can be read as one value."""
@@ -96,7 +97,7 @@ class Pricing:
         claims = [each.claim for each in ranked]
         doubt = "and nothing says which is the price" if rivals else "but far from the product's name"
         detail = f"The page shows {_spelled(claims)}, {doubt}."
-        self._findings.hold(Doubt("ambiguous_price", detail, "price", claims))
+        self._draft.hold("price", claims, Doubt("ambiguous_price", detail))
 
     def _settle_against_text(self, best: Mention) -> None:
         shown = self._shown
@@ -159,14 +160,14 @@ class Pricing:
             self._settle_no_price()
         elif len(values) > 1 and not self._choice.has_several_prices():
             detail = f"The page's markup says {_spelled(declared)}, and no price is visible."
-            self._findings.dispute(Doubt("evidence_mismatch", detail, "price", declared), self._trusted)
+            self._draft.dispute("price", declared, detail, self._trusted)
         elif len(values) > 1:
             ordered = sorted(declared, key=lambda claim: claim.value)
             self._accept("price_low", ordered)
             self._accept("price_high", ordered[::-1])
         elif self._choice.is_shown and (objection := self._objection(declared[0].value)):
             detail = f"The markup says {declared[0].quote}, but the page {objection}."
-            self._findings.dispute(Doubt("evidence_mismatch", detail, "price", declared), self._trusted)
+            self._draft.dispute("price", declared, detail, self._trusted)
         else:
             in_prose = (self._agreeing(each) for each in self._shown.mentions if each.role == Role.CURRENT)
             sure_first = sorted(declared, key=lambda claim: claim.alternative is not None)
@@ -183,12 +184,12 @@ class Pricing:
     def _settle_no_price(self) -> None:
         for field in ("price_low", "price_high"):
             self._accept(field, self._choice.claims(field))
-        is_explained = self._on_request or self._findings.value("availability") in UNAVAILABLE
+        is_explained = self._on_request or self._draft.value("availability") in UNAVAILABLE
         claims = [each.claim for each in self._shown.long_shots()]
-        if claims and not is_explained and "price_low" not in self._findings.fields:
+        if claims and not is_explained and "price_low" not in self._draft.fields:
             detail = f"The page shows {_spelled(claims)}, but no plain price to pay for this item."
             payable = [claim for claim in claims if claim.role not in _SIDE_COSTS]
-            self._findings.hold(Doubt("ambiguous_price", detail, "price", payable))
+            self._draft.hold("price", payable, Doubt("ambiguous_price", detail))
 
     def _settle_within_declared_range(self, best: Mention) -> None:
         low, high = self._choice.claims("price_low"), self._choice.claims("price_high")
@@ -209,7 +210,7 @@ class Pricing:
             price = self._declared[0].value
             if price < start.value or (end and price > end.value):
                 detail = f"The variant's price of {price} is outside the range that the page shows."
-                self._findings.hold(Doubt("evidence_mismatch", detail, "price", self._declared))
+                self._draft.hold("price", self._declared, Doubt("evidence_mismatch", detail))
             else:
                 self._accept("price", self._declared)
             return
@@ -223,29 +224,27 @@ class Pricing:
         if not high and self._choice.has_several_prices():
             high = sorted(self._declared, key=lambda claim: claim.value, reverse=True)
         self._accept("price_high", [claim for claim in high if claim.value > start.value])
-        if "price_high" not in self._findings.fields and not self._choice.claims("price_low"):
+        if "price_high" not in self._draft.fields and not self._choice.claims("price_low"):
             detail = f"The page gives {start.claim.quote} as a lowest price, but no other price is stated."
-            self._findings.hold(Doubt("ambiguous_price", detail, "price", [start.claim, *self._declared]))
+            self._draft.hold("price", [start.claim, *self._declared], Doubt("ambiguous_price", detail))
 
     def _accept(self, field: str, claims: list[Claim]) -> None:
         if not claims or claims[0].alternative is None:
-            self._findings.settle(field, claims)
+            self._draft.settle(field, claims)
             return
         claim = claims[0]
         detail = (
             f"{claim.quote} can mean {claim.value} or {claim.alternative}; the page does not settle which."
         )
         reason = "ambiguous_price" if claim.method == "state" else "unsupported_locale"
-        self._findings.hold(Doubt(reason, detail, field, [claim, claim._replace(value=claim.alternative)]))
+        self._draft.hold(field, [claim, claim._replace(value=claim.alternative)], Doubt(reason, detail))
 
     def _dispute(self, seen: list[Claim]) -> None:
         detail = f"The page shows {_spelled(seen)}, but its markup says {_spelled(self._declared)}."
-        self._findings.dispute(
-            Doubt("evidence_mismatch", detail, "price", seen + self._declared), self._trusted
-        )
+        self._draft.dispute("price", seen + self._declared, detail, self._trusted)
 
     def _mention(self) -> Mention | None:
-        fields = self._findings.fields
+        fields = self._draft.fields
         seen = [
             claim for claim in fields.get("price") or fields.get("price_low") or [] if claim.method == TEXT
         ]
@@ -255,7 +254,7 @@ class Pricing:
         )
 
     def _settle_list_price(self, mention: Mention | None) -> None:
-        if (price := self._findings.value("price")) is None:
+        if (price := self._draft.value("price")) is None:
             return
         seen = [each.claim for each in self._shown.list_prices(mention)] if mention else []
         declared = [
@@ -266,13 +265,13 @@ class Pricing:
         if declared and not self._choice.is_shown:
             seen = [claim for claim in seen if claim.value == declared[0].value]
         if seen or len({claim.value for claim in declared}) == 1:
-            self._findings.settle("list_price", seen + declared)
+            self._draft.settle("list_price", seen + declared)
 
     def _settle_unit(self, mention: Mention | None) -> None:
         if mention and mention.unit:
-            self._findings.settle("unit", [mention.unit])
-        elif price := self._findings.value("price"):
-            self._findings.settle("unit", self._choice.claims("unit", at_price=price))
+            self._draft.settle("unit", [mention.unit])
+        elif price := self._draft.value("price"):
+            self._draft.settle("unit", self._choice.claims("unit", at_price=price))
 
 
 def _stands_ahead(other: Mention, price: Mention) -> bool:

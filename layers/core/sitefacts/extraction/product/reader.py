@@ -1,9 +1,8 @@
 """The main product of a page, with evidence for each field."""
 
-from functools import cache
-
-from sitefacts.domain.verdicts import Extraction
-from sitefacts.extraction.product.claims import TEXT, Declared, Doubt, Findings, evidence_of
+from sitefacts.domain.verdicts import Doubt, Extraction
+from sitefacts.extraction.fields.findings import Reading
+from sitefacts.extraction.product.claims import TEXT, Declared, Draft
 from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Signs
 from sitefacts.extraction.product.currency import expected_currency, settle_currency
 from sitefacts.extraction.product.embedded_json import read_application_state, read_platform_state
@@ -16,35 +15,48 @@ from sitefacts.extraction.product.options import Options
 from sitefacts.extraction.product.price_words import ON_REQUEST
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
-from sitefacts.extraction.product.schema import FIELDS, SCHEMA
+from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product.stock import UNAVAILABLE, settle_availability
 from sitefacts.extraction.product.variants import choose
 from sitefacts.extraction.product.visible_prices import Shown
-from sitefacts.html.page import Page, locate
+from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
-
-__all__ = ["SCHEMA", "read_product"]
 
 
 def read_product(
-    page: Page, rules: Rules, *, sku: str | None = None, variant: str | None = None, is_product: bool = False
+    page: Page, rules: Rules, *, sku: str | None = None, variant: str | None = None
 ) -> Extraction:
-    """Read the page's main product, or the variant of it that `sku` or `variant` pins.
+    """Read the page's main product, or the variant of it that `sku` or `variant` pins."""
+    reading = find_product(page, rules, sku=sku, variant=variant)
+    return reading.verdict(page) if reading else reject(page)
+
+
+def reject(page: Page) -> Extraction:
+    return page.verdict("rejected", "not_a_product", detail="The page is not about one product.")
+
+
+def find_product(
+    page: Page, rules: Rules, *, sku: str | None = None, variant: str | None = None, is_product: bool = False
+) -> Reading | None:
+    """What the page states of its main product, or None if it is not about one.
 
     `is_product` says that a site's own rules find a price, which settles a doubt about the kind of page.
     """
-    reading = _Reading(page, rules, sku, variant)
-    weight = reading.weight()
-    findings = reading.priced_findings()
-    if "name" not in findings.fields or weight < (POSSIBLE if "price" in findings.fields else SURE):
-        return page.verdict("rejected", "not_a_product", detail="The page is not about one product.")
+    reader = _ProductReader(page, rules, sku, variant)
+    weight = reader.weight()
+    draft = reader.priced_draft()
+    if "name" not in draft.fields or weight < (POSSIBLE if "price" in draft.fields else SURE):
+        return None
     if weight < SURE and not is_product:
         detail = "The page shows a price, but too few other signs that it sells one product."
-        findings.doubts.insert(0, Doubt("not_a_product", detail, "name", []))
-    return _verdict(page, findings, is_own_markup=reading.has_own_markup())
+        draft.doubts.insert(0, Doubt("not_a_product", detail))
+    found = draft.findings()
+    data = dict.fromkeys(FIELDS) | {name: finding.value for name, finding in found.items()}
+    is_corroborated = reader.has_own_markup() and _is_corroborated(draft)
+    return Reading(data, found, draft.doubts, "corroborated" if is_corroborated else "single_source")
 
 
-class _Reading:
+class _ProductReader:
     """What the markup declares and the text shows, and the fields that need no price."""
 
     def __init__(self, page: Page, rules: Rules, sku: str | None, variant: str | None) -> None:
@@ -59,31 +71,31 @@ class _Reading:
         self._shown = self._read(region)
         self._choice = choose(page.url, products, Options(region, self._locale), sku, variant)
         self._on_request = any(ON_REQUEST.find(line.words) and line.distance < 300 for line in region.lines)
-        self._findings = findings = Findings()
+        self._draft = draft = Draft()
         is_named = heading or any(each.name for each in products)
-        settle_name(findings, products, heading if is_named else title_of(page))
-        settle_numbers(findings, region, products, self._choice)
-        settle_availability(findings, region, self._choice, rules.trust.get("availability"))
+        settle_name(draft, products, heading if is_named else title_of(page))
+        settle_numbers(draft, region, products, self._choice)
+        settle_availability(draft, region, self._choice, rules.trust.get("availability"))
 
     def weight(self) -> float:
         """How much speaks for a product's page."""
-        seen = (self._region, self._shown, self._products, self._markup.types, self._findings)
+        seen = (self._region, self._shown, self._products, self._markup.types, self._draft)
         return Signs(*seen, on_request=self._on_request, has_heading=self._heading is not None).weight()
 
     def has_own_markup(self) -> bool:
         """Whether the markup's name or address is the page's. Otherwise its agreement may be chance."""
         return all(each.is_alike for each in self._products)
 
-    def priced_findings(self) -> Findings:
-        findings, choice = self._findings, self._choice
-        if choice.missing and not meets_pin(findings, self._products, choice, *self._pins):
-            return _without_variant(findings, choice.missing)
+    def priced_draft(self) -> Draft:
+        draft, choice = self._draft, self._choice
+        if choice.missing and not meets_pin(draft, self._products, choice, *self._pins):
+            return _without_variant(draft, choice.missing)
         trusted = self._rules.trust.get("price")
-        mention = Pricing(findings, self._shown, choice, trusted, on_request=self._on_request).settle()
+        mention = Pricing(draft, self._shown, choice, trusted, on_request=self._on_request).settle()
         if self._lacks_price():
             mention = self._hold_far_price()
-        settle_currency(findings, self._page, choice, mention, self._rules)
-        return findings
+        settle_currency(draft, self._page, choice, mention, self._rules)
+        return draft
 
     def _declarations(self) -> list[Declared]:
         page, locale = self._page, self._locale
@@ -101,10 +113,10 @@ class _Reading:
 
     def _lacks_price(self) -> bool:
         """Whether the product can be bought, and yet no price was found."""
-        findings = self._findings
-        if findings.doubts or not findings.fields.keys().isdisjoint(("price", "price_low")):
+        draft = self._draft
+        if draft.doubts or not draft.fields.keys().isdisjoint(("price", "price_low")):
             return False
-        is_explained = self._on_request or findings.value("availability") in UNAVAILABLE
+        is_explained = self._on_request or draft.value("availability") in UNAVAILABLE
         return bool(self._region.buy_controls) and self._choice.is_shown and not is_explained
 
     def _hold_far_price(self) -> Mention | None:
@@ -114,36 +126,20 @@ class _Reading:
         if not prices:
             return None
         detail = f"The page shows {prices[0].claim.quote}, but far from the product's name."
-        self._findings.hold(Doubt("ambiguous_price", detail, "price", [each.claim for each in prices]))
+        self._draft.hold("price", [each.claim for each in prices], Doubt("ambiguous_price", detail))
         return prices[0]
 
 
-def _without_variant(findings: Findings, missing: str) -> Findings:
+def _without_variant(draft: Draft, missing: str) -> Draft:
     """All that can be said of a variant that is not there. No other variant's values stand in for it."""
     detail = f'The page gives no price for a variant "{missing[:100]}".'
-    fields = {name: claims for name, claims in findings.fields.items() if name in ("name", "brand")}
-    return Findings(fields, [Doubt("variant_not_found", detail, "variant", [])])
+    fields = {name: claims for name, claims in draft.fields.items() if name in ("name", "brand")}
+    return Draft(fields, [Doubt("variant_not_found", detail)])
 
 
-def _verdict(page: Page, findings: Findings, *, is_own_markup: bool) -> Extraction:
-    locate_once = cache(locate)
-    doubt = findings.doubts[0] if findings.doubts else None
-    check = "corroborated" if is_own_markup and _is_corroborated(findings) else "single_source"
-    return page.verdict(
-        "review" if doubt else "accepted",
-        doubt and doubt.reason,
-        detail=doubt and doubt.detail,
-        data=dict.fromkeys(FIELDS) | {name: claims[0].json_value for name, claims in findings.fields.items()},
-        evidence={name: evidence_of(claims, locate_once) for name, claims in findings.fields.items()},
-        candidates={each.field: each.candidates(locate_once) for each in findings.doubts if each.rivals},
-        evidence_check=None if doubt else check,
-        schema_valid=True,
-    )
-
-
-def _is_corroborated(findings: Findings) -> bool:
+def _is_corroborated(draft: Draft) -> bool:
     """Whether text and markup agree on the price."""
-    claims = findings.fields.get("price", [])
+    claims = draft.fields.get("price", [])
     seen = [claim for claim in claims if claim.method == TEXT]
     methods = {claim.method for claim in claims} - {TEXT}
     if seen and seen[0].element.closest("[itemprop]:not([itemscope], [content])"):

@@ -4,7 +4,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from sitefacts.extraction.product.claims import TEXT, Claim, Doubt, Findings
+from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.variants import Choice
@@ -30,23 +30,23 @@ _BADGE = "[class*=badge i], [class*=sold-out i], [class*=soldout i], [class*=sol
 _STOCK_NOTE = "[class*=stock i], [class*=availab i], [id*=availab i], button"
 
 
-def settle_availability(findings: Findings, region: Region, choice: Choice, trusted: str | None) -> None:
+def settle_availability(draft: Draft, region: Region, choice: Choice, trusted: str | None) -> None:
     declared = _declared(choice)
     buyable = any(map(_works, region.buy_controls))
     said = _said(region, declared, buyable=buyable) if choice.is_shown else []
     if not declared:
-        findings.settle("availability", [c for c in said if c.value not in UNAVAILABLE or not buyable])
+        draft.settle("availability", [c for c in said if c.value not in UNAVAILABLE or not buyable])
     elif not said and buyable and declared[0].value == "out_of_stock" and _is_unconfirmed(choice, trusted):
         return
     elif not said or declared[0].value in {claim.value for claim in said}:
-        findings.settle("availability", declared + said)
+        draft.settle("availability", declared + said)
     elif said[0].value in UNAVAILABLE and declared[0].value in (*UNAVAILABLE, "backorder", "preorder"):
-        findings.settle("availability", declared)  # it says more, and is not contradicted
+        draft.settle("availability", declared)  # it says more, and is not contradicted
     elif declared[0].value == "in_stock" and not trusted and not (said[0].value in UNAVAILABLE and buyable):
-        findings.settle("availability", said)  # no button that works speaks against the words
+        draft.settle("availability", said)  # no button that works speaks against the words
     else:
         detail = f'The page says "{said[0].quote}", but its markup says {declared[0].value}.'
-        findings.dispute(Doubt("evidence_mismatch", detail, "availability", said + declared), trusted)
+        draft.dispute("availability", said + declared, detail, trusted)
 
 
 def _is_unconfirmed(choice: Choice, trusted: str | None) -> bool:
