@@ -29,7 +29,7 @@ def page(content):
 
 
 @pytest.mark.parametrize("filler", ["", FILLER], ids=["short", "long"])
-def test_a_page_keeps_its_structure_and_loses_its_furniture(filler):
+def test_a_page_keeps_its_structure_and_loses_its_boilerplate(filler):
     document = page(CONTENT + filler)
     for kept in (
         "# Fitting guide",

@@ -47,10 +47,10 @@ def find_evidence(page: Page, field: str, value: Any, recipe: Recipe | None = No
         return known
     found = []
     for leaf, scalar in shape.leaves(shape.coerce(value)):
-        sighting = next(find_occurrences(audit.reader, audit.statements, leaf, scalar, loosely=True), None)
-        if sighting is None:
+        occurrence = next(find_occurrences(audit.reader, audit.visible, leaf, scalar, loosely=True), None)
+        if occurrence is None:
             return []
-        found.append(sighting[0])
+        found.append(occurrence[0])
     return list(dict.fromkeys(found))
 
 
@@ -65,7 +65,7 @@ class _Audit:
         self._data = data
 
     @cached_property
-    def statements(self) -> VisibleLines:
+    def visible(self) -> VisibleLines:
         return VisibleLines(self.reader.page)
 
     def holds(self, name: str, evidence: list[Evidence]) -> bool:
@@ -110,7 +110,7 @@ class _Audit:
                     return any(self._has_quote(text, item.quote) for text in texts)
             return False
         if item.method in ("text", "model"):
-            return bool(self.statements.find(item.quote)) or find_phrase(self._text, item.quote) is not None
+            return bool(self.visible.find(item.quote)) or find_phrase(self._text, item.quote) is not None
         return any(self._has_quote(text, item.quote) for text in self._structured.get(item.method, ()))
 
     def _has_quote(self, text: str, quote: str) -> bool:

@@ -29,12 +29,12 @@ def map_fields(reader: Reader, answer: str | None, proposed: dict[str, Any] | No
     asked, offered = fields_for("model", recipe), fields_for("context-dev", recipe)
     if not asked and not offered:
         return findings
-    statements = VisibleLines(reader.page)
-    others = check_answer(reader, statements, asked, answer)
-    others |= {name: check_proposal(reader, statements, shape, proposed) for name, shape in offered.items()}
-    if statements.instructions:
+    visible = VisibleLines(reader.page)
+    others = check_answer(reader, visible, asked, answer)
+    others |= {name: check_proposal(reader, visible, shape, proposed) for name, shape in offered.items()}
+    if visible.instructions:
         # The model never saw that line, but the lines around it may be the same author's.
-        detail = f"The page has text that is addressed to a model: {brief(statements.instructions[0])}."
+        detail = f"The page has text that is addressed to a model: {brief(visible.instructions[0])}."
         for finding in others.values():
             finding.doubts.insert(0, Doubt("planted_instructions", detail))
     return findings | others

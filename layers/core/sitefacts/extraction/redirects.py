@@ -46,7 +46,7 @@ class _Address:
         return any(squash(part) in words for part in self.path)
 
 
-def judge_redirect(page: Page, requested_url: str) -> Diversion | None:
+def find_diversion(page: Page, requested_url: str) -> Diversion | None:
     """Where the request ended, if that is not the item."""
     asked, reached = _Address(requested_url), _Address(page.url)
     if asked.path == reached.path and (asked.item == reached.item or not asked.item):

@@ -19,6 +19,10 @@ SHORT_PAGE = 500
 BARE_PAGE = 300
 FULL_PAGE = 1500
 LARGE_BODY = 100_000  # bytes
+# In words of a title or a heading.
+SHORT_CAPTION = 4
+MAX_FILLERS = 12
+MAX_OTHER_WORDS = 4  # that are neither a notice nor fillers
 
 _DETAILS = {
     "challenge_page": "The site answered with a bot check instead of the page.",
@@ -57,9 +61,9 @@ def screen(page: Page, requested_url: str) -> Extraction | None:
     """The rejection of an unusable page, or None for a page worth reading."""
     reason = _Screening(page).reason()
     if requested_url != page.url and reason not in ("challenge_page", "login_required", "outage_page"):
-        from sitefacts.extraction.redirects import judge_redirect
+        from sitefacts.extraction.redirects import find_diversion
 
-        if moved := judge_redirect(page, requested_url):
+        if moved := find_diversion(page, requested_url):
             return page.verdict(
                 "rejected", moved.reason, detail=f"The request was redirected to {moved.place}."
             )
@@ -225,10 +229,16 @@ def _notice(caption: str) -> _Notice | None:
         return _Notice("soft_404", caption, is_sure=True) if "404" in words and not others else None
     reason = phrases[0].label
     fillers = sum(not word[0].isdecimal() for word in rest) - others
-    if not others or (reason == "soft_404" and others <= 2 * fillers <= 24 and others <= 4):
+    if not others or (reason == "soft_404" and _is_apology(fillers, others)):
         return _Notice(reason, caption, is_sure=True)
-    is_loose = others <= (0 if reason == "needs_javascript" else 1 if len(words) <= 4 else 4)
+    allowed = 1 if len(words) <= SHORT_CAPTION else MAX_OTHER_WORDS
+    is_loose = reason != "needs_javascript" and others <= allowed
     return _Notice(reason, caption, is_sure=False) if is_loose else None
+
+
+def _is_apology(fillers: int, others: int) -> bool:
+    """Whether the words round a notice are mostly such as "sorry, the page that you wanted"."""
+    return fillers <= MAX_FILLERS and others <= min(2 * fillers, MAX_OTHER_WORDS)
 
 
 def _other_words(words: list[str]) -> int:

@@ -44,7 +44,7 @@ class Hit(Cited):
     score: float  # orders the hits of one query
 
 
-class Claim(Cited):
+class CitedClaim(Cited):
     text: str
     quote: str
     check: Literal["quote found"] = "quote found"
@@ -58,7 +58,7 @@ class DroppedClaim(_Frozen):
 
 
 class CheckedClaims(_Frozen):
-    claims: list[Claim]
+    claims: list[CitedClaim]
     dropped: list[DroppedClaim]
 
 
@@ -70,7 +70,7 @@ def check_citations(claims: Iterable[Mapping[str, object]], hits: Iterable[Hit])
     by_id = {hit.chunk_id: hit for hit in hits}
     checked = [_check(claim if isinstance(claim, Mapping) else {}, by_id) for claim in claims]
     return CheckedClaims(
-        claims=[claim for claim in checked if isinstance(claim, Claim)],
+        claims=[claim for claim in checked if isinstance(claim, CitedClaim)],
         dropped=[claim for claim in checked if isinstance(claim, DroppedClaim)],
     )
 
@@ -82,7 +82,7 @@ def quote_found(quote: str, passage: str) -> bool:
     return any(_tokens(read(quote)) in _tokens(read(passage)) for read in (str, plain_text))
 
 
-def _check(claim: Mapping[str, object], hits: Mapping[str, Hit]) -> Claim | DroppedClaim:
+def _check(claim: Mapping[str, object], hits: Mapping[str, Hit]) -> CitedClaim | DroppedClaim:
     given = (claim.get(name) for name in ("text", "chunk_id", "quote"))
     text, chunk_id, quote = (value.strip() if isinstance(value, str) else "" for value in given)
     if not (text and chunk_id and quote):
@@ -91,7 +91,7 @@ def _check(claim: Mapping[str, object], hits: Mapping[str, Hit]) -> Claim | Drop
         return DroppedClaim(text=text, chunk_id=chunk_id, quote=quote, reason="chunk_not_retrieved")
     if not quote_found(quote, hits[chunk_id].text):
         return DroppedClaim(text=text, chunk_id=chunk_id, quote=quote, reason="quote_not_found")
-    return Claim(text=text, quote=quote, **hits[chunk_id].model_dump(include=set(Cited.model_fields)))
+    return CitedClaim(text=text, quote=quote, **hits[chunk_id].model_dump(include=set(Cited.model_fields)))
 
 
 def _tokens(text: str) -> str:

@@ -1,8 +1,8 @@
-"""Finding phrases from word lists in short texts, in any script."""
+"""The words of short texts, in any script: finding listed phrases among them, and comparing names."""
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 # Scripts that are written without spaces, or that glue endings on, count each character as a word.
@@ -104,3 +104,20 @@ class Lexicon:
             if ahead[: len(phrase)] == phrase:
                 return Phrase(label, at, at + len(phrase))
         return None
+
+
+@lru_cache(maxsize=256)
+def _distinct_words(name: str) -> frozenset[str]:
+    return frozenset(words_of(name))
+
+
+def likeness(first: str, second: str) -> float:
+    """From 0 to 1. A name that lies whole within the other, as within a title, scores over a half."""
+    ours, theirs = _distinct_words(first[:500]), _distinct_words(second[:500])
+    if not (shared := len(ours & theirs)):
+        return 0.0
+    return (shared / min(len(ours), len(theirs)) + shared / len(ours | theirs)) / 2
+
+
+def is_same_name(first: str, second: str) -> bool:
+    return likeness(first, second) == 1

@@ -19,7 +19,7 @@ from sitefacts.extraction.product.price_words import ON_REQUEST
 from sitefacts.extraction.product.region import NEAR_HEADING, Region
 from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.stock import UNAVAILABLE
-from sitefacts.extraction.product.visible_prices import Shown
+from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.values.lexicon import squash, words_of
 
 SURE = 5  # a product
@@ -34,9 +34,9 @@ _QUANTITY_FIELD = "input[name*=qty i], input[name*=quantity i], select[name*=qty
 
 
 @dataclass
-class Signs:
+class Classifier:
     region: Region
-    shown: Shown
+    shown: VisiblePrices
     products: list[Declared]
     types: set[str]  # of everything in the markup
     draft: Draft
@@ -140,7 +140,7 @@ class Signs:
     def is_filed_as_product(self) -> bool:
         return "product" in self._filings
 
-    # Signs of other kinds of page.
+    # Classifier of other kinds of page.
 
     def is_filed_as_listing(self) -> bool:
         return "listing" in self._filings
@@ -248,37 +248,37 @@ class Signs:
         return len({each.value for each in others if within is None or each.distance < within})
 
 
-_WEIGHTS: dict[Callable[[Signs], bool], float] = {
-    Signs.declares_product: 1.5,
-    Signs.declares_offer: 2,
-    Signs.declares_stock: 0.5,
-    Signs.declares_number: 1.5,
-    Signs.shows_declared_price: 1,
-    Signs.declares_another_name: -1.5,
-    Signs.declares_only_in_passing: -2,
-    Signs.shows_price: 2,
-    Signs.leads_with_price: 2,
-    Signs.styles_price: 0.5,
-    Signs.shows_former_price: 0.5,
-    Signs.can_be_bought: 3,
-    Signs.asks_quantity: 1,
-    Signs.shows_number: 3,
-    Signs.is_addressed_by_number: 2,
-    Signs.shows_stock: 1,
-    Signs.explains_no_price: 3,
-    Signs.says_little_else: 2,
-    Signs.has_product_captions: 1,
-    Signs.is_filed_as_product: 1.5,
-    Signs.is_filed_as_listing: -2,
-    Signs.has_listing_controls: -4,
-    Signs.leads_with_tiles: -4,
-    Signs.prices_a_link: -5,
-    Signs.is_full_of_prices: -1.5,
-    Signs.declares_only_a_range: -1.5,
-    Signs.has_a_button_for_each_price: -6,
-    Signs.is_an_account_page: -12,
-    Signs.is_filed_as_editorial: -2,
-    Signs.has_byline: -2,
-    Signs.offers_service: -1.5,
-    Signs.offers_no_way_to_buy: -3,
+_WEIGHTS: dict[Callable[[Classifier], bool], float] = {
+    Classifier.declares_product: 1.5,
+    Classifier.declares_offer: 2,
+    Classifier.declares_stock: 0.5,
+    Classifier.declares_number: 1.5,
+    Classifier.shows_declared_price: 1,
+    Classifier.declares_another_name: -1.5,
+    Classifier.declares_only_in_passing: -2,
+    Classifier.shows_price: 2,
+    Classifier.leads_with_price: 2,
+    Classifier.styles_price: 0.5,
+    Classifier.shows_former_price: 0.5,
+    Classifier.can_be_bought: 3,
+    Classifier.asks_quantity: 1,
+    Classifier.shows_number: 3,
+    Classifier.is_addressed_by_number: 2,
+    Classifier.shows_stock: 1,
+    Classifier.explains_no_price: 3,
+    Classifier.says_little_else: 2,
+    Classifier.has_product_captions: 1,
+    Classifier.is_filed_as_product: 1.5,
+    Classifier.is_filed_as_listing: -2,
+    Classifier.has_listing_controls: -4,
+    Classifier.leads_with_tiles: -4,
+    Classifier.prices_a_link: -5,
+    Classifier.is_full_of_prices: -1.5,
+    Classifier.declares_only_a_range: -1.5,
+    Classifier.has_a_button_for_each_price: -6,
+    Classifier.is_an_account_page: -12,
+    Classifier.is_filed_as_editorial: -2,
+    Classifier.has_byline: -2,
+    Classifier.offers_service: -1.5,
+    Classifier.offers_no_way_to_buy: -3,
 }

@@ -6,7 +6,7 @@ from sitefacts.domain.urls import host_of
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.embedded_json import is_shopify
 from sitefacts.extraction.product.mentions import Mention
-from sitefacts.extraction.product.variants import Choice
+from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
 from sitefacts.values.currencies import CODES, country_of
@@ -30,7 +30,9 @@ _GENERIC_DOMAINS = {"CO", "BZ", "TT", "DO", "IS", "MD"}
 _SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency ?= ?\{"active": ?"([A-Z]{3})"')
 
 
-def settle_currency(draft: Draft, page: Page, choice: Choice, mention: Mention | None, rules: Rules) -> None:
+def settle_currency(
+    draft: Draft, page: Page, choice: ChosenOffers, mention: Mention | None, rules: Rules
+) -> None:
     amounts = draft.fields.get("price") or draft.fields.get("price_low")
     declared = choice.claims("currency", at_price=draft.value("price")) or choice.claims("currency")
     declared = declared or (_of_platform(page, amounts[0]) if amounts else [])
@@ -68,7 +70,7 @@ def _settle_against_sign(
 
 def _meanings(mention: Mention) -> tuple[str, ...]:
     """What the amount's sign can mean. A code next to it, as in "$45 CAD", leaves one meaning."""
-    text, amount = mention.passage.flow.marked, mention.amount
+    text, amount = mention.passage.visible.marked, mention.amount
     beside = re.findall(r"\b[A-Z]{3}\b", text[max(amount.start - 5, 0) : amount.end + 6])
     return tuple(code for code in beside if code in amount.currencies)[:1] or amount.currencies
 

@@ -8,11 +8,10 @@ from turbohtml import Element, Text
 
 from sitefacts.extraction.product.cards import is_card, is_elsewhere
 from sitefacts.extraction.product.claims import Declared
-from sitefacts.extraction.product.names import likeness
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, text_prefix, tidy
 from sitefacts.html.visibility import is_visible
-from sitefacts.values.lexicon import squash
+from sitefacts.values.lexicon import likeness, squash
 from sitefacts.values.money import find_amounts
 
 MAX_NAME_CHARS = 300

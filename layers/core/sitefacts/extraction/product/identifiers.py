@@ -10,14 +10,13 @@ from sitefacts.extraction.product.address_codes import address_codes
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.heading import Heading
-from sitefacts.extraction.product.names import is_same_name
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import IDENTIFIERS
 from sitefacts.extraction.product.values import read_gtin
-from sitefacts.extraction.product.variants import Choice
+from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.html.text import JOINT, VisibleText, text_prefix
 from sitefacts.html.visibility import is_visible
-from sitefacts.values.lexicon import Phrase, squash, words_of
+from sitefacts.values.lexicon import Phrase, is_same_name, squash, words_of
 
 # How many texts are searched for a label, to check a declared SKU and to find one.
 NODES_TO_CHECK = 300
@@ -47,7 +46,7 @@ def settle_name(draft: Draft, products: list[Declared], heading: Heading | None)
     draft.settle("brand", [c for c in brands if c.method != "microdata" or len(c.value.split()) <= 4])
 
 
-def settle_numbers(draft: Draft, region: Region, products: list[Declared], choice: Choice) -> None:
+def settle_numbers(draft: Draft, region: Region, products: list[Declared], choice: ChosenOffers) -> None:
     """A variant's own numbers are taken only where the record is of that one variant."""
     labelled = list(_labelled_near(region)) if choice.is_shown else []
     for field in ("sku", "gtin"):
@@ -70,7 +69,7 @@ def settle_numbers(draft: Draft, region: Region, products: list[Declared], choic
 
 
 def meets_pin(
-    draft: Draft, products: list[Declared], choice: Choice, sku: str | None, variant: str | None
+    draft: Draft, products: list[Declared], choice: ChosenOffers, sku: str | None, variant: str | None
 ) -> bool:
     """Whether a pin that names no offer names the product itself, by its number or within its name."""
     numbers = [each.claims[key].value for each in products for key in ("sku", "group") if key in each.claims]
@@ -162,7 +161,9 @@ def _unlabelled(region: Region) -> Iterator[Claim]:
     for line in region.lines:
         found = _LONG_NUMBER.search(line.text) if line.text[-1].isalnum() else None
         if found and squash(found[0]) not in name and _is_long_code(found[0]):
-            element = line.passage.flow.element_around(line.start + found.start(), line.start + found.end())
+            element = line.passage.visible.element_around(
+                line.start + found.start(), line.start + found.end()
+            )
             yield Claim(found[0], TEXT, element, found[0])
 
 
@@ -182,7 +183,7 @@ def _labelled_near(region: Region) -> Iterator[Claim]:
         for phrase in phrases if line.distance <= NEAR_HEADING else ():
             if _opens_statement(line, phrase):
                 claim = _after_label(
-                    line.passage.flow, line.start, line.words[phrase.start : phrase.end], phrase.label
+                    line.passage.visible, line.start, line.words[phrase.start : phrase.end], phrase.label
                 )
                 if claim and not region.is_about_another(claim.element, line.passage, line.start):
                     yield claim
@@ -231,15 +232,15 @@ def _labelled_at(node: Node, words: list[str], region: Region) -> Iterator[Claim
         yield claim
 
 
-def _after_label(flow: VisibleText, start: int, label: list[str], kind: str) -> Claim | None:
-    text, at = flow.marked[start : start + 200].lower(), 0
+def _after_label(visible: VisibleText, start: int, label: list[str], kind: str) -> Claim | None:
+    text, at = visible.marked[start : start + 200].lower(), 0
     for word in label:
         at = text.find(word, at) + len(word)
-    if not (found := _CODE.match(flow.marked, start + at)):
+    if not (found := _CODE.match(visible.marked, start + at)):
         return None
     code = found[1]
     value = read_gtin(code) if kind == "gtin" else code
-    ends_line = flow.marked[found.end() : found.end() + 1] in ("", "\n")
+    ends_line = visible.marked[found.end() : found.end() + 1] in ("", "\n")
     if not value or not _is_code(code) or (kind == "code" and not ends_line):
         return None
-    return Claim(value, TEXT, flow.element_around(*found.span(1)), code, role=kind)
+    return Claim(value, TEXT, visible.element_around(*found.span(1)), code, role=kind)

@@ -4,9 +4,9 @@ from urllib.parse import urlsplit
 
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import Declared
-from sitefacts.extraction.product.names import likeness
 from sitefacts.extraction.product.region import Region
 from sitefacts.html.page import Page
+from sitefacts.values.lexicon import likeness
 
 
 def main_products(region: Region, products: list[Declared], names: list[str]) -> list[Declared]:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
-from sitefacts.extraction.product.values import Source, present
+from sitefacts.extraction.product.values import ClaimReader, present
 from sitefacts.html.linked_data import Datum, as_list, walk
 from sitefacts.html.page import Page
 from sitefacts.html.structured import Block
@@ -52,7 +52,7 @@ class Markup:
         self.products = self._read_products(self._find_products(blocks)[:MAX_PRODUCTS])
         for block in page.markup:
             if block.method == "opengraph":
-                self.products += _read_opengraph(Source(block.method, block.element, locale), block.data)
+                self.products += _read_opengraph(ClaimReader(block.method, block.element, locale), block.data)
 
     def _find_products(self, blocks: list[Block]) -> list[Datum]:
         products = []
@@ -180,8 +180,8 @@ class Markup:
     def _amount(self, datum: Datum, currency: Claim | None) -> Claim | None:
         return self._reader(datum).amount(datum.value, datum.path, currency.value if currency else None)
 
-    def _reader(self, datum: Datum) -> Source:
-        return Source(datum.block.method, datum.block.element, self._locale)
+    def _reader(self, datum: Datum) -> ClaimReader:
+        return ClaimReader(datum.block.method, datum.block.element, self._locale)
 
 
 def _towards_products(item: Datum) -> list[Datum]:
@@ -230,25 +230,25 @@ def _url(item: Datum) -> str:
     return urls[0] if urls and isinstance(urls[0], str) else ""
 
 
-def _read_opengraph(source: Source, tags: dict[str, str]) -> list[Declared]:
+def _read_opengraph(reader: ClaimReader, tags: dict[str, str]) -> list[Declared]:
     def tag(*names: str) -> tuple[str | None, str]:
         keys = (f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product"))
         key = next((key for key in keys if key in tags), "")
         return tags.get(key), key
 
-    currency = source.claim("currency", *tag("sale_price:currency", "price:currency"))
+    currency = reader.claim("currency", *tag("sale_price:currency", "price:currency"))
     code = currency.value if currency else None
     claims = {
         "currency": currency,
-        "price": source.amount(*tag("sale_price:amount"), code) or source.amount(*tag("price:amount"), code),
-        "availability": source.claim("availability", *tag("availability")),
+        "price": reader.amount(*tag("sale_price:amount"), code) or reader.amount(*tag("price:amount"), code),
+        "availability": reader.claim("availability", *tag("availability")),
     }
     if not claims["price"] and "product" not in tags.get("og:type", "").lower():
         return []
     about = {
-        "name": source.claim("name", *tag("title")),
-        "brand": source.claim("brand", *tag("brand")),
-        "id": source.claim("id", *tag("retailer_item_id")),
-        "gtin": source.claim("gtin", *tag("gtin", "ean", "upc")),
+        "name": reader.claim("name", *tag("title")),
+        "brand": reader.claim("brand", *tag("brand")),
+        "id": reader.claim("id", *tag("retailer_item_id")),
+        "gtin": reader.claim("gtin", *tag("gtin", "ean", "upc")),
     }
-    return [Declared(source.method, source.element, present(about), [Offer(present(claims))])]
+    return [Declared(reader.method, reader.element, present(about), [Offer(present(claims))])]

@@ -101,21 +101,21 @@ class Mention:
 
 
 def find_mentions(passage: Passage, locale: str | None, currency: str | None) -> list[Mention]:
-    flow = passage.flow
-    amounts = [each for each in find_amounts(flow.marked, locale, currency) if each.value]
+    visible = passage.visible
+    amounts = [each for each in find_amounts(visible.marked, locale, currency) if each.value]
     prices = (
         amount
         for last, amount, following in zip([None, *amounts], amounts, [*amounts[1:], None], strict=False)
         if amount.sign
         or amount.text.endswith((",-", ",–", ".-", ".–"))
-        or _opens_range(flow.marked, amount, following)
-        or _shares_sign(flow.marked, last, amount)
-        or _is_labelled_number(flow.marked, amount)
+        or _opens_range(visible.marked, amount, following)
+        or _shares_sign(visible.marked, last, amount)
+        or _is_labelled_number(visible.marked, amount)
         or _stands_for_price(passage, amount)
         or _is_styled_number(passage, amount)
     )
     return [
-        Mention(amount, flow.element_around(amount.start, amount.end), passage)
+        Mention(amount, visible.element_around(amount.start, amount.end), passage)
         for amount in islice(prices, MAX_MENTIONS)
     ]
 
@@ -163,7 +163,9 @@ def _is_labelled_number(text: str, amount: Amount) -> bool:
 def _stands_for_price(passage: Passage, amount: Amount) -> bool:
     """Whether a number with cents, too large for a rating, is all of the line under the heading."""
     is_next = (
-        amount.start == 0 and passage.distance(0) == 0 and passage.flow.marked[amount.end :][:1] in ("", "\n")
+        amount.start == 0
+        and passage.distance(0) == 0
+        and passage.visible.marked[amount.end :][:1] in ("", "\n")
     )
     return is_next and _has_cents(amount) and amount.value > BEST_RATING
 
@@ -175,9 +177,9 @@ def _has_cents(amount: Amount) -> bool:
 def _is_styled_number(passage: Passage, amount: Amount) -> bool:
     """Whether a number with no sign is all that a price element shows. A style sheet may add the sign."""
     ends = ("", "\n") if amount.text.isdecimal() else ("", "\n", " ", JOINT, "*")
-    if passage.flow.marked[amount.end : amount.end + 1] not in ends:
+    if passage.visible.marked[amount.end : amount.end + 1] not in ends:
         return False
-    element = passage.flow.element_around(amount.start, amount.end)
+    element = passage.visible.element_around(amount.start, amount.end)
     if "price" not in class_labels(element) and element.tag not in ("del", "s", "strike"):
         return False
     return as_quote(amount.text).replace(" ", "") == text_prefix(element, 50).replace(" ", "").rstrip("*")

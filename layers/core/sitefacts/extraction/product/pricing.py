@@ -6,8 +6,8 @@ from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.mentions import Mention, Role
 from sitefacts.extraction.product.stock import UNAVAILABLE
-from sitefacts.extraction.product.variants import Choice
-from sitefacts.extraction.product.visible_prices import Shown, Span
+from sitefacts.extraction.product.variants import ChosenOffers
+from sitefacts.extraction.product.visible_prices import Span, VisiblePrices
 
 # To be visible in one of these roles says nothing against a declared price.
 _HARMLESS_ROLES = (
@@ -24,9 +24,15 @@ class Pricing:
     """Settles price, list_price, price_low, price_high and unit."""
 
     def __init__(
-        self, draft: Draft, shown: Shown, choice: Choice, trusted: str | None, *, on_request: bool
+        self,
+        draft: Draft,
+        shown: VisiblePrices,
+        choice: ChosenOffers,
+        trusted: str | None,
+        *,
+        on_request: bool,
     ) -> None:
-        self._draft, self._shown, self._choice = draft, shown, choice
+        self._draft, self._visible, self._choice = draft, shown, choice
         self._on_request = on_request
         # Trust in the text cannot reach a variant that the text may not be about.
         self._trusted = None if trusted == TEXT and not choice.is_shown else trusted
@@ -34,7 +40,7 @@ class Pricing:
 
     def settle(self) -> Mention | None:
         """Settle the fields, and return the place where the page shows the price, if it does."""
-        best, span = self._shown.best, self._shown.span
+        best, span = self._visible.best, self._visible.span
         if self._shows_another_variant():
             self._settle_declared()
         elif span:
@@ -54,7 +60,7 @@ class Pricing:
 
     def _shows_another_variant(self) -> bool:
         """Servers often render the default variant, and leave the chosen one to scripts."""
-        best, choice = self._shown.best, self._choice
+        best, choice = self._visible.best, self._choice
         if choice.is_shown:
             return False
         if not self._declared or self._declared[0].method == TEXT:
@@ -86,7 +92,7 @@ class Pricing:
         return []
 
     def _settle_text(self, best: Mention) -> None:
-        rivals = self._shown.rivals(best)
+        rivals = self._visible.rivals(best)
         if not rivals and best.distance <= _FAR:
             self._accept("price", [best.claim])
             return
@@ -100,7 +106,7 @@ class Pricing:
         self._draft.hold("price", claims, Doubt("ambiguous_price", detail))
 
     def _settle_against_text(self, best: Mention) -> None:
-        shown = self._shown
+        shown = self._visible
         rivals = shown.rivals(best)
         contenders = [best, *rivals, *[each for each in shown.prices if not each.passage.before][:1]]
         if (currencies := self._choice.currencies_of(self._declared[0])) and not best.may_be_in(currencies):
@@ -129,14 +135,14 @@ class Pricing:
         variants = {offer.value("price") for offer in (*self._choice.offers, *self._choice.others)}
         return [
             each
-            for each in self._shown.rivals(matched)
+            for each in self._visible.rivals(matched)
             if each.value not in variants or (each.stressed and not matched.stressed)
             if each.stressed > matched.stressed
             or (each.value < matched.value if each.is_beside(matched) else _stands_ahead(each, matched))
         ]
 
     def _markup_misses_discount(self, best: Mention) -> bool:
-        struck = {each.value for each in self._shown.list_prices(best) if each.role == Role.LIST}
+        struck = {each.value for each in self._visible.list_prices(best) if each.role == Role.LIST}
         explained = all(claim.value in struck for claim in self._declared)
         return explained and best.styled and self._choice.is_shown and self._trusted in (None, TEXT)
 
@@ -169,15 +175,15 @@ class Pricing:
             detail = f"The markup says {declared[0].quote}, but the page {objection}."
             self._draft.dispute("price", declared, detail, self._trusted)
         else:
-            in_prose = (self._agreeing(each) for each in self._shown.mentions if each.role == Role.CURRENT)
+            in_prose = (self._agreeing(each) for each in self._visible.mentions if each.role == Role.CURRENT)
             sure_first = sorted(declared, key=lambda claim: claim.alternative is not None)
             self._accept("price", next(filter(None, in_prose), sure_first))
 
     def _objection(self, declared: Decimal) -> str | None:
         """What a page that shows no plain price says against the declared one."""
-        for each in self._shown.mentions:
-            is_other = each.role not in _HARMLESS_ROLES and each not in self._shown.prices
-            if each.value == declared and is_other and (each.is_firm or self._shown.best):
+        for each in self._visible.mentions:
+            is_other = each.role not in _HARMLESS_ROLES and each not in self._visible.prices
+            if each.value == declared and is_other and (each.is_firm or self._visible.best):
                 return f"shows that amount only in the role of {each.role.value}"
         return "gives its price on request" if self._on_request else None
 
@@ -185,7 +191,7 @@ class Pricing:
         for field in ("price_low", "price_high"):
             self._accept(field, self._choice.claims(field))
         is_explained = self._on_request or self._draft.value("availability") in UNAVAILABLE
-        claims = [each.claim for each in self._shown.long_shots()]
+        claims = [each.claim for each in self._visible.long_shots()]
         if claims and not is_explained and "price_low" not in self._draft.fields:
             detail = f"The page shows {_spelled(claims)}, but no plain price to pay for this item."
             payable = [claim for claim in claims if claim.role not in _SIDE_COSTS]
@@ -200,7 +206,7 @@ class Pricing:
             self._settle_against_text(best)
         elif best.value < low[0].value or (high and best.value > high[0].value):
             self._declared = low
-            self._dispute([each.claim for each in (best, *self._shown.rivals(best))])
+            self._dispute([each.claim for each in (best, *self._visible.rivals(best))])
         else:
             self._settle_text(best)
 
@@ -250,13 +256,13 @@ class Pricing:
         ]
         places = {(claim.element, claim.quote) for claim in seen}
         return next(
-            (each for each in self._shown.mentions if (each.element, each.claim.quote) in places), None
+            (each for each in self._visible.mentions if (each.element, each.claim.quote) in places), None
         )
 
     def _settle_list_price(self, mention: Mention | None) -> None:
         if (price := self._draft.value("price")) is None:
             return
-        seen = [each.claim for each in self._shown.list_prices(mention)] if mention else []
+        seen = [each.claim for each in self._visible.list_prices(mention)] if mention else []
         declared = [
             claim
             for claim in self._choice.claims("list_price", at_price=price)

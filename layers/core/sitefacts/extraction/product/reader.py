@@ -3,7 +3,7 @@
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.fields.findings import Reading
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
-from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Signs
+from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Classifier
 from sitefacts.extraction.product.currency import expected_currency, settle_currency
 from sitefacts.extraction.product.embedded_json import read_application_state, read_platform_state
 from sitefacts.extraction.product.heading import find_heading, find_price_box, title_of
@@ -18,7 +18,7 @@ from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
 from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product.stock import UNAVAILABLE, settle_availability
 from sitefacts.extraction.product.variants import choose
-from sitefacts.extraction.product.visible_prices import Shown
+from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
 
@@ -68,7 +68,7 @@ class _ProductReader:
         self._products = products = self._declarations()
         if any(each.is_alike and each.has_price for each in products):
             region.reach = REACH_TO_CHECK
-        self._shown = self._read(region)
+        self._visible = self._read(region)
         self._choice = choose(page.url, products, Options(region, self._locale), sku, variant)
         self._on_request = any(ON_REQUEST.find(line.words) and line.distance < 300 for line in region.lines)
         self._draft = draft = Draft()
@@ -79,8 +79,8 @@ class _ProductReader:
 
     def weight(self) -> float:
         """How much speaks for a product's page."""
-        seen = (self._region, self._shown, self._products, self._markup.types, self._draft)
-        return Signs(*seen, on_request=self._on_request, has_heading=self._heading is not None).weight()
+        seen = (self._region, self._visible, self._products, self._markup.types, self._draft)
+        return Classifier(*seen, on_request=self._on_request, has_heading=self._heading is not None).weight()
 
     def has_own_markup(self) -> bool:
         """Whether the markup's name or address is the page's. Otherwise its agreement may be chance."""
@@ -91,7 +91,7 @@ class _ProductReader:
         if choice.missing and not meets_pin(draft, self._products, choice, *self._pins):
             return _without_variant(draft, choice.missing)
         trusted = self._rules.trust.get("price")
-        mention = Pricing(draft, self._shown, choice, trusted, on_request=self._on_request).settle()
+        mention = Pricing(draft, self._visible, choice, trusted, on_request=self._on_request).settle()
         if self._lacks_price():
             mention = self._hold_far_price()
         settle_currency(draft, self._page, choice, mention, self._rules)
@@ -107,9 +107,9 @@ class _ProductReader:
             return products
         return products + read_application_state(page, locale, names)
 
-    def _read(self, region: Region) -> Shown:
+    def _read(self, region: Region) -> VisiblePrices:
         currency = expected_currency(self._page, self._products, self._rules)
-        return Shown(region, self._locale, currency, locale_is_sure=bool(self._rules.locale))
+        return VisiblePrices(region, self._locale, currency, locale_is_sure=bool(self._rules.locale))
 
     def _lacks_price(self) -> bool:
         """Whether the product can be bought, and yet no price was found."""

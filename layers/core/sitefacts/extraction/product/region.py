@@ -35,14 +35,14 @@ _SUBHEADINGS = "h2, h3, h4, h5, h6, legend, summary, [class*=title i], [class*=h
 class Passage(NamedTuple):
     """Text on one side of the heading, within one of its ancestors."""
 
-    flow: VisibleText
+    visible: VisibleText
     container: Element
     offset: int  # the characters between it and the heading
     before: bool
 
     def distance(self, at: int) -> int:
         """How far a place is from the heading. Prices usually follow it, so text before it counts double."""
-        return 2 * (self.offset + len(self.flow.marked) - at) + 30 if self.before else self.offset + at
+        return 2 * (self.offset + len(self.visible.marked) - at) + 30 if self.before else self.offset + at
 
 
 class Line(NamedTuple):
@@ -55,7 +55,7 @@ class Line(NamedTuple):
 
     @property
     def element(self) -> Element:
-        return self.passage.flow.element_around(self.start, self.start + len(self.text))
+        return self.passage.visible.element_around(self.start, self.start + len(self.text))
 
     @property
     def distance(self) -> int:
@@ -129,18 +129,18 @@ class Region:
         if not nodes:
             return []
         room = NEAR_HEADING if before else self.reach - self._read[False]
-        flow = VisibleText(nodes, skip=self._skip, max_chars=room, max_nodes=min(self._nodes_left, 2500))
-        self._nodes_left -= flow.nodes_read
-        passage = Passage(flow, container, self._read[before], before)
-        self._read[before] += len(flow.marked) if container != self.heading else 0
+        visible = VisibleText(nodes, skip=self._skip, max_chars=room, max_nodes=min(self._nodes_left, 2500))
+        self._nodes_left -= visible.nodes_read
+        passage = Passage(visible, container, self._read[before], before)
+        self._read[before] += len(visible.marked) if container != self.heading else 0
         start = 0
-        for text in flow.marked.split("\n"):
+        for text in visible.marked.split("\n"):
             if len(text) <= MAX_LABEL_CHARS and (words := words_of(text)):
                 self._note(Line(text, words, start, passage))
             start += len(text) + 1
         if not self.buy_controls:
             self._note_wordless_controls(nodes)
-        if not flow.marked:
+        if not visible.marked:
             return []
         self.passages.append(passage)
         return [passage]
@@ -158,7 +158,7 @@ class Region:
 
     def _note_buy_control(self, line: Line, other_words: int) -> None:
         """A link must say little else: "Which lamp to buy" is the name of an article."""
-        last = line.passage.flow.element_at(line.start + len(line.text) - 1)
+        last = line.passage.visible.element_at(line.start + len(line.text) - 1)
         control = last.closest("button, a, [role=button], [class*=button i], [class*=btn i]")
         if not control or other_words > (2 if control.tag == "a" else 8):
             return

@@ -1,4 +1,4 @@
-"""Judging what each visible amount is the price of: by its place, the words round it and its classes."""
+"""Telling what each visible amount is the price of: by its place, the words round it and its classes."""
 
 import re
 from itertools import islice, pairwise
@@ -55,19 +55,19 @@ class _Context(NamedTuple):
     is_last: bool
 
 
-def judge(mentions: list[Mention], region: Region) -> None:
+def assign_roles(mentions: list[Mention], region: Region) -> None:
     """Set the role of each mention of one passage."""
     for at, mention in enumerate(mentions):
         if region.is_about_another(mention.element, mention.passage, mention.amount.start):
             mention.role = Role.ANOTHER
         else:
-            _judge_alone(mention, _context(mentions, at), region)
+            _assign_own_role(mention, _context(mentions, at), region)
     priced = [each for each in mentions if each.role in (Role.TIER, Role.CURRENT, Role.GROSS, Role.NET)]
     if len(priced) == 1 and priced[0].role == Role.TIER and not priced[0].is_firm:
         priced[0].role = Role.CURRENT  # one band makes no table: "Ages 3+", "Ships in 2-3 days"
     for first, second in pairwise(mentions):
         if Role.ANOTHER not in (first.role, second.role):
-            _judge_pair(first, second)
+            _assign_pair_roles(first, second)
     if not any(each.styled and each.role == Role.CURRENT for each in mentions):
         for first, second in pairwise(mentions):
             second.styled |= _succeeds(first, second)
@@ -80,7 +80,7 @@ def _succeeds(former: Mention, price: Mention) -> bool:
 
 
 def _context(mentions: list[Mention], at: int) -> _Context:
-    text, amount = mentions[at].passage.flow.marked, mentions[at].amount
+    text, amount = mentions[at].passage.visible.marked, mentions[at].amount
     is_first, is_last = at == 0, at + 1 == len(mentions)
     *above, before = text[0 if is_first else mentions[at - 1].amount.end : amount.start].split("\n")
     after, *below = text[amount.end : None if is_last else mentions[at + 1].amount.start].split("\n")
@@ -95,7 +95,7 @@ def _context(mentions: list[Mention], at: int) -> _Context:
     )
 
 
-def _judge_alone(mention: Mention, context: _Context, region: Region) -> None:
+def _assign_own_role(mention: Mention, context: _Context, region: Region) -> None:
     classes = [label for node in islice(region.branch(mention.element), 4) for label in class_labels(node)]
     before = _labels_before(mention, context)
     is_label = len(context.before) <= MAX_LABEL_CHARS or context.preceded  # and no sentence
@@ -130,7 +130,7 @@ def _count_words(mention: Mention, context: _Context) -> float:
     """The words of the amount's line or, where it is styled as a price, only those up to its neighbours."""
     before, after = context.before[-200:], context.after[:200]
     if not mention.styled:
-        text, amount = mention.passage.flow.marked, mention.amount
+        text, amount = mention.passage.visible.marked, mention.amount
         before = text[max(amount.start - 200, 0) : amount.start].rpartition("\n")[2]
         after = text[amount.end : amount.end + 200].partition("\n")[0]
     words = words_of(f"{before} {after}")
@@ -250,16 +250,16 @@ def _unit_before(mention: Mention, words: list[str]) -> str:
 
 
 def _unit_claim(mention: Mention, words: list[str], start: int) -> Claim | None:
-    flow = mention.passage.flow
+    visible = mention.passage.visible
     spelled = re.compile(r"(?<![^\W\d])" + r"\W*".join(map(re.escape, words)) + r"(?![^\W\d])", re.IGNORECASE)
-    if not (found := spelled.search(flow.marked, start, start + 70)):
+    if not (found := spelled.search(visible.marked, start, start + 70)):
         return None
-    return Claim(as_quote(found[0]), TEXT, flow.element_around(*found.span()), as_quote(found[0]))
+    return Claim(as_quote(found[0]), TEXT, visible.element_around(*found.span()), as_quote(found[0]))
 
 
 def _role_by_place(mention: Mention, context: _Context, region: Region) -> Role | None:
     first_digit = next(at for at, char in enumerate(mention.amount.text) if char.isdecimal())
-    if region.styles.strikes(mention.passage.flow.element_at(mention.amount.start + first_digit)):
+    if region.styles.strikes(mention.passage.visible.element_at(mention.amount.start + first_digit)):
         return Role.LIST
     if mention.element.closest("option"):
         return Role.OPTION
@@ -293,9 +293,9 @@ def _headers(cell: Element) -> list[Element]:
     return [each for each in cells[:1] + top_cells[column : column + 1] if each != cell]
 
 
-def _judge_pair(first: Mention, second: Mention) -> None:
+def _assign_pair_roles(first: Mention, second: Mention) -> None:
     """Two neighbours can be a range, or an old price and a new one."""
-    text = first.passage.flow.marked
+    text = first.passage.visible.marked
     link = text[first.amount.end : second.amount.start].replace(JOINT, "")
     if first.value < second.value and RANGE_LINK.fullmatch(link):
         if second.role != Role.LIST:

@@ -7,7 +7,7 @@ from turbohtml import Element
 from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import STOCK
-from sitefacts.extraction.product.variants import Choice
+from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE
 from sitefacts.html.text import text_prefix
 from sitefacts.html.visibility import is_visible
@@ -30,7 +30,7 @@ _BADGE = "[class*=badge i], [class*=sold-out i], [class*=soldout i], [class*=sol
 _STOCK_NOTE = "[class*=stock i], [class*=availab i], [id*=availab i], button"
 
 
-def settle_availability(draft: Draft, region: Region, choice: Choice, trusted: str | None) -> None:
+def settle_availability(draft: Draft, region: Region, choice: ChosenOffers, trusted: str | None) -> None:
     declared = _declared(choice)
     buyable = any(map(_works, region.buy_controls))
     said = _said(region, declared, buyable=buyable) if choice.is_shown else []
@@ -49,12 +49,12 @@ def settle_availability(draft: Draft, region: Region, choice: Choice, trusted: s
         draft.dispute("availability", said + declared, detail, trusted)
 
 
-def _is_unconfirmed(choice: Choice, trusted: str | None) -> bool:
+def _is_unconfirmed(choice: ChosenOffers, trusted: str | None) -> bool:
     """Markup often speaks for the first of several sizes. Alone, it does not outweigh a working button."""
     return not trusted and not choice.is_named and len(choice.claims("availability")) == 1
 
 
-def _declared(choice: Choice) -> list[Claim]:
+def _declared(choice: ChosenOffers) -> list[Claim]:
     claims = choice.claims("availability")
     claims = [claim for claim in claims if claim.method != "opengraph"] or claims
     return sorted(claims, key=lambda claim: _BEST_FIRST.index(claim.value))
@@ -128,7 +128,7 @@ def _statement(region: Region, line: Line) -> Claim | None:
 
 def _is_dormant_badge(line: Line) -> bool:
     """Shopify's themes always ship a sold-out badge, and show it by a class on the price."""
-    last = line.passage.flow.element_at(line.start + len(line.text) - 1)
+    last = line.passage.visible.element_at(line.start + len(line.text) - 1)
     return last.has_class("price__badge-sold-out") and not last.closest(".price--sold-out")
 
 

@@ -68,8 +68,8 @@ _READERS: dict[str, Callable[[str], str | None]] = {
 }
 
 
-class Source(NamedTuple):
-    """A block of data that claims are taken from."""
+class ClaimReader(NamedTuple):
+    """Takes claims from one block of data."""
 
     method: str
     element: Element

@@ -18,7 +18,7 @@ _NAME_PARTS = re.compile(r"/| [-–|] |, ")
 
 
 @dataclass
-class Choice:
+class ChosenOffers:
     offers: list[Offer]
     others: list[Offer] = field(default_factory=list)  # the variants that were not chosen
     is_named: bool = False  # by a pin, the URL or the form
@@ -53,7 +53,7 @@ class Choice:
 
 def choose(
     url: str, products: list[Declared], options: Options, sku: str | None, variant: str | None
-) -> Choice:
+) -> ChosenOffers:
     offers = _offers(products)
     asked = {} if sku or variant else _parameters(url)
     named = _pinned(offers, products, sku, variant) if sku or variant else _named_by_url(offers, asked)
@@ -65,16 +65,16 @@ def choose(
     if not sku and (wanted := variant or in_url) and not _lists_variants(offers):
         return _choose_option(offers, options, wanted, is_pin=bool(variant))
     if sku or variant:
-        return Choice(offers, missing=" ".join(filter(None, (sku, variant))))
+        return ChosenOffers(offers, missing=" ".join(filter(None, (sku, variant))))
     if missing := _missing_from_url(offers, asked):
-        return Choice(offers, missing=missing)
+        return ChosenOffers(offers, missing=missing)
     return _choose_by_page(url, offers, options)
 
 
-def _choose_by_page(url: str, offers: list[Offer], options: Options) -> Choice:
+def _choose_by_page(url: str, offers: list[Offer], options: Options) -> ChosenOffers:
     """The variant that the page's form selects, or whose own address the page has."""
     if not _lists_variants(offers):
-        return Choice(
+        return ChosenOffers(
             offers, is_pending=any("price_high" in o.claims for o in offers) and options.awaits_choice()
         )
     if "#" in url and (named := [offer for offer in offers if offer.url == url]):
@@ -85,7 +85,7 @@ def _choose_by_page(url: str, offers: list[Offer], options: Options) -> Choice:
     here = [offer for offer in offers if offer.url == url.partition("?")[0]]
     if len(here) == 1 and len(set(addresses)) == len(addresses) > 1:
         return replace(_narrow(offers, here, options), is_shown=True)
-    return Choice(offers)
+    return ChosenOffers(offers)
 
 
 def _offers(products: list[Declared]) -> list[Offer]:
@@ -109,16 +109,18 @@ def _lists_variants(offers: list[Offer]) -> bool:
     return len(kinds) > len({method for method, _, _ in kinds})
 
 
-def _narrow(offers: list[Offer], named: list[Offer], options: Options) -> Choice:
+def _narrow(offers: list[Offer], named: list[Offer], options: Options) -> ChosenOffers:
     """The named offers, and what other sources say of the same variant."""
     if not _lists_variants(offers):
-        return Choice(offers, is_named=True)
+        return ChosenOffers(offers, is_named=True)
     uses = Counter((offer.method, code) for offer in offers for code in offer.codes)
     codes = {code for offer in named for code in offer.codes if uses[offer.method, code] == 1}
     methods = {offer.method for offer in named}
     kept = set(named) | {o for o in offers if o.method not in methods and not codes.isdisjoint(o.codes)}
     chosen, others = [o for o in offers if o in kept], [o for o in offers if o not in kept]
-    return Choice(chosen, others, is_named=True, is_shown=not kept.isdisjoint(_selected(offers, options)))
+    return ChosenOffers(
+        chosen, others, is_named=True, is_shown=not kept.isdisjoint(_selected(offers, options))
+    )
 
 
 def _selected(offers: list[Offer], options: Options) -> list[Offer]:
@@ -130,17 +132,17 @@ def _selected(offers: list[Offer], options: Options) -> list[Offer]:
     return []
 
 
-def _choose_option(offers: list[Offer], options: Options, wanted: str, *, is_pin: bool) -> Choice:
+def _choose_option(offers: list[Offer], options: Options, wanted: str, *, is_pin: bool) -> ChosenOffers:
     """Where no markup lists variants, the entries of the product's form stand for them."""
     found = _named(options.offers, wanted, "")
     if not found:
-        return Choice(offers, missing=wanted if is_pin else None)
+        return ChosenOffers(offers, missing=wanted if is_pin else None)
     if options.is_selected(found[0]):
-        return Choice([*offers, Offer({"variant": found[0].claims["variant"]})], is_named=True)
+        return ChosenOffers([*offers, Offer({"variant": found[0].claims["variant"]})], is_named=True)
     if "price" not in found[0].claims:
-        return Choice(offers, missing=wanted)
+        return ChosenOffers(offers, missing=wanted)
     others = [offer for offer in options.offers if offer is not found[0]]
-    return Choice(found[:1], others + offers, is_named=True, is_shown=False)
+    return ChosenOffers(found[:1], others + offers, is_named=True, is_shown=False)
 
 
 def _pinned(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sitefacts.extraction.product.mentions import RANGE_LINK, Mention, Role, find_mentions
 from sitefacts.extraction.product.region import NEAR_HEADING, Region
-from sitefacts.extraction.product.roles import judge
+from sitefacts.extraction.product.roles import assign_roles
 from sitefacts.values.money import Amount, find_amounts
 
 NEAR_PRICE = 150  # characters of visible text
@@ -27,7 +27,7 @@ class Span(NamedTuple):
     end: Mention | None
 
 
-class Shown:
+class VisiblePrices:
     """The visible amounts. `prices` are those that could be the one to pay, the likeliest first."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Shown:
         for passages in region.widen():
             for passage in passages:
                 found = find_mentions(passage, locale, currency)
-                judge(found, region)
+                assign_roles(found, region)
                 self.mentions += found
             has_price = self._has_price(region)
             if len(self.mentions) >= MAX_MENTIONS or (has_price and region.buy_controls):
@@ -143,7 +143,7 @@ class Shown:
             return False
         if any(saving.value == saved for saving in self.having(Role.SAVING)):
             return True
-        around = higher.passage.flow.marked[max(higher.amount.start - 40, 0) : higher.amount.end + 50]
+        around = higher.passage.visible.marked[max(higher.amount.start - 40, 0) : higher.amount.end + 50]
         percents = (int(first or second) for first, second in _PERCENT.findall(around))
         return bool(_CUT.search(around)) and any(abs(saved / higher.value * 100 - p) < 1 for p in percents)
 
@@ -195,9 +195,9 @@ def _displaces(price: Mention, other: Mention) -> bool:
 
 def _unsigned_end(start: Mention) -> Mention | None:
     """The end of a range that shares its start's sign, as in "$4 - 31"."""
-    flow = start.passage.flow
-    link = RANGE_LINK.match(flow.marked, start.amount.end)
-    amounts = find_amounts(flow.marked[link.end() : link.end() + 20]) if link else []
+    visible = start.passage.visible
+    link = RANGE_LINK.match(visible.marked, start.amount.end)
+    amounts = find_amounts(visible.marked[link.end() : link.end() + 20]) if link else []
     if (
         not link
         or not amounts
@@ -207,4 +207,4 @@ def _unsigned_end(start: Mention) -> Mention | None:
     ):
         return None
     end = amounts[0]._replace(start=link.end(), end=link.end() + amounts[0].end)
-    return Mention(end, flow.element_around(end.start, end.end), start.passage, Role.END)
+    return Mention(end, visible.element_around(end.start, end.end), start.passage, Role.END)

@@ -18,7 +18,7 @@ def unexplained_losses(lost: list[str], previous: dict[str, Any], page: Page, re
     mapped = fields_for("model", recipe) | fields_for("context-dev", recipe)
     if not lost or not mapped:
         return lost
-    reader, statements = Reader(page, recipe), VisibleLines(page)
+    reader, visible = Reader(page, recipe), VisibleLines(page)
     leaves = list(shape_of(recipe).leaves(previous))
     return [
         path
@@ -28,14 +28,16 @@ def unexplained_losses(lost: list[str], previous: dict[str, Any], page: Page, re
             zone <= Zone.SIDE
             for leaf, value in leaves
             if f"{leaf.path}.".startswith(f"{path}.")
-            for zone in _zones(reader, statements, leaf, value)
+            for zone in _zones(reader, visible, leaf, value)
         )
     ]
 
 
-def _zones(reader: Reader, statements: VisibleLines, shape: Shape, value: Any) -> Iterator[Zone]:
+def _zones(reader: Reader, visible: VisibleLines, shape: Shape, value: Any) -> Iterator[Zone]:
     """Where the page still has the old value, or a new one under the field's name."""
-    for sighting in find_occurrences(reader, statements, shape, value):
-        is_particular = sighting.is_labelled or isinstance(value, str)  # any page may have a 3 in its footer
-        yield Zone.MAIN if is_particular and sighting.zone == Zone.MARGIN else sighting.zone
-    yield from (sighting.zone for sighting, _, _ in labelled_values(reader, statements, shape))
+    for occurrence in find_occurrences(reader, visible, shape, value):
+        is_particular = occurrence.is_labelled or isinstance(
+            value, str
+        )  # any page may have a 3 in its footer
+        yield Zone.MAIN if is_particular and occurrence.zone == Zone.MARGIN else occurrence.zone
+    yield from (occurrence.zone for occurrence, _, _ in labelled_values(reader, visible, shape))

@@ -30,16 +30,14 @@ MAX_LINKS = 300
 MAX_QUOTES = 1000
 
 
-def write_question(
-    statements: VisibleLines, fields: dict[str, Shape], model: ModelSettings
-) -> dict[str, Any]:
+def write_question(visible: VisibleLines, fields: dict[str, Shape], model: ModelSettings) -> dict[str, Any]:
     task = {
         "fields": sorted(fields),
         "schema": next(iter(fields.values())).root,
-        "page": statements.text[:MAX_PAGE_CHARS],
+        "page": visible.text[:MAX_PAGE_CHARS],
     }
     if any(map(_wants_link, fields.values())):
-        links = list(statements.links.items())[:MAX_LINKS]
+        links = list(visible.links.items())[:MAX_LINKS]
         task["links"] = {url: " ".join(line.element.text.split())[:80] for url, line in links}
     return {
         "response_format": {"type": "json_object"},
@@ -53,13 +51,13 @@ def write_question(
 
 
 def check_answer(
-    reader: Reader, statements: VisibleLines, fields: dict[str, Shape], answer: str | None
+    reader: Reader, visible: VisibleLines, fields: dict[str, Shape], answer: str | None
 ) -> dict[str, Finding]:
     if answer is None:
         doubt = Doubt("model_answer_missing", "The rules need a model's answer, and this page has none.")
         return {name: Finding(doubts=[doubt]) for name in fields}
     entries = _parse(answer)
-    return {name: _check(reader, statements, shape, entries.get(name)) for name, shape in fields.items()}
+    return {name: _check(reader, visible, shape, entries.get(name)) for name, shape in fields.items()}
 
 
 def _wants_link(shape: Shape, depth: int = 0) -> bool:
@@ -79,7 +77,7 @@ def _parse(answer: str) -> dict[str, Any]:
     return entries if isinstance(entries, dict) else {}
 
 
-def _check(reader: Reader, statements: VisibleLines, shape: Shape, entry: Any) -> Finding:
+def _check(reader: Reader, visible: VisibleLines, shape: Shape, entry: Any) -> Finding:
     if not isinstance(entry, dict) or "value" not in entry:
         detail = f"The model's answer is not JSON with a value and quotes for {shape.path}."
         return Finding(doubts=[Doubt("model_answer_invalid", detail)])
@@ -89,16 +87,16 @@ def _check(reader: Reader, statements: VisibleLines, shape: Shape, entry: Any) -
     quotes = [*dict.fromkeys(map(str, quotes if isinstance(quotes, list) else [quotes]))][:MAX_QUOTES]
     finding = Finding(value)
     for quote in quotes:
-        if line := statements.find(quote):
+        if line := visible.find(quote):
             finding.evidence.append(line.cite("model"))
         else:
             return _mismatch(f"The model's quote for {shape.path}, {brief(quote)}, is not on the page.")
     for leaf, scalar in shape.leaves(value):
-        if not any(_states(reader, statements, quote, leaf, scalar) for quote in quotes):
+        if not any(_states(reader, visible, quote, leaf, scalar) for quote in quotes):
             return _mismatch(f"The model gives {brief(scalar)} for {leaf.path}, but no quote states it.")
         if leaf.is_listed and leaf.kind != "boolean":
             continue  # a list may be of other items, and each has its own values
-        part = weigh(reader, statements, leaf, scalar, is_quoted=True)
+        part = weigh(reader, visible, leaf, scalar, is_quoted=True)
         finding.doubts += part.doubts
         finding.evidence = [
             _relocated(item, part.evidence) if leaf is shape else item for item in finding.evidence
@@ -107,9 +105,9 @@ def _check(reader: Reader, statements: VisibleLines, shape: Shape, entry: Any) -
     return finding
 
 
-def _states(reader: Reader, statements: VisibleLines, quote: str, shape: Shape, value: Any) -> bool:
+def _states(reader: Reader, visible: VisibleLines, quote: str, shape: Shape, value: Any) -> bool:
     # A quote cut short can change its meaning, as "000" of "55 000". A yes or a no is weighed with its label.
-    contexts = [quote] if shape.kind == "boolean" else statements.contexts(quote)
+    contexts = [quote] if shape.kind == "boolean" else visible.contexts(quote)
     return reader.supports(quote, shape, value) and any(reader.supports(c, shape, value) for c in contexts)
 
 

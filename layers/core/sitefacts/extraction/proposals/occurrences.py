@@ -21,7 +21,7 @@ _OPENS_WITH_VALUE = re.compile(r"\D*\d[\d.,]*+(?! ?%|: )")  # unlike "5% of sala
 _LOOSE = 2  # words besides the field's name, from which on a label is only a mention
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     evidence: Evidence
     is_labelled: bool
     zone: Zone = Zone.MAIN
@@ -29,16 +29,16 @@ class Sighting(NamedTuple):
 
 
 def find_occurrences(
-    reader: Reader, statements: VisibleLines, shape: Shape, value: Any, *, loosely: bool = False
-) -> Iterator[Sighting]:
+    reader: Reader, visible: VisibleLines, shape: Shape, value: Any, *, loosely: bool = False
+) -> Iterator[Occurrence]:
     """Each place in the text or the markup that states a scalar."""
     if shape.kind in ("text", "link"):
-        for line in statements.find_all(str(value)):
-            yield Sighting(line.cite("text"), False, statements.layout.zone(line.element))
+        for line in visible.find_all(str(value)):
+            yield Occurrence(line.cite("text"), False, visible.layout.zone(line.element))
     else:
-        for clause in statements.clauses:
+        for clause in visible.clauses:
             if _states(reader, clause, shape, value, loosely):
-                yield _sighting(reader, statements, clause, shape)
+                yield _occurrence(reader, visible, clause, shape)
     for datum in scalars(reader.page.markup):
         text = datum.text
         # A description in markup is prose that nobody sees, so only a whole value counts.
@@ -47,27 +47,29 @@ def find_occurrences(
         else:
             is_stated = len(text.split()) <= 3 and reader.supports(text, shape, value, loosely=True)
         if is_stated and ((is_labelled := _has_label(reader, shape, datum.path)) or shape.kind != "boolean"):
-            yield Sighting(datum.cite(text), is_labelled, Zone.MAIN if is_labelled else Zone.MARGIN)
+            yield Occurrence(datum.cite(text), is_labelled, Zone.MAIN if is_labelled else Zone.MARGIN)
 
 
-def weigh(reader: Reader, statements: VisibleLines, shape: Shape, value: Any, *, is_quoted: bool) -> Finding:
+def weigh(reader: Reader, visible: VisibleLines, shape: Shape, value: Any, *, is_quoted: bool) -> Finding:
     """A scalar with its best evidence, and the doubt that its place or a rival raises.
 
     A value that `is_quoted` needs no label.
     """
-    sightings = find_occurrences(reader, statements, shape, value)
+    occurrences = find_occurrences(reader, visible, shape, value)
     best = min(
-        sightings, key=lambda s: (s.zone == Zone.OTHERS, not s.is_labelled, s.zone, s.looseness), default=None
+        occurrences,
+        key=lambda o: (o.zone == Zone.OTHERS, not o.is_labelled, o.zone, o.looseness),
+        default=None,
     )
     finding = Finding(value, [best.evidence] if best else [])
     if reader.recipe.record_schema == "product":
         return finding  # the product extractor judges its role
-    if problem := best and _misplacement(reader, statements, shape, best, is_quoted):
+    if problem := best and _misplacement(reader, visible, shape, best, is_quoted):
         finding.doubts.append(Doubt("evidence_mismatch", f"{brief(value)} is on the page, but {problem}."))
     elif best is None and shape.kind == "boolean":
         detail = f"Nothing on the page plainly says {'yes' if value else 'no'} to {shape.path}."
         finding.doubts.append(Doubt("evidence_mismatch", detail))
-    if best and not shape.is_listed and (rival := _rival(reader, statements, shape, value, best)):
+    if best and not shape.is_listed and (rival := _rival(reader, visible, shape, value, best)):
         quote = brief(rival.evidence[0].quote)
         detail = f"The mapper gives {brief(value)} for {shape.path}, but the page says {quote}."
         finding.doubts.insert(0, Doubt("evidence_mismatch", detail))
@@ -76,11 +78,11 @@ def weigh(reader: Reader, statements: VisibleLines, shape: Shape, value: Any, *,
 
 
 def labelled_values(
-    reader: Reader, statements: VisibleLines, shape: Shape
-) -> Iterator[tuple[Sighting, Clause, Any]]:
+    reader: Reader, visible: VisibleLines, shape: Shape
+) -> Iterator[tuple[Occurrence, Clause, Any]]:
     """Each number, date, yes or no that stands under the field's own name."""
     names = reader.names(shape)
-    for clause in statements.clauses if shape.kind in _COMMON else ():
+    for clause in visible.clauses if shape.kind in _COMMON else ():
         if shape.kind == "boolean":
             values = [said for said in [_verdict(reader, clause, shape)] if said is not None]
         elif _OPENS_WITH_VALUE.match(clause.text) and _looseness(clause, names) < _LOOSE:
@@ -88,47 +90,47 @@ def labelled_values(
         else:
             continue
         if values:
-            yield _sighting(reader, statements, clause, shape), clause, values[0]
+            yield _occurrence(reader, visible, clause, shape), clause, values[0]
 
 
 def _misplacement(
-    reader: Reader, statements: VisibleLines, shape: Shape, best: Sighting, is_quoted: bool
+    reader: Reader, visible: VisibleLines, shape: Shape, best: Occurrence, is_quoted: bool
 ) -> str | None:
     if best.zone == Zone.OTHERS and not shape.is_listed:
         return "only among other items"
     if shape.kind not in _COMMON or best.looseness < _LOOSE:
         return None
-    if _MONEY_WORDS.intersection(words_of_name(shape.path)) and _is_no_sum(reader, statements, shape, best):
+    if _MONEY_WORDS.intersection(words_of_name(shape.path)) and _is_no_sum(reader, visible, shape, best):
         return "as no sum of money"
     if best.is_labelled:
         return None
-    may_do = is_quoted or _stands_alone(reader, statements, shape, best)
-    if may_do and best.zone != Zone.MARGIN and not _is_answered(reader, statements, shape):
+    may_do = is_quoted or _stands_alone(reader, visible, shape, best)
+    if may_do and best.zone != Zone.MARGIN and not _is_answered(reader, visible, shape):
         return None
     return f"nothing there calls it {shape.path}"
 
 
-def _is_no_sum(reader: Reader, statements: VisibleLines, shape: Shape, sighting: Sighting) -> bool:
+def _is_no_sum(reader: Reader, visible: VisibleLines, shape: Shape, occurrence: Occurrence) -> bool:
     """Whether a number in the text has no currency, on a page that gives its sums one."""
-    is_bare = sighting.evidence.method == "text" and not _has_sum(reader, sighting.evidence.quote)
-    return shape.kind in NUMERIC and is_bare and _has_sum(reader, statements.text)
+    is_bare = occurrence.evidence.method == "text" and not _has_sum(reader, occurrence.evidence.quote)
+    return shape.kind in NUMERIC and is_bare and _has_sum(reader, visible.text)
 
 
 def _has_sum(reader: Reader, text: str) -> bool:
     return any(number.is_money for number in reader.numbers(text))
 
 
-def _is_answered(reader: Reader, statements: VisibleLines, shape: Shape) -> bool:
+def _is_answered(reader: Reader, visible: VisibleLines, shape: Shape) -> bool:
     """Whether the page gives the field in words, as in "Salary: competitive"."""
     names = reader.names(shape)
     return any(
-        looseness(found[1], names) == 0 and statements.layout.zone(clause.line.element) == Zone.MAIN
-        for clause in statements.clauses
+        looseness(found[1], names) == 0 and visible.layout.zone(clause.line.element) == Zone.MAIN
+        for clause in visible.clauses
         if (found := re.fullmatch(r"([^:\d]{1,40}): \D+", clause.text))
     )
 
 
-def _stands_alone(reader: Reader, statements: VisibleLines, shape: Shape, sighting: Sighting) -> bool:
+def _stands_alone(reader: Reader, visible: VisibleLines, shape: Shape, occurrence: Occurrence) -> bool:
     """Whether this is the only sum of money, or the only date, that the page gives of its subject."""
 
     def found_in(text: str) -> set[Any]:
@@ -136,27 +138,31 @@ def _stands_alone(reader: Reader, statements: VisibleLines, shape: Shape, sighti
             return {tuple(number.readings) for number in reader.numbers(text) if number.is_money}
         return set(map(tuple, reader.mentions(text, shape)))
 
-    own, label = found_in(sighting.evidence.quote), re.split(r"\d", sighting.evidence.quote)[0]
+    own, label = found_in(occurrence.evidence.quote), re.split(r"\d", occurrence.evidence.quote)[0]
     if len(own) != 1 or re.search(r"[^\W\d]{4}", label):  # "Bonus: £2,000" is another field's
         return False
     return all(
-        found <= own or statements.layout.zone(clause.line.element) > sighting.zone
-        for clause in statements.clauses
+        found <= own or visible.layout.zone(clause.line.element) > occurrence.zone
+        for clause in visible.clauses
         if (found := found_in(clause.text))
     )
 
 
 def _rival(
-    reader: Reader, statements: VisibleLines, shape: Shape, value: Any, own: Sighting
+    reader: Reader, visible: VisibleLines, shape: Shape, value: Any, own: Occurrence
 ) -> Candidate | None:
     """Another value that is at least as plainly the field's."""
     reach = own.zone if own.is_labelled else max(own.zone, Zone.SIDE)
-    for sighting, clause, other in labelled_values(reader, statements, shape):
-        is_as_plain = sighting.zone <= reach and sighting.looseness < max(own.looseness, 1)
-        if sighting.looseness and _has_sum(reader, own.evidence.quote) and not _has_sum(reader, clause.text):
+    for occurrence, clause, other in labelled_values(reader, visible, shape):
+        is_as_plain = occurrence.zone <= reach and occurrence.looseness < max(own.looseness, 1)
+        if (
+            occurrence.looseness
+            and _has_sum(reader, own.evidence.quote)
+            and not _has_sum(reader, clause.text)
+        ):
             continue  # "Salary band 7"
         if is_as_plain and not _states(reader, clause, shape, value, loosely=True):
-            return Candidate(value=other, evidence=[sighting.evidence])
+            return Candidate(value=other, evidence=[occurrence.evidence])
     return None
 
 
@@ -175,17 +181,17 @@ def _verdict(reader: Reader, clause: Clause, shape: Shape) -> bool | None:
     return verdict(f"{clause.label} {clause.text}", names) if is_answer(clause.text) else None
 
 
-def _sighting(reader: Reader, statements: VisibleLines, clause: Clause, shape: Shape) -> Sighting:
+def _occurrence(reader: Reader, visible: VisibleLines, clause: Clause, shape: Shape) -> Occurrence:
     element = clause.line.element
     evidence = clause.line._replace(text=clause.text).cite("text")
     if shape.kind == "boolean":
-        return Sighting(evidence, True, statements.layout.zone(element), 0)
+        return Occurrence(evidence, True, visible.layout.zone(element), 0)
     names = [element.attr(name) or "" for name in ("class", "id", "itemprop")]
     loose = _looseness(clause, reader.names(shape))
     if _has_label(reader, shape, " ".join(names)):
         loose = min(loose, _LOOSE - 1)
     is_labelled = loose < _LOOSE or _has_label(reader, shape, f"{clause.label} {clause.text}")
-    return Sighting(evidence, is_labelled, statements.layout.zone(element), loose)
+    return Occurrence(evidence, is_labelled, visible.layout.zone(element), loose)
 
 
 def _looseness(clause: Clause, names: list[list[str]]) -> int:

@@ -11,13 +11,13 @@ from sitefacts.extraction.proposals.visible_lines import VisibleLines
 
 
 def check_proposal(
-    reader: Reader, statements: VisibleLines, shape: Shape, proposed: dict[str, Any] | None
+    reader: Reader, visible: VisibleLines, shape: Shape, proposed: dict[str, Any] | None
 ) -> Finding:
     if proposed is None:
         return Finding(doubts=[Doubt("proposal_missing", "Context.dev proposed no values for this page.")])
     finding = Finding(shape.coerce(proposed.get(shape.name)))
     for leaf, scalar in shape.leaves(finding.value):
-        part = weigh(reader, statements, leaf, scalar, is_quoted=False)
+        part = weigh(reader, visible, leaf, scalar, is_quoted=False)
         if not part.evidence:
             detail = f"The proposed {leaf.path}, {brief(scalar)}, is not on the page."
             return Finding(doubts=[Doubt("evidence_mismatch", detail)])

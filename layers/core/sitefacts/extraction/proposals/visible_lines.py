@@ -45,16 +45,16 @@ class VisibleLines:
     def __init__(self, page: Page) -> None:
         self._page = page = page.copy()  # for ComputedStyles to change
         self._is_hidden = ComputedStyles(page.document).hides
-        flow = VisibleText(page.content, skip=self._is_hidden)
+        visible = VisibleText(page.content, skip=self._is_hidden)
         self.lines: list[Line] = []
         self.instructions: list[str] = []  # lines that speak to a model, and are left out of `lines`
-        for found, written in zip(re.finditer(".+", flow.marked), flow.text.split("\n"), strict=False):
+        for found, written in zip(re.finditer(".+", visible.marked), visible.text.split("\n"), strict=False):
             # Characters of the Tags block spell text that no browser draws.
             text = re.sub("[\U000e0000-\U000e007f]", "", written)
             if addresses_model(fold(text)):
                 self.instructions.append(text)
             elif text:
-                self.lines.append(Line(text, flow.element_around(*found.span())))
+                self.lines.append(Line(text, visible.element_around(*found.span())))
 
     @cached_property
     def text(self) -> str:

@@ -11,7 +11,7 @@ from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.product.mentions import Mention, Role
 from sitefacts.extraction.product.price_words import AFTER, BEFORE, ON_REQUEST
 from sitefacts.extraction.product.region import Passage, Region
-from sitefacts.extraction.product.roles import judge
+from sitefacts.extraction.product.roles import assign_roles
 from sitefacts.html.text import VisibleText
 from sitefacts.html.visibility import is_hidden
 from sitefacts.values.lexicon import words_of
@@ -41,7 +41,7 @@ ROLES: dict[str, list[tuple[Role, ...]]] = {
 
 
 def read_prices(reader: Reader, place: Element | str, field: str, *, hidden: bool) -> list[Decimal]:
-    amounts = _judged(reader, place, hidden)
+    amounts = _with_roles(reader, place, hidden)
     for roles in ROLES[field]:
         if numbers := [number for number, role in amounts if role in roles]:
             return [reading for number in numbers for reading in number.readings if reading > 0]
@@ -50,21 +50,21 @@ def read_prices(reader: Reader, place: Element | str, field: str, *, hidden: boo
 
 def is_price_note(reader: Reader, element: Element, *, hidden: bool) -> bool:
     """Whether an element shows only what stands beside a price: a former one, or a saving."""
-    roles = {role for _, role in _judged(reader, element, hidden)}
+    roles = {role for _, role in _with_roles(reader, element, hidden)}
     return bool(roles) and roles <= {Role.LIST, Role.SAVING}
 
 
-def _judged(reader: Reader, place: Element | str, hidden: bool) -> list[tuple[Number, Role]]:
+def _with_roles(reader: Reader, place: Element | str, hidden: bool) -> list[tuple[Number, Role]]:
     element = place if isinstance(place, Element) else turbohtml.parse(html.escape(place)).root
     assert element is not None
-    flow = VisibleText(element, skip=lambda inner: not hidden and is_hidden(inner), max_chars=MAX_CHARS)
-    numbers = reader.numbers(flow.marked)
-    numbers = [n for n in numbers if n.is_money] or [n for n in numbers if _is_bare_price(flow.marked, n)]
-    passage = Passage(flow, element, 0, before=False)
+    visible = VisibleText(element, skip=lambda inner: not hidden and is_hidden(inner), max_chars=MAX_CHARS)
+    numbers = reader.numbers(visible.marked)
+    numbers = [n for n in numbers if n.is_money] or [n for n in numbers if _is_bare_price(visible.marked, n)]
+    passage = Passage(visible, element, 0, before=False)
     mentions = [
-        Mention(n.amount, flow.element_around(n.amount.start, n.amount.end), passage) for n in numbers
+        Mention(n.amount, visible.element_around(n.amount.start, n.amount.end), passage) for n in numbers
     ]
-    judge(mentions, Region(reader.page, element))
+    assign_roles(mentions, Region(reader.page, element))
     return [(number, mention.role) for number, mention in zip(numbers, mentions, strict=True)]
 
 
