@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitefacts.values.currencies import CODES, minor_digits
-from sitefacts.values.money import decimal_mark, find_amounts, format_amount, same_amount
+from sitefacts.values.money import find_amounts, format_amount, same_amount
+from sitefacts.values.numbers import decimal_mark
 
 
 def read_amount(text, locale=None, currency=None):

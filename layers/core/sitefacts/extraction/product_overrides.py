@@ -11,7 +11,8 @@ from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.reader import find_product, read_product, reject
 from sitefacts.html.page import locate
-from sitefacts.values.money import find_amounts, read_machine_amount
+from sitefacts.values.money import find_amounts
+from sitefacts.values.numbers import read_machine_amount
 
 _PRICES = ("price", "price_low", "price_high")
 _WORDED = ("name", "brand", "variant", "unit")  # a longer or shorter wording of these is no conflict

@@ -8,7 +8,7 @@ from itertools import islice
 from turbohtml import Element, Node, Text
 
 from sitefacts.html.visibility import UNSEEN_TAGS, is_hidden
-from sitefacts.values.money import RAISED_CENTS
+from sitefacts.values.numbers import RAISED_CENTS
 
 # Stands between two elements' words or numbers, which would otherwise run together.
 JOINT = "\u2063"

@@ -1,33 +1,21 @@
-"""Amounts as pages write them: any digits, any grouping, with a currency sign on either side."""
+"""The numbers of a text as pages write them: with a currency sign, a scale word, a fraction or a minus."""
 
 import re
+import unicodedata
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
-from sitefacts.values.currencies import SIGNS, currency_code, minor_digits
+from sitefacts.values.currencies import SIGNS, currency_code
+from sitefacts.values.numbers import NUMBER, RAISED_CENTS, read_digits
+from sitefacts.values.scales import read_scale
 
-# Stands where a page sets the cents apart by type alone, as in 64<sup>99</sup>.
-RAISED_CENTS = "\u2396"
-MAX_DIGITS = 30
-
-_SPACES = " \u00a0\u202f\u2009"
-_NUMBER = re.compile(
-    rf"""(?: (?<=[$£])\d+(?=\ \d{{3}}\ ?[a-z])  # "$64 100 pack"
-         | \d{{1,3}} (?:[{_SPACES}'’`´]\d{{3}}(?![\d%]))+ | \d+ )
-         (?: [.,٫٬，．]\d+ )*
-         (?: [.,]?{RAISED_CENTS}\d\d | [.,]\ \d\d(?=\ ?(?:[€$£]|zł|Kč|TL|kr|lei|$))
-           | [.,][-–—]{{1,2}}(?!\d) )?""",
-    re.VERBOSE,
-)
-_SEPARATORS = str.maketrans(
-    {"٫": RAISED_CENTS, "٬": None, "，": ",", "．": "."} | dict.fromkeys(_SPACES + "'’`´-–—")
-)
 _CENTS_AFTER_SIGN = re.compile(r"(?:\s?€|€ )(\d\d)(?![.,]?\d|\s?[%€])(?<! \d\d(?=\s?[^\W\d]))")
-_MYRIADS = re.compile(r"\s?[万萬만](?:\s?(\d[\d,]{0,4})(?![\d,])(?=\s?[円元원]))?")
-_SCALES = {"rb": 3, "ribu": 3, "nghìn": 3, "тыс": 3, "lakh": 5, "jt": 6, "juta": 6, "triệu": 6, "млн": 6}
-_SCALE = re.compile(rf" ?({'|'.join(_SCALES)})\b\.?")
+RANGE_LINK = re.compile(r"\s*(?:[-–—~〜～]|to|bis|à|a|tot|do|till|til|до|إلى)\s*", re.IGNORECASE)
+
 _PENCE = re.compile(r"\d{1,2}p\b")
-_MACHINE_NUMBER = re.compile(r"\d{1,15}(\.\d{1,30})?")
+_PENSION_PLAN = re.compile(r"(?i)401 ?\(?k|403 ?\(?b")
+_CODE_START = re.compile(r"[^\W\d]-")  # V-22 holds no number
+_FRACTION = re.compile(" ?([¼-¾⅐-⅞])")
 _SYMBOLS = "$＄€£￡¥￥₩￦₹₨₽₴₸₺₪฿₫₱৳₦₵₡₲₾₼֏﷼\u20c1"
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ɏА-яЁёא-תء-ی]"  # of the alphabets that put spaces between words
 _SIGN = rf"""(?:{_LETTER}{{1,3}})?[{_SYMBOLS}](?:US|CA|AU)? | [円元원] | [رد]\.\w | ج\.م | б\.р | ש["״]ח
@@ -39,29 +27,9 @@ _SIGN_BEFORE = re.compile(
 _ONLY_BEFORE = {"R", "RM", "Rp", "S/", "SR"}
 _ONLY_AFTER = {"р", "đ", "円", "元", "원", ":-", "kn", "Kn", "din"}
 
-# From the Unicode CLDR, which a test compares them with. Loading it takes as long as reading ten pages.
-_COMMA_LANGUAGES = frozenset(
-    """af az be bg br bs ca cs da de el eo es et eu fi fo fr fy gl hr hu hy id is it ka kk kl ku ky lb lt lv
-    mk nb nl nn no pl pt rm ro ru rw sk sl sq sr sv tg tk tr tt uk uz vi""".split()  # noqa: SIM905
-)
-_POINT_LANGUAGES = frozenset(
-    """am ar bn cy en fa fil ga gu ha he hi ig ja km kn ko ml mn mr ms mt my ne pa si so sw ta te th ur yo
-    zh zu""".split()  # noqa: SIM905
-)
-_REGIONS_THAT_DIFFER = {
-    "ar": "dz lb ly ma mr tn",
-    "de": "ch li",
-    "en": "at be cz de dk ee es fi fr ge hu id it lt lv nl no pl pt ro se si sk ua za",
-    "es": "419 br bz cu do gt hn mx ni pa pe pr sv us",
-    "fr": "rw",
-    "it": "ch",
-    "ms": "bn id",
-    "sw": "cd",
-}
-
 
 class Amount(NamedTuple):
-    """A number in a text. `start`, `end` and `text` take in its currency sign."""
+    """A number in a text. `start`, `end` and `text` take in its currency sign and its scale words."""
 
     value: Decimal
     start: int
@@ -70,27 +38,60 @@ class Amount(NamedTuple):
     sign: str | None
     # The other reading of a number such as 1.299, where neither locale nor currency settles it.
     alternative: Decimal | None = None
+    # Readings that no locale settles, such as the millions of "$5 m".
+    rivals: tuple[Decimal, ...] = ()
+    power: int = 0  # of ten, by its scale words
+    is_money: bool = False  # by its own sign, or by that of its range
+    is_readable: bool = True  # unlike "$3Q" and "401k", whose size is unknown
 
     @property
     def currencies(self) -> tuple[str, ...]:
         """Every currency that the sign can mean."""
         return SIGNS[self.sign] if self.sign else ()
 
+    @property
+    def other_value(self) -> Decimal | None:
+        """The likeliest other size that it can have."""
+        return self.alternative or next((rival for rival in self.rivals if rival > 0), None)
+
+    def readings(self, *, locale_is_sure: bool) -> list[Decimal]:
+        """Several where it is ambiguous, and none where it cannot be read."""
+        if not self.is_readable:
+            return []
+        # Money is seldom written with three decimals.
+        if not self.alternative or locale_is_sure or (self.sign and abs(self.value) > abs(self.alternative)):
+            return [self.value, *self.rivals]
+        return [self.value, self.alternative, *self.rivals]
+
+    def times(self, factor: int) -> "Amount":
+        def scaled(value: Decimal) -> Decimal:
+            product = value * factor
+            return Decimal(int(product)) if factor > 1 and product == int(product) else product
+
+        alternative = self.alternative and scaled(self.alternative)
+        rivals = tuple(map(scaled, self.rivals))
+        return self._replace(value=scaled(self.value), alternative=alternative, rivals=rivals)
+
 
 def find_amounts(text: str, locale: str | None = None, currency: str | None = None) -> list[Amount]:
     """Every whole number in the text, with or without a currency sign: 89.00 is not found in 189.00."""
-    amounts = []
+    amounts: list[Amount] = []
     taken = 0
-    for number in _NUMBER.finditer(text):
-        if number.start() >= taken and (amount := _amount_at(text, number, taken, locale, currency)):
+    for number in NUMBER.finditer(text):
+        if number.start() < taken or not (amount := _amount_at(text, number, taken, locale, currency)):
+            continue
+        last = amounts[-1] if amounts else None
+        taken = amount.end
+        lead = text[max(amount.start - 2, 0) : amount.start]
+        if last and _is_range(text, last, amount):
+            amounts[-1:] = _as_range(last, amount)
+        elif last and _continues(text, last, amount):
+            amounts[-1] = _as_sum(text, last, amount)
+        elif re.fullmatch(r"[\s(:]?[-−]", lead):
+            amounts.append(amount.times(-1))
+        elif amount.sign or not _CODE_START.fullmatch(lead):
             amounts.append(amount)
-            taken = amount.end
     return amounts
-
-
-def read_machine_amount(text: str) -> Decimal | None:
-    """An amount in the form that markup is meant to use: digits and at most one decimal point."""
-    return Decimal(text) if _MACHINE_NUMBER.fullmatch(text) else None
 
 
 def same_amount(first: object, second: object) -> bool:
@@ -106,15 +107,6 @@ def format_amount(value: Decimal) -> str:
     return f"{value:f}"
 
 
-def decimal_mark(locale: str | None) -> str | None:
-    """The locale's decimal separator, or None for an unknown locale."""
-    language, *rest = (locale or "").lower().replace("_", "-").split("-")
-    if language not in _COMMA_LANGUAGES and language not in _POINT_LANGUAGES:
-        return None
-    differs = not set(rest).isdisjoint(_REGIONS_THAT_DIFFER.get(language, "").split())
-    return "," if (language in _COMMA_LANGUAGES) != differs else "."
-
-
 def _amount_at(
     text: str, number: re.Match[str], taken: int, locale: str | None, currency: str | None
 ) -> Amount | None:
@@ -122,28 +114,81 @@ def _amount_at(
     digits = number[0]
     if start > taken and text[start - 1] in ".," and _opens_fraction(text, start - 1) and digits.isdecimal():
         digits, start = f"0.{digits}", start - 1
-    myriads = _MYRIADS.match(text, end)
-    scale = _SCALE.match(text, end)
-    end = myriads.end() if myriads else scale.end() if scale else end
-    sign: str | None
-    if before := _sign_before(text, start, taken):
-        sign, start = before
-    elif digits.replace(".", "").replace(" ", "").isdecimal() and (
-        cents := _CENTS_AFTER_SIGN.match(text, end)
-    ):
-        sign, end, digits = "€", cents.end(), digits + RAISED_CENTS + cents[1]
-    else:
-        sign, end = _sign_after(text, end, digits) or (None, end)
-    if not sign and _is_pence(text, number, locale, currency):
-        return Amount(Decimal(digits).scaleb(-2), start, end + 1, text[start : end + 1], "£")
-    readings = _readings(digits, locale, currency_code(sign) or currency)
-    if not readings:
+    sign, start = _sign_before(text, start, taken) or (None, start)
+    part = Decimal(0)
+    if fraction := _FRACTION.match(text, end):
+        part, end = Decimal(str(unicodedata.numeric(fraction[1]))), fraction.end()
+    powers, end = read_scale(text, end, locale, sign, lambda at: bool(_sign_after(text, at, digits)))
+    if not sign:
+        is_whole = end == number.end() and digits.replace(".", "").replace(" ", "").isdecimal()
+        if is_whole and (cents := _CENTS_AFTER_SIGN.match(text, end)):
+            sign, end, digits = "€", cents.end(), digits + RAISED_CENTS + cents[1]
+        elif after := _sign_after(text, end, digits):
+            sign, end = after
+            if powers == (0,):
+                powers, end = read_scale(text, end, locale, sign, lambda _: False)
+        elif _is_pence(text, number, locale, currency):
+            return Amount(
+                Decimal(digits).scaleb(-2), start, end + 1, text[start : end + 1], "£", is_money=True
+            )
+    if not (readings := read_digits(digits, locale, currency_code(sign) or currency)):
         return None
-    if myriads:
-        readings = [readings[0] * 10_000 + int((myriads[1] or "0").replace(",", ""))]
-    elif scale:
-        readings = [Decimal(int(min(readings).scaleb(_SCALES[scale[1]])))]
-    return Amount(readings[0], start, end, text[start:end], sign, *readings[1:])
+    is_readable = bool(powers) and not _has_unknown_size(text, start, end)
+    alternative = readings[1] if len(readings) > 1 else None
+    amount = Amount(
+        readings[0] + part if part else readings[0],
+        start,
+        end,
+        text[start:end],
+        sign,
+        alternative,
+        is_money=sign is not None,
+        is_readable=is_readable,
+    )
+    return _scaled(amount, powers) if any(powers) else amount
+
+
+def _has_unknown_size(text: str, start: int, end: int) -> bool:
+    return bool(_PENSION_PLAN.match(text, start)) or text.startswith(tuple("²³⁴⁵⁶⁹^"), end)
+
+
+def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
+    rivals = tuple(amount.times(10**power).value for power in powers[1:])
+    return amount.times(10 ** powers[0])._replace(rivals=rivals, power=powers[0])
+
+
+def _is_range(text: str, low: Amount, high: Amount) -> bool:
+    link = RANGE_LINK.fullmatch(text, low.end, high.start)
+    is_discount = low.is_money and text[high.end : high.end + 2].lstrip().startswith("%")
+    return link is not None and "\n" not in link[0] and not is_discount
+
+
+def _as_range(low: Amount, high: Amount) -> list[Amount]:
+    """In "€50-60k" the sign and the k count for both."""
+    if low.power == 0 < high.power and low.value * 10**high.power < high.value:
+        low = _scaled(low, (high.power,))
+    return [each._replace(is_money=low.is_money or high.is_money) for each in (low, high)]
+
+
+def _continues(text: str, last: Amount, amount: Amount) -> bool:
+    """Whether a number is the smaller part of the last, as in 1億2000万 and "1 crore 20 lakh"."""
+    if not 1 <= amount.value < 10**last.power or (last.sign and not last.text.startswith(last.sign)):
+        return False
+    gap = text[last.end : amount.start]
+    if amount.sign and amount.text.startswith(amount.sign):
+        return False  # "$1 million $500k" is two sums
+    return not gap or (gap == " " and (amount.power > 0 or amount.text.endswith(("円", "元", "원"))))
+
+
+def _as_sum(text: str, larger: Amount, smaller: Amount) -> Amount:
+    return larger._replace(
+        value=larger.value + smaller.value.copy_sign(larger.value),
+        end=smaller.end,
+        text=text[larger.start : smaller.end],
+        sign=larger.sign or smaller.sign,
+        power=smaller.power,
+        is_money=larger.is_money or smaller.is_money,
+    )
 
 
 def _is_pence(text: str, number: re.Match[str], locale: str | None, currency: str | None) -> bool:
@@ -186,7 +231,7 @@ def _sign_after(text: str, end: int, digits: str) -> tuple[str, int] | None:
 def _leads_next_number(text: str, sign: re.Match[str], digits: str) -> bool:
     """In "Pack of 10 £4.20" the sign is the second number's; in "80 € 64 €" it is the first's."""
     gap = text[sign.end() : sign.end() + 1].isspace()
-    following = _NUMBER.match(text, sign.end() + gap)
+    following = NUMBER.match(text, sign.end() + gap)
     if not following or sign[2] in _ONLY_AFTER:
         return False
     own = _SIGN_AFTER.match(text, following.end())
@@ -196,45 +241,3 @@ def _leads_next_number(text: str, sign: re.Match[str], digits: str) -> bool:
         return True
     same_line = text[sign.end()] != "\n"
     return same_line and digits.isdecimal() and not following[0].isdecimal()
-
-
-def _readings(digits: str, locale: str | None, currency: str | None) -> list[Decimal]:
-    """What a number can mean, the likeliest first. Dates and version numbers mean nothing."""
-    if len(digits) > MAX_DIGITS:
-        return []
-    if digits.isdecimal():
-        return [Decimal(digits)]
-    plain = digits.translate(_SEPARATORS).rstrip(".,")
-    whole, raised, cents = plain.partition(RAISED_CENTS)
-    if raised:
-        return [Decimal(re.sub(r"\D", "", whole) + "." + re.sub(r"\D", "", cents))]
-    *groups, last = re.split("[.,]", plain)
-    marks = re.findall("[.,]", plain)
-    if not marks:
-        return [Decimal(last)]
-    grouped, fractional = Decimal("".join(groups) + last), Decimal("".join(groups) + "." + last)
-    if len(marks) > 1:
-        if any(len(group) not in (2, 3) for group in groups[1:]) or len(groups[-1]) != 3:
-            return [grouped] if len(last) == 3 and {len(group) for group in groups[1:]} == {2} else []
-        return [grouped if len(last) == 3 and marks[-1] == marks[0] else fractional]
-    if len(last) != 3 or len(groups[0]) > 3 or int(groups[0]) == 0:
-        return [fractional]
-    if not digits[-1].isdecimal():
-        return [grouped]
-    return _three_digit_readings(grouped, fractional, marks[0], locale, currency)
-
-
-def _three_digit_readings(
-    grouped: Decimal, fractional: Decimal, mark: str, locale: str | None, currency: str | None
-) -> list[Decimal]:
-    """1.299 and 1,299 are thousands in one place and fractions in another."""
-    digits = minor_digits(currency) if currency else 2
-    local = decimal_mark(locale) if locale else None
-    if digits == 0:
-        return [grouped]
-    if digits == 3:
-        return [fractional] if mark in (local, ".") else [fractional, grouped]
-    if local is None:
-        return [grouped, fractional]
-    # Pages often declare a language whose separators they do not use.
-    return [fractional, grouped] if mark == local else [grouped]

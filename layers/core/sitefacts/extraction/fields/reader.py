@@ -17,8 +17,8 @@ from sitefacts.settings.rules import FieldRule, Recipe
 from sitefacts.values.currencies import currency_code
 from sitefacts.values.dates import find_dates, find_moments
 from sitefacts.values.lexicon import words_of, words_of_name
-from sitefacts.values.money import decimal_mark, find_amounts, read_machine_amount, same_amount
-from sitefacts.values.numbers import Number, find_numbers
+from sitefacts.values.money import Amount, find_amounts, same_amount
+from sitefacts.values.numbers import decimal_mark, read_as_thousands, read_machine_amount
 
 _PUNCTUATION = str.maketrans("‘’“”„‐‑–—−", '\'\'"""-----')
 # Scripts that put spaces between words, so that a word has edges.
@@ -126,14 +126,17 @@ class Reader:
         if not found:
             numbers = self.numbers(text)
             money = [number for number in numbers if number.is_money and priced_first]
-            found = [number.readings for number in money or numbers]
+            found = [self.readings(number) for number in money or numbers]
             if priced_first and not all(found):
                 return []  # the one that cannot be read may be the one that is meant
         typed = ([value for n in readings if (value := shape.number(n)) is not None] for readings in found)
         return [readings for readings in typed if readings]
 
-    def numbers(self, text: str) -> list[Number]:
-        return find_numbers(text, self._locale, self.recipe.currency, locale_is_sure=bool(self.recipe.locale))
+    def numbers(self, text: str) -> list[Amount]:
+        return find_amounts(text, self._locale, self.recipe.currency)
+
+    def readings(self, amount: Amount) -> list[Decimal]:
+        return amount.readings(locale_is_sure=bool(self.recipe.locale))
 
     def ruled_values(self, text: str, shape: Shape) -> list[Any]:
         """The values that the field's rule gives to words of the text."""
@@ -161,9 +164,8 @@ class Reader:
         if number is None:
             return []
         readings = [number]
-        # Markup is meant to use a decimal point, but sites that write 1.299 for thousands do so there too.
-        if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) and decimal_mark(self._locale) == ",":
-            readings.append(Decimal(int(number * 1000)))
+        if (thousands := read_as_thousands(text.removeprefix("-"))) and decimal_mark(self._locale) == ",":
+            readings.append(thousands)
         return [[-reading for reading in readings] if text.startswith("-") else readings]
 
     def _currencies(self, text: str) -> list[list[Any]]:

@@ -1,6 +1,5 @@
 """The amounts of money that a reader sees near the product."""
 
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
@@ -14,12 +13,11 @@ from sitefacts.extraction.product.price_words import BEFORE, CLASS_WORDS
 from sitefacts.extraction.product.region import Passage
 from sitefacts.html.text import JOINT, as_quote, text_prefix
 from sitefacts.values.lexicon import words_of, words_of_classes
-from sitefacts.values.money import Amount, find_amounts
+from sitefacts.values.money import RANGE_LINK, Amount, find_amounts
 
 MAX_MENTIONS = 30  # of a passage
 MAX_LABEL_WORDS = 4
 BEST_RATING = 5
-RANGE_LINK = re.compile(r"\s*(?:[-–—~〜～]|to|bis|à|a|tot|do|till|til|до|إلى)\s*", re.IGNORECASE)
 
 _NAMING_ATTRIBUTES = ("class", "id", "itemprop", "data-testid", "data-price-type")
 
@@ -65,7 +63,7 @@ class Mention:
 
     @property
     def value(self) -> Decimal:
-        return self.amount.value
+        return abs(self.amount.value)
 
     @property
     def distance(self) -> int:
@@ -89,7 +87,7 @@ class Mention:
     @property
     def claim(self) -> Claim:
         quote = as_quote(self.amount.text)
-        return Claim(self.value, TEXT, self.element, quote, "", self.amount.alternative, self.role.value)
+        return Claim(self.value, TEXT, self.element, quote, "", self.amount.other_value, self.role.value)
 
     def is_beside(self, other: "Mention") -> bool:
         gap = max(self.amount.start - other.amount.end, other.amount.start - self.amount.end)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from sitefacts.extraction.product.claims import TEXT, Claim
-from sitefacts.extraction.product.mentions import RANGE_LINK, Mention, Role, class_labels
+from sitefacts.extraction.product.mentions import Mention, Role, class_labels
 from sitefacts.extraction.product.price_words import AFTER, BEFORE, CONNECTIVES, UNITS, WAS_NOW_PAIRS
 from sitefacts.extraction.product.region import MAX_LABEL_CHARS, Region
 from sitefacts.html.text import JOINT, as_quote, text_prefix
 from sitefacts.values.currencies import SIGNS
 from sitefacts.values.lexicon import Phrase, count_words, words_of
+from sitefacts.values.money import RANGE_LINK
 
 # How many words may stand between a phrase and its amount.
 _REACH = {

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from turbohtml import Element
@@ -11,7 +10,8 @@ from turbohtml import Element
 from sitefacts.extraction.product.claims import Claim
 from sitefacts.html.text import tidy
 from sitefacts.values.currencies import currency_code, minor_digits
-from sitefacts.values.money import find_amounts, read_machine_amount
+from sitefacts.values.money import find_amounts
+from sitefacts.values.numbers import read_as_thousands, read_machine_amount
 
 MAX_VALUE_CHARS = 500
 
@@ -28,7 +28,6 @@ _PLACEHOLDERS = {
     "default title",
     "unknown",
 }
-_THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _WRITTEN_WITH_A_POINT = {"USD", "GBP", "CHF", "CAD", "AUD", "NZD", "INR", "CNY", "KWD", "BHD", "OMR", "JOD"}
 _AVAILABILITY = {
     word: state
@@ -87,13 +86,12 @@ class ClaimReader(NamedTuple):
         value, alternative = read_machine_amount(quote), None
         if value is None:
             amounts = find_amounts(quote, self.locale, currency)
-            if len({amount.value for amount in amounts}) != 1 or quote.startswith("-"):
+            if len({amount.value for amount in amounts}) != 1 or amounts[0].value < 0:
                 return None
-            value, alternative = amounts[0].value, amounts[0].alternative
-        elif _THOUSANDS_OR_FRACTION.fullmatch(quote) and currency not in _WRITTEN_WITH_A_POINT:
-            # Sites often copy the displayed form into their markup.
-            alternative = Decimal(quote.replace(".", ""))
-            if currency and minor_digits(currency) == 0:
+            value, alternative = amounts[0].value, amounts[0].other_value
+        elif currency not in _WRITTEN_WITH_A_POINT:
+            alternative = read_as_thousands(quote)
+            if alternative and currency and minor_digits(currency) == 0:
                 value, alternative = alternative, None
         return Claim(value, self.method, self.element, quote, path, alternative) if value else None
 

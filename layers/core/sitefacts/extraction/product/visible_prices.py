@@ -4,10 +4,10 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from sitefacts.extraction.product.mentions import RANGE_LINK, Mention, Role, find_mentions
+from sitefacts.extraction.product.mentions import Mention, Role, find_mentions
 from sitefacts.extraction.product.region import NEAR_HEADING, Region
 from sitefacts.extraction.product.roles import assign_roles
-from sitefacts.values.money import Amount, find_amounts
+from sitefacts.values.money import RANGE_LINK, Amount, find_amounts
 
 NEAR_PRICE = 150  # characters of visible text
 MAX_MENTIONS = 90
@@ -84,7 +84,7 @@ class VisiblePrices:
             each
             for each in self.having(Role.LIST, Role.REGULAR)
             if each.value > price.value
-            and each.amount.alternative is None
+            and each.amount.other_value is None
             and each.may_be_in(price.amount.currencies)
             and abs(each.distance - price.distance) <= NEAR_PRICE
             and self._has_same_basis(each, price)
@@ -149,7 +149,7 @@ class VisiblePrices:
 
     def _customary_reading(self, amount: Amount, currency: str | None) -> Decimal | None:
         """Tell 1.299 from 1,299 by the page's other amounts or by the custom of its currency."""
-        fraction, thousands = sorted((amount.value, amount.alternative or amount.value))
+        fraction, thousands = sorted((amount.value, amount.alternative or amount.value), key=abs)
         mark = "." if re.search(r"\d[.．]\d", amount.text) else ","
         marks = {found for each in self.mentions for found in _DECIMAL_MARK.findall(each.amount.text)}
         if len(marks) == 1:
@@ -202,7 +202,7 @@ def _unsigned_end(start: Mention) -> Mention | None:
         not link
         or not amounts
         or amounts[0].start
-        or amounts[0].alternative
+        or amounts[0].other_value
         or amounts[0].value <= start.value
     ):
         return None

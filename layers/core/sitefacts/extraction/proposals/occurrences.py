@@ -135,7 +135,7 @@ def _stands_alone(reader: Reader, visible: VisibleLines, shape: Shape, occurrenc
 
     def found_in(text: str) -> set[Any]:
         if shape.kind in NUMERIC:
-            return {tuple(number.readings) for number in reader.numbers(text) if number.is_money}
+            return {tuple(reader.readings(number)) for number in reader.numbers(text) if number.is_money}
         return set(map(tuple, reader.mentions(text, shape)))
 
     own, label = found_in(occurrence.evidence.quote), re.split(r"\d", occurrence.evidence.quote)[0]

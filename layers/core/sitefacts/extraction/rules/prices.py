@@ -15,7 +15,7 @@ from sitefacts.extraction.product.roles import assign_roles
 from sitefacts.html.text import VisibleText
 from sitefacts.html.visibility import is_hidden
 from sitefacts.values.lexicon import words_of
-from sitefacts.values.numbers import Number
+from sitefacts.values.money import Amount
 
 MAX_CHARS = 5000
 
@@ -44,7 +44,7 @@ def read_prices(reader: Reader, place: Element | str, field: str, *, hidden: boo
     amounts = _with_roles(reader, place, hidden)
     for roles in ROLES[field]:
         if numbers := [number for number, role in amounts if role in roles]:
-            return [reading for number in numbers for reading in number.readings if reading > 0]
+            return [reading for number in numbers for reading in reader.readings(number) if reading > 0]
     return []
 
 
@@ -54,27 +54,25 @@ def is_price_note(reader: Reader, element: Element, *, hidden: bool) -> bool:
     return bool(roles) and roles <= {Role.LIST, Role.SAVING}
 
 
-def _with_roles(reader: Reader, place: Element | str, hidden: bool) -> list[tuple[Number, Role]]:
+def _with_roles(reader: Reader, place: Element | str, hidden: bool) -> list[tuple[Amount, Role]]:
     element = place if isinstance(place, Element) else turbohtml.parse(html.escape(place)).root
     assert element is not None
     visible = VisibleText(element, skip=lambda inner: not hidden and is_hidden(inner), max_chars=MAX_CHARS)
     numbers = reader.numbers(visible.marked)
     numbers = [n for n in numbers if n.is_money] or [n for n in numbers if _is_bare_price(visible.marked, n)]
     passage = Passage(visible, element, 0, before=False)
-    mentions = [
-        Mention(n.amount, visible.element_around(n.amount.start, n.amount.end), passage) for n in numbers
-    ]
+    mentions = [Mention(n, visible.element_around(n.start, n.end), passage) for n in numbers]
     assign_roles(mentions, Region(reader.page, element))
     return [(number, mention.role) for number, mention in zip(numbers, mentions, strict=True)]
 
 
-def _is_bare_price(text: str, number: Number) -> bool:
+def _is_bare_price(text: str, number: Amount) -> bool:
     """Whether a number with no currency stands alone or among a price's words, unlike "Only 3 left"."""
-    before = words_of(re.split(r"\d", text[: number.amount.start])[-1])
+    before = words_of(re.split(r"\d", text[: number.start])[-1])
     after = words_of(re.split(r"\d", text[number.end :])[0])
-    if "%" in before[-1:] + after[:1] or re.match(r"0\d", number.amount.text) or ON_REQUEST.labels(text):
+    if "%" in before[-1:] + after[:1] or re.match(r"0\d", number.text) or ON_REQUEST.labels(text):
         return False
     label = next((phrase.label for phrase in BEFORE.find(before) if phrase.end == len(before)), None)
-    if number.amount.value.as_tuple().exponent == -2:
+    if number.value.as_tuple().exponent == -2:
         return bool(label or not before) and bool(not after or AFTER.opening(after) or BEFORE.opening(after))
     return label == "price" or not any(map(str.isalpha, text))

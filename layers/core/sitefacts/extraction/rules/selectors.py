@@ -16,7 +16,7 @@ from sitefacts.html.page import locate
 from sitefacts.html.text import VisibleText, tidy, visible_text
 from sitefacts.html.visibility import is_visible
 from sitefacts.settings.rules import FieldRule
-from sitefacts.values.money import read_machine_amount
+from sitefacts.values.numbers import read_machine_amount
 
 MAX_MATCHES = 1000
 MAX_RIVALS = 10

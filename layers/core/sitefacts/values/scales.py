@@ -1,0 +1,108 @@
+"""The words that multiply the number before them: 1.2 million, 45k, 12 lakh, 3千万."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sitefacts.values.currencies import SIGNS
+
+MAX_POWER = 12
+
+_SCALE_WORDS = {
+    3: "k thousand thousands tsd tausend mil mille mila duizend tusen tusind tys tis тыс тысяч тысячи тис "
+    "rb ribu nghìn ngàn ezer mii χιλ אלף พัน ألف हज़ार हजार 千 천",
+    4: "万 萬 만 หมื่น",
+    5: "lakh lakhs lac lacs lpa लाख แสน",
+    6: "million millions millionen mio mill mn mln millón millones milhão milhões milione milioni miljoen "
+    "miljon miljoner millioner milion miliony milionów milionů milyon млн миллион миллиона миллионов jt juta "
+    "triệu millió milioane miljoonaa milj мільйон мільйонів εκατ מיליון ล้าน مليون 百万 百萬 백만",
+    7: "crore crores करोड़",
+    8: "億 亿 억",
+    9: "billion billions bn bln mrd mld md mds mdr milliard milliards milliarde milliarden miliardo miliardi "
+    "milliárd miliarde miljardia мільярд мільярдів מיליארד tỉ "
+    "miljard miljarder miliard bilhão bilhões milyar miliar млрд миллиард миллиарда миллиардов tỷ مليار",
+    12: "trillion trillions tn trn billionen billón billones трлн 兆",
+}
+_POWERS = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
+# These are scales only in money: 5m is a length, and 2T a weight.
+_POWERS_IN_MONEY = {"l": 5, "m": 6, "mm": 6, "cr": 7, "b": 9, "t": 12, "kpa": 3}
+_IN_MONEY_WHEN_SPACED = {"m", "b", "cr"}
+# Ordinary words in other languages.
+_POWERS_BY_LANGUAGE = {
+    "es": {"mil": 3},
+    "pt": {"mil": 3},
+    "ca": {"mil": 3},
+    "cs": {"mil": 6},
+    "sk": {"mil": 6},
+    "tr": {"bin": 3},
+    "vi": {"tr": 6},
+    "da": {"mia": 9},
+}
+# After a space, these also open names: "$12 K Cups", "$30 Mill Creek".
+_ALSO_IN_NAMES = {"k", "mil", "mill", "mille", "mila", "md", "mds", "mn", "tn", "tis", "lac"}
+_NOTES = {"pa", "ph", "pd", "pw", "pm", "pcm", "pp", "per", "ea", "inc", "ex", "off", "vat", "ht", "ttc"}
+_LONG_SCALE = ("de", "fr", "da", "nb", "no")  # where a billion is a million millions
+
+_IDEOGRAPH = "百[万萬]|백만|[千万萬億亿兆천만억]"
+_WORD = re.compile(rf"([ \u2063]?)({_IDEOGRAPH}|พัน|หมื่น|แสน|ล้าน|[A-Za-zÀ-ɏΆ-ӿא-תء-يऀ-ॣḀ-ỿ]++(?![²³]))")
+_OPENS_WORD = re.compile(rf"(?:{_IDEOGRAPH})(?![円元원]|{_IDEOGRAPH})[^\W\d]")  # as 万 in 万年筆, a pen
+_INITIALS = re.compile(r"[^\W\d]\.[^\W\d]")  # M.R.P.
+_REST_OF_NAME = re.compile(r"-[^\W\d]| (?![A-Z]{3}\b|Euro)[A-Z]")
+
+
+class Scale(NamedTuple):
+    # The powers of ten that the words can stand for. With none at all, the number's size is unknown.
+    powers: tuple[int, ...]
+    end: int
+
+
+def read_scale(
+    text: str, at: int, locale: str | None, sign: str | None, is_sign_at: Callable[[int], bool]
+) -> Scale:
+    """The scale words from an offset on. `sign` is the number's currency sign, if one has come yet."""
+    scale = Scale((0,), at)
+    while scale.powers[0] < MAX_POWER and (word := _WORD.match(text, scale.end)):  # "mil millones" is two
+        if not _may_be_scale(text, word):
+            break
+        end = word.end() + (text.startswith(".", word.end()) and is_sign_at(word.end() + 1))
+        powers = _powers(word, (locale or "")[:2].lower(), sign, leads_sign=is_sign_at(end))
+        if powers == (0,) or (scale.end > at and len(powers) != 1):
+            break
+        if word[1] and word[2].lower() in _ALSO_IN_NAMES and _REST_OF_NAME.match(text, end):
+            powers = powers if is_sign_at(end) else tuple(dict.fromkeys((0, *powers)))
+        scale = Scale(tuple(scale.powers[0] + power for power in powers), end if powers else at)
+        if len(powers) != 1:
+            break
+    return scale
+
+
+def _may_be_scale(text: str, word: re.Match[str]) -> bool:
+    if re.fullmatch(_IDEOGRAPH, word[2]):
+        follows_sign = text[word.start() - 1] in "円元원"
+        return not follows_sign and not (word[1] and _OPENS_WORD.match(text, word.start(2)))
+    return word[2] not in SIGNS and not _INITIALS.match(text, word.start(2))
+
+
+def _powers(word: re.Match[str], language: str, sign: str | None, *, leads_sign: bool) -> tuple[int, ...]:
+    is_spaced, lowered = bool(word[1]), word[2].lower()
+    if power := _POWERS_BY_LANGUAGE.get(language, {}).get(lowered):
+        return (power,)
+    if lowered in ("billion", "billions") and language in _LONG_SCALE:
+        return 9, 12
+    if lowered == "mil":
+        return (6,) if sign else (0, 3, 6)
+    if lowered in _POWERS:
+        return (_POWERS[lowered],)
+    if lowered[0] in "kmt" and word[2][1:] in ("EUR", "CHF", "USD", "SEK", "NOK", "DKK", "kr"):
+        return (6 if lowered[0] == "m" else 3,)
+    is_foreign = lowered in ("l", "cr") and not (sign and "INR" in SIGNS[sign])  # lakh and crore
+    if (power := _POWERS_IN_MONEY.get(lowered)) and not is_foreign:
+        if leads_sign and not sign:
+            power = 3 if lowered == "t" else power  # 45 T€ is German for thousands
+            return (power,)
+        if sign and (not is_spaced or lowered == "cr"):
+            return (power,)
+        if word[2] in ("M", "B") or (sign and lowered in _IN_MONEY_WHEN_SPACED):
+            return 0, power
+    is_unknown = sign and not is_spaced and len(lowered) <= 3 and lowered not in _NOTES
+    return () if is_unknown else (0,)
