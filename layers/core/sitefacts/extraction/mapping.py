@@ -5,12 +5,13 @@ from typing import Any
 import msgspec
 
 from sitefacts.domain.verdicts import Doubt, EvidenceCheck, Extraction
-from sitefacts.extraction.fields.findings import Finding, Reading, brief, join_object, unmatched_doubt
+from sitefacts.extraction.fields.findings import brief, join_object, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import fields_for, find_violation, shape_of
 from sitefacts.extraction.proposals.model import check_answer
 from sitefacts.extraction.proposals.provider import check_proposal
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
+from sitefacts.extraction.results import Finding, Reading
 from sitefacts.extraction.rules.by_name import read_by_name
 from sitefacts.extraction.rules.selectors import apply_rule
 from sitefacts.settings.rules import Recipe

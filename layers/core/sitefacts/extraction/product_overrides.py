@@ -4,12 +4,13 @@ from decimal import Decimal
 from typing import Any
 
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, EvidenceCheck, Extraction
-from sitefacts.extraction.fields.findings import Finding, Reading, brief, unmatched_doubt
+from sitefacts.extraction.fields.findings import brief, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader, fold, same
 from sitefacts.extraction.fields.schemas import fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.reader import find_product, read_product, reject
+from sitefacts.extraction.results import Finding, Reading
 from sitefacts.html.page import locate
 from sitefacts.values.money import find_amounts
 from sitefacts.values.numbers import read_machine_amount

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from turbohtml import Element
 
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
-from sitefacts.extraction.fields.findings import Finding
+from sitefacts.extraction.results import Finding
 from sitefacts.html.page import locate
 from sitefacts.values.money import format_amount
 

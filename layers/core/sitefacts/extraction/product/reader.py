@@ -1,7 +1,6 @@
 """The main product of a page, with evidence for each field."""
 
 from sitefacts.domain.verdicts import Doubt, Extraction
-from sitefacts.extraction.fields.findings import Reading
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
 from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Classifier
 from sitefacts.extraction.product.currency import expected_currency, settle_currency
@@ -19,6 +18,7 @@ from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product.stock import UNAVAILABLE, settle_availability
 from sitefacts.extraction.product.variants import choose
 from sitefacts.extraction.product.visible_prices import VisiblePrices
+from sitefacts.extraction.results import Reading
 from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
 

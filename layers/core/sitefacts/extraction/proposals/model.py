@@ -5,11 +5,12 @@ import re
 from typing import Any
 
 from sitefacts.domain.verdicts import Doubt, Evidence
-from sitefacts.extraction.fields.findings import Finding, brief
+from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
 from sitefacts.extraction.proposals.occurrences import weigh
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
+from sitefacts.extraction.results import Finding
 from sitefacts.settings.rules import ModelSettings
 
 PROMPT_VERSION = "1"

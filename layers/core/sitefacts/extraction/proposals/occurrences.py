@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
-from sitefacts.extraction.fields.findings import Finding, brief
+from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.labels import is_answer, looseness, verdict
 from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.proposals.layout import Zone
 from sitefacts.extraction.proposals.visible_lines import Clause, VisibleLines
+from sitefacts.extraction.results import Finding
 from sitefacts.html.linked_data import scalars
 from sitefacts.values.lexicon import words_of_name
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 from sitefacts.domain.verdicts import Doubt
-from sitefacts.extraction.fields.findings import Finding, brief
+from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.proposals.occurrences import weigh
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
+from sitefacts.extraction.results import Finding
 
 
 def check_proposal(

@@ -1,9 +1,9 @@
 """Fields with no rule and no mapper, read by their own names from the page's structured data."""
 
 from sitefacts.domain.verdicts import Doubt
-from sitefacts.extraction.fields.findings import Finding
 from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
+from sitefacts.extraction.results import Finding
 from sitefacts.extraction.rules.paths import follow
 from sitefacts.extraction.rules.selectors import MAX_RIVALS, apply_rule, one_of
 from sitefacts.html.linked_data import Datum

@@ -6,9 +6,10 @@ from typing import Any
 from turbohtml import Element
 
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
-from sitefacts.extraction.fields.findings import Finding, brief, join_object
+from sitefacts.extraction.fields.findings import brief, join_object
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
+from sitefacts.extraction.results import Finding
 from sitefacts.extraction.rules.paths import follow
 from sitefacts.extraction.rules.prices import ROLES, is_price_note, read_prices
 from sitefacts.html.linked_data import Datum
