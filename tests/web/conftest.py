@@ -16,8 +16,8 @@ def rig(local_rig):
 def console(rig, tmp_path):
     console = Console(open_dataset(store=tmp_path / "store"))
     yield console
-    console.finish()
-    console.store.table.close()
+    console.dataset.background.wait()
+    console.dataset.store.table.close()
 
 
 @pytest.fixture

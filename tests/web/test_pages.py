@@ -9,7 +9,6 @@ from sitefacts.domain.clock import DAY
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import Poison, record_poison
-from sitefacts.web import listing
 from sitefacts.web.formats import web_link
 from sitefacts.web.highlights import highlighted
 from testkit.embeddings import Embeddings
@@ -57,7 +56,7 @@ def test_an_empty_dataset_has_every_page(client, path):
 
 
 def test_records_are_filtered_and_paged_both_ways(client, rig, site, monkeypatch):
-    monkeypatch.setattr(listing, "PAGE_SIZE", 2)
+    monkeypatch.setattr("sitefacts.web.pages.PAGE_SIZE", 2)
     pages = dict.fromkeys(["a", "a1", "a2", "b", "c"], product_page()) | {"b": mismatch()}
     rig.run(serve(site, **pages))
 
@@ -102,7 +101,7 @@ def test_a_form_from_before_the_latest_attempt_is_refused(client, rig, site, des
     rig.clock.time = time.time()
     rig.run(serve(site, a=mismatch("7.90")), refresh=True)
     after = read(post(client, desk_path, form, action="accept", scope=scope))
-    assert "Refused a. It has moved on" in texts(after, ".notice.bad")[0]
+    assert "It has moved on" in texts(after, ".notice.bad")[0]
     assert waiting(rig) == {"evidence_mismatch": left}
 
 
@@ -112,13 +111,13 @@ def test_a_rule_is_remembered_and_withdrawn_only_after_its_preview(client, conso
     )
     assert (texts(preview, "td:first-child"), waiting(rig)) == (["a", "b"], {"evidence_mismatch": 2})
     post(client, desk_path, form_of(preview), confirmed="yes")
-    console.finish()
+    console.dataset.background.wait()
     assert waiting(rig) == {}
 
     preview = read(post(client, "/review/rules", form_of(read(client.get("/review")))))
     assert saved_settings(rig.store, rig.name).learned
     post(client, "/review/rules", form_of(preview), confirmed="yes")
-    console.finish()
+    console.dataset.background.wait()
     assert waiting(rig) == {"evidence_mismatch": 1}
 
 
@@ -130,7 +129,7 @@ def test_a_failed_source_shows_the_page_that_it_got_and_is_retried(client, conso
     assert not page.select("[value=accept]")
     serve(site, a=product_page())
     post(client, path, form_of(page), action="retry")
-    console.finish()
+    console.dataset.background.wait()
     assert rig.record("a")["status"] == "fresh"
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from sitefacts.api import BadInput, SitefactsError
 from sitefacts.cli.output import warn
-from sitefacts.domain.errors import BadInput, SitefactsError
 from sitefacts.version import __version__
 
 # A module is imported only when its command runs, so the summaries for `--help` stand here.

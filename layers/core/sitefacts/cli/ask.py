@@ -16,9 +16,7 @@ def command(dataset: Dataset, words: tuple[str, ...], groups: list[str], as_json
     \b
     sitefacts ask "How long do I have to return an order?"
     """
-    from sitefacts.pipeline.search.queries import ask
-
-    answer = ask(dataset.store, dataset.name, " ".join(words), groups=groups)
+    answer = dataset.ask(" ".join(words), groups=groups)
     warn_if_behind(dataset)
     if as_json:
         return emit([answer])

@@ -1,9 +1,8 @@
 import click
 
-from sitefacts.api import Dataset
+from sitefacts.api import Dataset, Json
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, shortened, warn
-from sitefacts.pipeline.changes import ChangeLine, changes
 
 
 @click.command("changes")
@@ -16,19 +15,19 @@ def command(dataset: Dataset, since: str | None, as_json: bool) -> None:
     sitefacts changes --since 2027-01-31
     sitefacts changes --json --since c0000000012-03-00000
     """
-    lines = changes(dataset.store, dataset.name, since)
+    lines = dataset.changes(since)
     if as_json:
         return emit(lines)
     line = None
     for line in lines:
-        say(f"{line.at[:19]}Z  {line.id}  {_described(line)}")
+        say(f"{line['at'][:19]}Z  {line['id']}  {_described(line)}")
     return warn(
-        f"For what follows: {suggestion('changes', '--since', line.cursor)}" if line else "No changes."
+        f"For what follows: {suggestion('changes', '--since', line['cursor'])}" if line else "No changes."
     )
 
 
-def _described(line: ChangeLine) -> str:
-    if line.field is None:
-        return line.kind
-    share = "" if line.relative_change is None else f" ({line.relative_change:+.1%})"
-    return f"{line.field}: {shortened(line.old)} -> {shortened(line.new)}{share}"
+def _described(line: Json) -> str:
+    if line["field"] is None:
+        return str(line["kind"])
+    share = "" if line["relative_change"] is None else f" ({line['relative_change']:+.1%})"
+    return f"{line['field']}: {shortened(line['old'])} -> {shortened(line['new'])}{share}"

@@ -6,7 +6,6 @@ import click
 from sitefacts.api import Dataset
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say
-from sitefacts.extraction.golden import check_cases
 
 
 @click.command("check")
@@ -18,7 +17,7 @@ def command(dataset: Dataset, folder: Path, as_json: bool) -> None:
     \b
     sitefacts check golden/
     """
-    checked = list(check_cases(folder, dataset.settings().recipe_for))
+    checked = dataset.check(folder)
     failed = [case for case in checked if case.differences]
     if as_json:
         emit(

@@ -1,10 +1,13 @@
+from __future__ import annotations
+
 import shlex
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from sitefacts.api import Dataset
+from sitefacts.api import Dataset, SitefactsError
 from sitefacts.cli.hits import show_answer, show_hits
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say, table
@@ -12,8 +15,9 @@ from sitefacts.cli.summary import describe_outcomes
 from sitefacts.demo import library, shop
 from sitefacts.demo.server import serving
 from sitefacts.demo.stage import Stage
-from sitefacts.domain.errors import SitefactsError
-from sitefacts.pipeline.runs.summary import RunSummary
+
+if TYPE_CHECKING:
+    from sitefacts.api.results import RunSummary
 
 DEMO_STORE = "sitefacts-demo"
 

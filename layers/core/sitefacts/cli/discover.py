@@ -1,23 +1,22 @@
+from __future__ import annotations
+
 import csv
-import os
 import sys
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.cli.discovery import show_discovery
+from sitefacts.api.discovery import REVIEW, described
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, progress_bars, say, warn
-from sitefacts.domain.discoveries import REVIEW
-from sitefacts.domain.errors import BadInput
-from sitefacts.manifests import write_manifest
-from sitefacts.manifests.formats import format_of
-from sitefacts.pipeline.discovery.coverage import described
-from sitefacts.pipeline.discovery.survey import Survey
+from sitefacts.cli.summary import show_discovery
+
+if TYPE_CHECKING:
+    from sitefacts.api.results import Survey
 
 _PATTERNS_SHOWN = 20
 
@@ -52,29 +51,19 @@ def command(dataset: Dataset, url: str, output: Path | None, as_json: bool, **sc
     sitefacts discover https://shop.example.com --include '/products/*' --output sources.csv
     sitefacts discover https://example.com/docs/ --crawl
     """
-    if output:
-        _check_writable(output)
+    existed = output is not None and output.exists()
     with progress_bars() as progress:
-        survey = dataset.discover(url, progress=progress, **scope)
+        survey = dataset.discover(url, output=output, progress=progress, **scope)
     report = survey.report
     if output is None:
         emit(survey.rows()) if as_json else _print_csv(survey)
-    elif report.discovered or not output.exists():  # a site that is down costs nobody their manifest
-        write_manifest(survey.rows(), output)
-    else:
+    elif existed and not report.discovered:
         warn(f"Nothing was found, so {output} is left as it was.")
     if output and as_json:
         emit([described(report) | {"patterns": survey.patterns(), "duplicate_canonical": survey.duplicates}])
     else:
         _show(survey, output, say if output else warn)
     sys.exit(0 if report.complete else NOT_WHOLE)
-
-
-def _check_writable(output: Path) -> None:
-    """Before a crawl that may take hours."""
-    format_of(output.name)
-    if not (output.parent.is_dir() and os.access(output.parent, os.W_OK)):
-        raise BadInput(f"{output} cannot be written: its folder is missing or read-only.")
 
 
 def _print_csv(survey: Survey) -> None:

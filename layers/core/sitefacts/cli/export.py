@@ -3,8 +3,8 @@ import sys
 import click
 
 from sitefacts.api import Dataset
+from sitefacts.api.exports import FORMATS, Rows
 from sitefacts.cli.options import on_dataset
-from sitefacts.pipeline.export.exporting import FORMATS, Rows
 
 
 @click.command("export")

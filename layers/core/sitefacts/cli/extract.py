@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 
 import click
 
@@ -7,7 +6,6 @@ from sitefacts.api import Dataset
 from sitefacts.cli.fields import show_candidates, show_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset
 from sitefacts.cli.output import emit, say
-from sitefacts.pipeline.worker.preview import try_page
 
 
 @click.command("extract")
@@ -27,9 +25,7 @@ def command(
     """
     if url is None and "://" not in page:
         raise click.UsageError("Give a URL, or a saved file together with --url.")
-    result = try_page(
-        url or page, dataset.settings(), saved=Path(page) if url else None, sku=sku, variant=variant
-    )
+    result = dataset.extract(url or page, saved=page if url else None, sku=sku, variant=variant)
     account = result.model_dump(mode="json")
     if as_json:
         emit([account])

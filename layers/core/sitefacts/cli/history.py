@@ -1,9 +1,9 @@
 import click
 
 from sitefacts.api import Dataset
+from sitefacts.api.display import differences
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say, shortened, table
-from sitefacts.domain.comparison import differences
 
 
 @click.command("history")

@@ -1,14 +1,18 @@
 """What `search` and `ask` share."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
 from sitefacts.api import Dataset
+from sitefacts.api.display import plain_text
 from sitefacts.cli.options import suggestion
 from sitefacts.cli.output import cell, say, shortened, warn
-from sitefacts.documents.markdown import plain_text
-from sitefacts.pipeline.search.index_state import is_behind
-from sitefacts.search.answers import Answer
-from sitefacts.search.citations import Cited, Hit
+
+if TYPE_CHECKING:
+    from sitefacts.api.results import Answer, Cited, Hit
 
 _REASONS = {
     "nothing_found": "there is no passage that you may see",
@@ -56,5 +60,5 @@ def _citation(cited: Cited) -> str:
 
 
 def warn_if_behind(dataset: Dataset) -> None:
-    if is_behind(dataset.store, dataset.name):
+    if dataset.index_state().behind:
         warn(f"Some changes are not indexed yet. If no run is under way, start one: {suggestion('run')}")

@@ -1,18 +1,13 @@
 import os
 import sys
-from typing import Any
 
 import click
 
-from sitefacts.api import Dataset
+from sitefacts.api import BadInput, Dataset, Json
+from sitefacts.api.monitors import Plan
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, progress_bars, say, table, warn
 from sitefacts.cli.summary import show_summary
-from sitefacts.domain.clock import timestamp
-from sitefacts.domain.errors import BadInput, SitefactsError
-from sitefacts.pipeline.monitors.change_events import candidates
-from sitefacts.pipeline.monitors.polling import Watch, poll
-from sitefacts.pipeline.monitors.watchlist import Choice, Difference, Watchlist
 
 _SHOWN = 20
 
@@ -31,29 +26,13 @@ def command() -> None:
     """
 
 
-def _watchlist(dataset: Dataset, webhook_url: str | None = None) -> Watchlist:
-    deployment = dataset.deployment
-    return Watchlist(dataset.store, dataset.name, deployment.secret, webhook_url or deployment.webhook_url)
-
-
-def _line(watch: Watch) -> dict[str, Any]:
-    return {
-        "monitor": watch.monitor,
-        "status": watch.status,
-        "every_minutes": watch.every_minutes,
-        "heard_by": "webhook" if watch.webhook_url else "polling",
-        "url": watch.url,
-        "problem": watch.problem,
-    }
-
-
-def _report(action: str, watch: Watch, as_json: bool) -> None:
-    line = _line(watch)
+def _report(line: Json, as_json: bool) -> None:
     if as_json:
-        emit([{"action": action} | line])
+        emit([line])
     else:
-        heard = "" if action == "deleted" else f", heard by {line['heard_by']}"
-        say(f"{action.capitalize()} {watch.monitor or 'an unfinished monitor'} for {watch.url}{heard}")
+        heard = "" if line["action"] == "deleted" else f", heard by {line['heard_by']}"
+        monitor = line["monitor"] or "an unfinished monitor"
+        say(f"{line['action'].capitalize()} {monitor} for {line['url']}{heard}")
 
 
 @command.command("sync")
@@ -83,29 +62,29 @@ def sync(
     """
     if not all("=" in label for label in labels):
         raise BadInput("Write a label as NAME=VALUE.")
-    choice = Choice(ids, [host.lower() for host in hosts], dict(label.split("=", 1) for label in labels))
-    watchlist = _watchlist(dataset, webhook_url)
-    difference = watchlist.compare(choice, round(every_hours * 60))
-    _show_plan(difference, as_json)
-    if dry_run or not (difference.create or difference.delete):
+    named = dict(label.split("=", 1) for label in labels)
+    plan = dataset.monitors.plan(
+        ids, hosts=hosts, labels=named, every_hours=every_hours, webhook_url=webhook_url
+    )
+    _show_plan(plan, as_json)
+    if dry_run or not (plan.create or plan.delete):
         return
     if not (yes or _confirmed()):
         raise BadInput("Nothing was changed. To go ahead without being asked, add --yes.")
-    for action, watch in watchlist.apply(difference):
-        _report(action, watch, as_json)
+    plan.apply(lambda line: _report(line, as_json))
 
 
-def _show_plan(difference: Difference, as_json: bool) -> None:
-    create, delete = difference.create, [watch.url for watch in difference.delete.values()]
-    if difference.private:
-        warn(f"Left out, as not public: {len(difference.private):,}, such as {difference.private[0]}.")
+def _show_plan(plan: Plan, as_json: bool) -> None:
+    create, delete = plan.create, plan.delete
+    if plan.private:
+        warn(f"Left out, as not public: {len(plan.private):,}, such as {plan.private[0]}.")
     if as_json:
-        costs = {"credits_now": difference.credits_now, "credits_a_month": difference.credits_a_month}
-        emit([{"action": "plan", "create": create, "delete": delete, "keep": difference.kept} | costs])
+        costs = {"credits_now": plan.credits_now, "credits_a_month": plan.credits_a_month}
+        emit([{"action": "plan", "create": create, "delete": delete, "keep": plan.keep} | costs])
         return
     table([*(("create", url) for url in create[:_SHOWN]), *(("delete", url) for url in delete[:_SHOWN])])
-    say(f"Monitors to create: {len(create):,}, to delete: {len(delete):,}, to keep: {difference.kept:,}.")
-    say(f"Credits: {difference.credits_now:,} now, then about {difference.credits_a_month:,} a month.")
+    say(f"Monitors to create: {len(create):,}, to delete: {len(delete):,}, to keep: {plan.keep:,}.")
+    say(f"Credits: {plan.credits_now:,} now, then about {plan.credits_a_month:,} a month.")
 
 
 def _confirmed() -> bool:
@@ -123,8 +102,7 @@ def list_monitors(dataset: Dataset, as_json: bool) -> None:
     \b
     sitefacts monitors list
     """
-    watches = sorted(_watchlist(dataset).current().values(), key=lambda watch: watch.url or "")
-    lines = [_line(watch) for watch in watches]
+    lines = dataset.monitors.current()
     if as_json:
         emit(lines)
     elif lines:
@@ -146,7 +124,7 @@ def add(dataset: Dataset, monitor_id: str, webhook_url: str | None, as_json: boo
     sitefacts monitors add mon_123
     """
     secret = os.environ.get("CONTEXT_DEV_WEBHOOK_SECRET", "").strip() or None
-    _report("added", _watchlist(dataset, webhook_url).add(monitor_id, secret), as_json)
+    _report(dataset.monitors.add(monitor_id, webhook_url=webhook_url, secret=secret), as_json)
 
 
 @command.command("delete")
@@ -161,8 +139,7 @@ def delete(dataset: Dataset, monitor_ids: tuple[str, ...], every: bool, as_json:
     """
     if every == bool(monitor_ids):
         raise BadInput("Give the monitors' ids, or --all.")
-    for watch in _watchlist(dataset).delete(None if every else monitor_ids):
-        _report("deleted", watch, as_json)
+    dataset.monitors.delete(None if every else monitor_ids, lambda line: _report(line, as_json))
 
 
 @command.command("poll")
@@ -173,20 +150,15 @@ def poll_monitors(dataset: Dataset, as_json: bool) -> None:
     \b
     sitefacts monitors poll
     """
-    store, name = dataset.store, dataset.name
-    polled = poll(store, name, dataset.deployment.secret)
-    if polled.problem:
-        raise SitefactsError(polled.problem)
-    for watch in polled.stopped:
-        warn(f"The monitor {watch.monitor} for {watch.url} is {watch.status}. {watch.problem or ''}")
-    runs = filter(None, (store.runs(name).value(row.value) for row in store.open_runs(name).scan()))
     with progress_bars() as progress:
-        summaries = [dataset.carry_out(run.id, progress) for run in list(runs) if run.trigger == "monitor"]
+        summaries, stopped = dataset.monitors.poll(progress)
+    for line in stopped:
+        warn(f"The monitor {line['monitor']} for {line['url']} is {line['status']}. {line['problem'] or ''}")
     for summary in summaries:
         show_summary(dataset, summary, as_json)
     if not (summaries or as_json):
         say("No monitor has seen a new change to a source.")
-    sys.exit(0 if all(summary.whole for summary in summaries) and not polled.stopped else NOT_WHOLE)
+    sys.exit(0 if all(summary.whole for summary in summaries) and not stopped else NOT_WHOLE)
 
 
 @command.command("candidates")
@@ -197,8 +169,8 @@ def list_candidates(dataset: Dataset, as_json: bool) -> None:
     \b
     sitefacts monitors candidates > new-pages.txt
     """
-    found = sorted(candidates(dataset.store, dataset.name), key=lambda each: each.url)
+    found = dataset.monitors.candidates()
     if as_json:
-        emit({"url": each.url, "monitor": each.monitor, "seen_at": timestamp(each.seen_at)} for each in found)
+        emit(found)
     else:
-        table([each.url] for each in found)
+        table([each["url"]] for each in found)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.api import Progress
 
 # Control characters but the newline, and the marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,7 +28,7 @@ def warn(text: str) -> None:
 
 def emit(values: Iterable[Any]) -> None:
     """JSON Lines."""
-    from sitefacts.pipeline.core.json_lines import json_line
+    from sitefacts.api.display import json_line
 
     sys.stdout.flush()
     sys.stdout.buffer.writelines(map(json_line, values))

@@ -2,7 +2,7 @@ import click
 import msgspec
 
 from sitefacts.api import Dataset
-from sitefacts.aws.storage import readers
+from sitefacts.api.readers import Reader
 from sitefacts.cli.options import on_dataset
 
 
@@ -24,7 +24,7 @@ def command() -> None:
 @on_dataset
 def grant(dataset: Dataset, arn: str, groups: tuple[str, ...], as_json: bool) -> None:
     """Let a role or user search, in these groups and no others."""
-    _show(readers.grant(dataset.store, dataset.name, arn, groups), as_json)
+    _show(dataset.readers.grant(arn, groups), as_json)
 
 
 @command.command("revoke")
@@ -32,16 +32,16 @@ def grant(dataset: Dataset, arn: str, groups: tuple[str, ...], as_json: bool) ->
 @on_dataset
 def revoke(dataset: Dataset, arn: str, as_json: bool) -> None:
     """Stop a role or user from searching, at once."""
-    readers.revoke(dataset.store, dataset.name, arn)
+    dataset.readers.revoke(arn)
 
 
 @command.command("list")
 @on_dataset
 def list_readers(dataset: Dataset, as_json: bool) -> None:
     """List the readers and their groups."""
-    for reader in readers.readers_of(dataset.store, dataset.name):
+    for reader in dataset.readers:
         _show(reader, as_json)
 
 
-def _show(reader: readers.Reader, as_json: bool) -> None:
+def _show(reader: Reader, as_json: bool) -> None:
     click.echo(msgspec.json.encode(reader) if as_json else f"{reader.principal}  {'|'.join(reader.groups)}")

@@ -18,9 +18,7 @@ def command(dataset: Dataset, words: tuple[str, ...], limit: int, groups: list[s
     sitefacts search "maximum torque"
     sitefacts search E-4012 --group engineering --limit 3
     """
-    from sitefacts.pipeline.search.queries import search
-
-    hits = search(dataset.store, dataset.name, " ".join(words), limit=limit, groups=groups)
+    hits = dataset.search(" ".join(words), limit=limit, groups=groups)
     warn_if_behind(dataset)
     if as_json:
         return emit(hits)

@@ -1,9 +1,8 @@
 import click
 
-from sitefacts.api import Dataset
+from sitefacts.api import Dataset, needs_extra
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say, warn
-from sitefacts.domain.errors import needs_extra
 
 
 @click.command("serve")
@@ -21,8 +20,7 @@ def command(dataset: Dataset, port: int, as_json: bool) -> None:
         from sitefacts.web.console import Console
         from sitefacts.web.server import listen
 
-    console = Console(dataset)
-    server = listen(console, port)
+    server = listen(Console(dataset), port)
     url = f"http://127.0.0.1:{server.getsockname()[1]}/"
     if as_json:
         emit([{"url": url}])
@@ -30,6 +28,6 @@ def command(dataset: Dataset, port: int, as_json: bool) -> None:
         say(f"The console of {dataset.name} is at {url}")
     warn("Ctrl-C stops it.")
     server.run()
-    if console.working:
+    if dataset.background.working:
         warn("Finishing the work that your last decisions started. Ctrl-C again leaves it for later.")
-        console.finish()
+        dataset.background.wait()

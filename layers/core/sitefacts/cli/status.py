@@ -1,12 +1,10 @@
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.cli.discovery import show_discovery
+from sitefacts.api.status import BREAKDOWNS, Coverage, Figures, Health, Report, RunProgress, Status
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
-from sitefacts.cli.summary import describe_outcomes
-from sitefacts.pipeline.reporting.reports import BREAKDOWNS, Figures, Report
-from sitefacts.pipeline.reporting.status import Coverage, Health, RunProgress, Status, status
+from sitefacts.cli.summary import describe_outcomes, show_discovery
 
 _MOST_LINES = 10
 _STAGES = ("submitted", "retrieved", "meaningful", "schema_valid", "accepted")
@@ -23,7 +21,7 @@ def command(dataset: Dataset, run_id: str | None, by: str | None, as_json: bool)
     sitefacts status
     sitefacts status --by template
     """
-    found = status(dataset.store, dataset.name, run_id)
+    found = dataset.overview(run_id)
     if as_json:
         return emit([found])
     _show_runs(found)

@@ -1,12 +1,17 @@
-"""The close of a run: what happened, what needs attention, and which command shows it."""
+"""The close of a run, a discovery or a replay: what happened, and what needs attention."""
+
+from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from sitefacts.api import Dataset
-from sitefacts.cli.discovery import show_discovery
+from sitefacts.api import Dataset, Json
 from sitefacts.cli.options import suggestion
-from sitefacts.cli.output import emit, say, warn
-from sitefacts.pipeline.runs.summary import RunSummary
+from sitefacts.cli.output import emit, say, shortened, table, warn
+
+if TYPE_CHECKING:
+    from sitefacts.api.results import Replayed, RunSummary
 
 
 def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
@@ -20,19 +25,12 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
         show_discovery(summary.discovery, say)
     if not summary.finished:
         say(f"The rest has to wait. To go on with it later: {suggestion('run')}")
-    standings = dataset.store.standings(dataset.name)
-    reasons: Counter[str] = Counter()
-    for standing, count in standings.items():
-        if standing.reason and standing.status != "removed":
-            reasons[standing.reason] += count
-    if reasons:
+    counts = dataset.counts()
+    if reasons := counts.problems:
         say(
-            "Needs attention: "
-            + ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
-            + "."
+            f"Needs attention: {', '.join(f'{count:,} {reason}' for reason, count in reasons.most_common())}."
         )
-        in_review = any(standing.flag == "review" for standing in standings)
-        say(f"  {suggestion('review', 'list') if in_review else suggestion('status')}")
+        say(f"  {suggestion('review', 'list') if counts.in_review else suggestion('status')}")
     if "address_forbidden" in reasons:
         say("To fetch from a private network, list it under [fetch] allow_networks in sitefacts.toml.")
 
@@ -41,3 +39,31 @@ def describe_outcomes(outcomes: dict[str, int]) -> str:
     total = sum(outcomes.values())
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items() if count)
     return f"{total:,} source{'' if total == 1 else 's'}" + (f" ({counts})" if counts else "")
+
+
+def show_discovery(account: Json, tell: Callable[[str], None]) -> None:
+    count = account["discovered"]
+    state = "complete" if account["complete"] else f"incomplete ({', '.join(account['reasons'])})"
+    more = {"new": account["added"], "known but not seen": account["not_seen"], "credits": account["credits"]}
+    counts = "".join(f", {number:,.0f} {name}" for name, number in more.items() if number)
+    tell(f"Discovery {state}: {count:,} page{'' if count == 1 else 's'}{counts}.")
+    for gap in account["gaps"]:
+        tell(f"  {gap['reason']}: {gap['url']}: {gap['detail']}")
+    if left_out := account["left_out"]:
+        tell(f"Left out: {', '.join(f'{number:,} {reason}' for reason, number in left_out.items())}.")
+
+
+def show_replayed(replayed: list[Replayed], as_json: bool) -> None:
+    different = [each for each in replayed if each.differs]
+    if as_json:
+        return emit(different)
+    table((each.id, each.outcome, _difference(each)) for each in different)
+    return say(f"Read again: {describe_outcomes(Counter(each.outcome for each in replayed))}.")
+
+
+def _difference(replayed: Replayed) -> str:
+    fields = replayed.differences.items()
+    changes = "; ".join(
+        f"{field}: {shortened(each['old'])} -> {shortened(each['new'])}" for field, each in fields
+    )
+    return changes or " ".join(filter(None, [replayed.reason, replayed.detail]))

@@ -1,12 +1,15 @@
 """What every part of the demo needs: a dataset of its own, and runs on it."""
 
-import json
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sitefacts.api import Dataset, open_dataset
-from sitefacts.domain.errors import BadInput
-from sitefacts.pipeline.runs.summary import RunSummary
+from sitefacts.api import BadInput, Dataset, open_dataset
+
+if TYPE_CHECKING:
+    from sitefacts.api.results import RunSummary
 
 ID_PREFIX = "demo:"
 
@@ -33,15 +36,11 @@ class Stage:
         config = self.scratch / f"{name}.toml"
         config.write_text(_SETTINGS.format(name=name, table=table), encoding="utf-8")
         dataset = open_dataset(name, store=self.store, config=config)
-        known = dataset.deployment.open(create=True).sources(name).scan()
-        if any(not source.name.startswith(ID_PREFIX) for source in known):
+        if dataset.exists() and any(not record["id"].startswith(ID_PREFIX) for record in dataset.records()):
             raise BadInput(
                 f"The dataset {name} in {self.store} holds your own sources. Give another --store."
             )
         return dataset
 
     def observe(self, dataset: Dataset, urls: dict[str, str]) -> RunSummary:
-        manifest = self.scratch / f"{dataset.name}.json"
-        rows = [{"id": ID_PREFIX + name, "url": url} for name, url in urls.items()]
-        manifest.write_text(json.dumps(rows), encoding="utf-8")
-        return dataset.run(manifest, refresh=True)
+        return dataset.run([{"id": ID_PREFIX + name, "url": url} for name, url in urls.items()], refresh=True)

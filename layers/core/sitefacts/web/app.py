@@ -5,7 +5,7 @@ import secrets
 from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException, SecurityError
 
-from sitefacts.domain.errors import BadInput, SitefactsError
+from sitefacts.api import BadInput, SitefactsError
 from sitefacts.web import formats, pages, review
 from sitefacts.web.console import Console, console
 

@@ -1,11 +1,12 @@
 """A source's price history as the geometry of a step chart."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from __future__ import annotations
 
-from sitefacts.domain.clock import DAY, timestamp
-from sitefacts.domain.comparison import comparable
-from sitefacts.domain.records import Observation, Record
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from sitefacts.api.results import PriceHistory
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 430, 16, 138  # within the view box in record.html
 
@@ -27,43 +28,32 @@ class Chart(NamedTuple):
     left_out: int  # prices in another currency or unit, or of another variant
 
 
-def price_chart(history: Iterable[tuple[Observation, Record]]) -> Chart | None:
-    """Only the prices that can be compared with the latest. The line breaks where there was none."""
-    seen = [(each.retrieved_at, record) for each, record in history if record.kind == "product"]
-    # A later reading of one page, by a reviewer or a replay, takes the place of the earlier.
-    readings = dict(seen)
-    priced = [record for record in readings.values() if record.data.get("price")]
-    if not priced:
-        return None
-    latest = priced[-1]
-    prices: dict[float, str | None] = {
-        at: record.data.get("price")
-        if record.subject == latest.subject and comparable(record.data, latest.data)
-        else None
-        for at, record in readings.items()
-    }
+def price_chart(history: PriceHistory) -> Chart:
+    """The line breaks where there was no price."""
+    prices = history.prices
     amounts = [float(price) for price in prices.values() if price]
-    start, end, low, high = min(prices), max(prices), min(amounts), max(amounts)
+    first, last, low, high = min(prices), max(prices), min(amounts), max(amounts)
+    start, end = datetime.fromisoformat(first), datetime.fromisoformat(last)
     steps, changes = [], list[Point]()
     before: str | None = None
     for at, price in prices.items():
-        x = _scaled(at, start, end, _LEFT, _RIGHT)
+        x = _scaled(datetime.fromisoformat(at).timestamp(), start.timestamp(), end.timestamp(), _LEFT, _RIGHT)
         if before:
             steps.append(f"H{x}")
         if price and (before is None or float(price) != float(before)):
             y = _scaled(float(price), low, high, _BOTTOM, _TOP)
             steps.append(f"V{y}" if before else f"M{x} {y}")
-            changes.append(Point(x, y, price, timestamp(at)))
+            changes.append(Point(x, y, price, at))
         before = price
-    digits = 10 if end - start > 2 * DAY else 16
+    digits = 10 if end - start > timedelta(days=2) else 16
     return Chart(
         "".join(steps),
         changes,
         list(dict.fromkeys(edge(changes, key=lambda point: point.y) for edge in (min, max))),
-        timestamp(start)[:digits].replace("T", " "),
-        timestamp(end)[:digits].replace("T", " "),
-        " per ".join(filter(None, [latest.data.get("currency"), latest.data.get("unit")])),
-        len(priced) - len(amounts),
+        first[:digits].replace("T", " "),
+        last[:digits].replace("T", " "),
+        " per ".join(filter(None, [history.currency, history.unit])),
+        history.left_out,
     )
 
 

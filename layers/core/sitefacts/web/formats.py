@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from sitefacts.domain.records import Data
+from sitefacts.api import Json
 
 
 def count(number: float | None) -> str:
@@ -38,7 +38,7 @@ def value(item: Any) -> str:
     return "–" if item is None else item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
 
 
-def price(data: Data | None) -> str:
+def price(data: Json | None) -> str:
     data = data or {}
     if data.get("price") is not None:
         amount = value(data["price"])
@@ -50,7 +50,7 @@ def price(data: Data | None) -> str:
     return " ".join(value(part) for part in (amount, data.get("currency")) if part)
 
 
-def title(data: Data | None) -> str:
+def title(data: Json | None) -> str:
     """A record's name or title, or else its first text."""
     named = [(data or {}).get("name"), (data or {}).get("title"), *(data or {}).values()]
     return next((each for each in named if isinstance(each, str)), "")

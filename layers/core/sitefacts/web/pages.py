@@ -1,21 +1,17 @@
 """The pages that only read: overview, records, one record, and search."""
 
 import re
-from collections import Counter
+from functools import partial
 
 from flask import Blueprint, abort, render_template, request
 
-from sitefacts.documents.markdown import plain_text
-from sitefacts.domain.errors import BadInput, MissingExtra
-from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.core.records import observations
-from sitefacts.pipeline.reporting.explain import explain
-from sitefacts.pipeline.reporting.status import status
-from sitefacts.pipeline.review.lane import group_id
+from sitefacts.api import BadInput, MissingExtra
+from sitefacts.api.display import plain_text
+from sitefacts.api.records import PAGE_SIZE, STATUSES
 from sitefacts.web.chart import price_chart
 from sitefacts.web.console import argument, console
+from sitefacts.web.formats import web_link
 from sitefacts.web.highlights import highlighted
-from sitefacts.web.listing import Filter, listing
 
 routes = Blueprint("pages", __name__)
 
@@ -25,37 +21,45 @@ _HITS = 20
 
 @routes.get("/")
 def overview() -> str:
-    return render_template("overview.html", status=status(console().store, console().name), by=argument("by"))
+    return render_template("overview.html", status=console().dataset.overview(), by=argument("by"))
 
 
 @routes.get("/records")
 def records() -> str:
-    store, name = console().store, console().name
-    standings, wanted = store.standings(name), Filter(*(argument(field).strip() for field in Filter._fields))
-    hosts: Counter[str] = Counter()
-    for standing, count in standings.items():
-        hosts[standing.host] += count
+    dataset = console().dataset
+    wanted = {name: argument(name).strip() for name in ("find", "status", "host", "reason")}
+    filters = {name: text for name, text in wanted.items() if text}
+    matching = partial(
+        dataset.records, status=filters.get("status"), host=filters.get("host"), reason=filters.get("reason")
+    )
+    at_url = matching(url=wanted["find"]) if web_link(wanted["find"]) else None
+    found = at_url or matching(id_prefix=wanted["find"])
+    page = found.page(PAGE_SIZE, after=argument("after"), before=argument("before"))
+    counts = page.counts
     return render_template(
         "records.html",
-        listing=listing(store, name, standings, wanted, after=argument("after"), before=argument("before")),
+        page=page,
         wanted=wanted,
-        filters={field: text for field, text in wanted._asdict().items() if text},
-        hosts=sorted(host for host, _ in hosts.most_common(_HOSTS_OFFERED)),
-        reasons=sorted({standing.reason for standing in standings} - {""}),
+        filters=filters,
+        statuses=STATUSES,
+        hosts=sorted(host for host, _ in counts.hosts.most_common(_HOSTS_OFFERED)),
+        reasons=sorted(counts.reasons),
     )
 
 
 @routes.get("/record")
 def record() -> str:
-    store, name, source_id = console().store, console().name, argument("id")
-    source = store.sources(name).value(source_id) if source_id else None
-    if source is None:
-        abort(404, f"The dataset {name} has no source {source_id!r}.")
+    dataset, source_id = console().dataset, argument("id")
+    try:
+        prices = dataset.prices(source_id)
+    except BadInput as error:
+        abort(404, str(error))
+    item = dataset.review.item(source_id)
     return render_template(
         "record.html",
-        record=explain(store, name, source_id),
-        chart=price_chart(observations(store, name, source_id)),
-        group=group_id(source.host, source.reason or "") if source.in_review else None,
+        record=dataset.explain(source_id),
+        chart=price_chart(prices) if prices else None,
+        group=item.group if item else None,
     )
 
 
@@ -66,9 +70,7 @@ def search() -> str:
     hits, obstacle = [], None
     try:
         if query:
-            from sitefacts.pipeline.search.queries import search
-
-            hits = search(console().store, console().name, query, limit=_HITS, groups=map(str.strip, groups))
+            hits = console().dataset.search(query, limit=_HITS, groups=map(str.strip, groups))
     except (BadInput, MissingExtra) as error:
         obstacle = str(error)
     marks = {word: "word" for word in query.split()[:20] if len(word) > 3}
@@ -77,7 +79,7 @@ def search() -> str:
         query=query,
         hits=[(hit, highlighted(_passage(hit.text), marks)) for hit in hits],
         obstacle=obstacle,
-        is_on=saved_settings(console().store, console().name).dataset.search,
+        is_on=console().dataset.index_state().on,
     )
 
 

@@ -1,28 +1,17 @@
 """The review pages, and the forms that decide."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from sitefacts.documents.kinds import kind_of
-from sitefacts.domain.comparison import differences
-from sitefacts.domain.errors import BadInput
-from sitefacts.domain.sources import REMOVAL_WAVE, Source
-from sitefacts.html.page import Page
-from sitefacts.pipeline.core import decision_log as log
-from sitefacts.pipeline.core.deployment import silent
-from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
-from sitefacts.pipeline.review import lane, site_rules
-from sitefacts.pipeline.review.decisions import Decided, Reviewer
-from sitefacts.pipeline.review.pages import intact_page
-from sitefacts.pipeline.review.selection import Selection, select
-from sitefacts.pipeline.worker.replay import Replayed
+from sitefacts.api import BadInput
+from sitefacts.api.display import REMOVAL_WAVE, spelled
+from sitefacts.api.review import REJECTIONS, Decisions, Item, Options
 from sitefacts.web.console import argument, console
-from sitefacts.web.highlights import Piece, highlighted
+from sitefacts.web.highlights import highlighted
 
 routes = Blueprint("review", __name__, url_prefix="/review")
 
@@ -34,66 +23,46 @@ _PREVIEWED = 200
 
 @routes.get("")
 def groups() -> str:
-    store, name = console().store, console().name
-    found = lane.groups(store, name)
+    review = console().dataset.review
+    found = review.groups()
     return render_template(
         "groups.html",
         groups=found[:_GROUPS],
         all_groups=len(found),
         waiting=sum(each.size for each in found),
-        rules=site_rules.remembered(store, name),
-        decisions=[row.value for row in islice(log.decisions(store, name).scan(reverse=True), _DECISIONS)],
+        rules=review.rules(),
+        decisions=list(islice(review.log(), _DECISIONS)),
     )
 
 
 @routes.get("/<group_id>")
 def group(group_id: str) -> str | Response:
-    store, name, after = console().store, console().name, argument("after")
-    seen = log.now(store)
-    found = next((each for each in lane.groups(store, name) if each.id == group_id), None)
+    review, after = console().dataset.review, argument("after")
+    found = next((each for each in review.groups() if each.id == group_id), None)
     if found is None:
         return redirect(url_for(".groups"))
-    window = list(islice(lane.members(store, name, found, after=after), _ITEMS + 1))
-    if not window:
+    # Each form says what it saw, so browsing here must not vouch for a decision on the command line.
+    window = list(islice(review.items(found, after=after, as_seen=False), _ITEMS + 1))
+    inspected = filter(None, map(review.inspect, [argument("id"), *(each.id for each in window)]))
+    shown = next((each for each in inspected if each.item.group == group_id), None)
+    if not window or shown is None:
         return redirect(url_for(".group", group_id=group_id) if after else url_for(".groups"))
-    member = lane.find_member(store, name, argument("id"))
-    if member is None or not lane.is_in(member, found):
-        member = window[0]
-    item, standing = lane.item_of(store, name, member), store.records(name).value(member.name)
-    changed = differences(standing.data, item.data) if standing and item.data else {}
     return render_template(
         "group.html",
         group=found,
-        item=item,
-        neighbours=[lane.item_of(store, name, each) for each in window[:_ITEMS]],
-        more=window[_ITEMS - 1].name if len(window) > _ITEMS else None,
-        standing=standing,
-        changed=changed,
-        page=_stored_text(member.value, _marks(item, changed)) if isinstance(member.value, Source) else None,
-        seen=seen,
-        pick_for=pick_for,
-        rejections=log.REJECTIONS,
+        neighbours=window[:_ITEMS],
+        more=window[_ITEMS - 1].id if len(window) > _ITEMS else None,
+        item=shown.item,
+        last_accepted=shown.last_accepted,
+        changed=shown.changed,
+        picks=shown.picks,
+        page=None if shown.text is None else highlighted(shown.text, _marks(shown.item, shown.changed)),
+        rejections=REJECTIONS,
         is_wave=found.reason == REMOVAL_WAVE,
     )
 
 
-def _stored_text(source: Source, marks: dict[str, str]) -> list[Piece] | None:
-    """What a reader would see of the page that the latest attempt got, if it got one."""
-    store, name, page = console().store, console().name, source.page
-    if page and not source.overtaken:
-        page_hash, url, content_type = page.content_hash, page.url, page.content_type
-    elif (attempt := lane.last_attempt(store, name, source)) and attempt.content_hash:
-        page_hash, url, content_type = attempt.content_hash, attempt.final_url or "", None
-    else:
-        return None
-    with suppress(Refused):
-        body = intact_page(store, name, source.spec.id, page_hash)
-        if kind_of(body, content_type, url) == "html":
-            return highlighted(Page(body, url, content_type).text, marks)
-    return None
-
-
-def _marks(item: lane.Item, changed: Iterable[str]) -> dict[str, str]:
+def _marks(item: Item, changed: Iterable[str]) -> dict[str, str]:
     marks = {each["quote"]: "settled" for found in item.evidence.values() for each in found}
     marks |= {each["quote"]: "rival r1" for field in changed for each in item.evidence.get(field, ())}
     for rivals in item.candidates.values():
@@ -104,20 +73,12 @@ def _marks(item: lane.Item, changed: Iterable[str]) -> dict[str, str]:
 
 @routes.post("/<group_id>")
 def decide(group_id: str) -> str | Response:
-    store, name, action = console().store, console().name, argument("action")
-    reviewer = Reviewer(store, name, request.form.get("note", "").strip() or None)
     following = argument("next")
     try:
-        selection = _selection(group_id)
-        if action == "accept" and argument("remember"):
-            host, rule = site_rules.derive_rule(store, name, selection, _choice(), _given_rule())
-            if not argument("confirmed"):
-                replayed = site_rules.remember(store, name, host, rule, dry_run=True)
-                return _preview(f"Remember for {host}", rule, replayed)
-            if _report(reviewer.accept(selection, _choice())):
-                _publish_later(site_rules.remember(store, name, host, rule))
-        elif not _report(_decided(reviewer, action, selection)):
-            following = argument("id")
+        done = _decide(group_id)
+        if done.dry_run:
+            return _preview(f"Remember for {done.host}", done)
+        _report(done)
     except BadInput as error:
         flash(str(error)[:500], "bad")
         following = argument("id")
@@ -126,90 +87,75 @@ def decide(group_id: str) -> str | Response:
     )
 
 
-def _selection(group_id: str) -> Selection:
-    store, name = console().store, console().name
+def _decide(group_id: str) -> Decisions:
+    review, action = console().dataset.review, argument("action")
+    options = Options(note=request.form.get("note", "").strip() or None, wait=False)
     if argument("scope") == "group":
-        return select(store, name, group_ids=[group_id], seen=request.form["seen"])
-    attempt = request.form.get("attempt", type=int)
-    if attempt is None:
-        abort(400, "A decision must name the attempt that it saw.")
-    return select(store, name, [argument("id")], attempt=attempt)
-
-
-def _choice() -> Choice:
-    def named(prefix: str) -> dict[str, str]:
-        fields = request.form.items()
-        return {key.removeprefix(prefix): text for key, text in fields if key.startswith(prefix) and text}
-
-    picks = {
-        field: int(pick) if pick in tuple("123456789") else pick for field, pick in named("pick.").items()
-    }
-    return Choice(picks, named("set."))
-
-
-def _given_rule() -> site_rules.Rule:
-    return {name: text for name in ("locale", "currency") if (text := argument(name).strip())}
-
-
-def _decided(reviewer: Reviewer, action: str, selection: Selection) -> list[Decided]:
+        ids = []
+        options.update({"groups": group_id, "seen": request.form["seen"]})
+    else:
+        ids = [argument("id")]
+        options["attempt"] = request.form.get("attempt", type=int)
+        if options["attempt"] is None:
+            abort(400, "A decision must name the attempt that it saw.")
     if action == "accept":
-        return reviewer.accept(selection, _choice())
+        return _accept(ids, options)
     if action == "reject":
-        rejection = next((each for each in log.REJECTIONS if each == argument("rejection")), None)
-        return reviewer.reject(selection, rejection or abort(400, "A rejection needs a known reason."))
+        reason = next((each for each in REJECTIONS if each == argument("rejection")), None)
+        return review.reject(ids, reason=reason or abort(400, "A rejection needs a known reason."), **options)
     if action != "retry":
         abort(400, "A decision is accept, reject or retry.")
-    decided, run_id = reviewer.retry(selection)
-    dataset = console().dataset
-    if run_id:
-        console().later(lambda: dataset.carry_out(run_id))
-    return decided
+    return review.retry(ids, **options)
 
 
-def _report(decided: list[Decided]) -> bool:
-    """Whether anything was decided."""
-    refused = [each for each in decided if each.outcome == "refused"]
-    done = [each for each in decided if each.outcome != "refused"]
-    if done:
-        subject = done[0].id if len(done) == 1 else f"{len(done):,} sources"
-        flash(f"{done[0].outcome.capitalize()} {subject}.", "good")
-        _publish_later()
+def _accept(ids: list[str], options: Options) -> Decisions:
+    remember = bool(argument("remember"))
+    picks = _fields("pick.").items()
+    return console().dataset.review.accept(
+        ids,
+        pick={field: int(pick) if pick in tuple("123456789") else pick for field, pick in picks},
+        values=_fields("set."),
+        remember=remember,
+        locale=argument("locale").strip() if remember else None,
+        currency=argument("currency").strip() if remember else None,
+        **(options | _preview_until_confirmed() if remember else options),
+    )
+
+
+def _fields(prefix: str) -> dict[str, str]:
+    filled = request.form.items()
+    return {key.removeprefix(prefix): text for key, text in filled if key.startswith(prefix) and text}
+
+
+def _report(done: Decisions) -> None:
+    made, refused = [each for each in done.decided if each.outcome != "refused"], done.refused
+    subject = made[0].id if len(made) == 1 else f"{len(made):,} sources"
+    flash(f"{made[0].outcome.capitalize()} {subject}.", "good")
     if refused:
         others = f" and {len(refused) - 1:,} more" if len(refused) > 1 else ""
         flash(f"Refused {refused[0].id}{others}. {refused[0].detail}"[:500], "bad")
-    return bool(done)
 
 
 @routes.post("/rules")
 def forget() -> str | Response:
-    store, name, host, names = console().store, console().name, argument("host"), [argument("rule")]
-    if not argument("confirmed"):
-        replayed = site_rules.forget(store, name, host, names, dry_run=True)
-        rule = {each: site_rules.remembered(store, name)[host][each] for each in names}
-        return _preview(f"Withdraw from {host}", rule, replayed)
-    _publish_later(site_rules.forget(store, name, host, names))
-    flash(f"Withdrew {names[0]} from {host}.", "good")
+    host, rule = argument("host"), argument("rule")
+    done = console().dataset.review.forget(host, rule, **_preview_until_confirmed())
+    if done.dry_run:
+        return _preview(f"Withdraw from {host}", done)
+    flash(f"Withdrew {rule} from {host}.", "good")
     return redirect(url_for(".groups"))
 
 
-def _preview(title: str, rule: site_rules.Rule, replayed: Iterator[Replayed]) -> str:
-    read = list(islice(replayed, _PREVIEWED))
+def _preview_until_confirmed() -> Options:
+    return Options(wait=False) if argument("confirmed") else Options(dry_run=True, preview_limit=_PREVIEWED)
+
+
+def _preview(title: str, done: Decisions) -> str:
     return render_template(
         "preview.html",
         title=title,
-        rule=log.spelled(rule),
-        outcomes=Counter(each.outcome for each in read),
-        different=[each for each in read if each.differs],
-        is_cut=len(read) == _PREVIEWED,
+        rule=spelled(done.rule),
+        outcomes=Counter(each.outcome for each in done.replayed),
+        different=[each for each in done.replayed if each.differs],
+        is_cut=len(done.replayed) == _PREVIEWED,
     )
-
-
-def _publish_later(replayed: Iterable[Replayed] = ()) -> None:
-    """See a replay through, if there is one. Then tell the search index and the feeds."""
-    dataset = console().dataset
-
-    def work() -> None:
-        deque(replayed, maxlen=0)
-        dataset.deployment.publish(dataset.name, silent)
-
-    console().later(work)

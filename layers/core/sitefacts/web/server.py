@@ -2,7 +2,7 @@
 
 from waitress.server import BaseWSGIServer, create_server
 
-from sitefacts.domain.errors import SitefactsError
+from sitefacts.api import SitefactsError
 from sitefacts.web.app import MAX_FORM_BYTES, create_app
 from sitefacts.web.console import Console
 

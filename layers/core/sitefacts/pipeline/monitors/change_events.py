@@ -61,6 +61,12 @@ def take_change(
     return set(planner.woken)
 
 
+def open_monitor_runs(store: Store, dataset: str) -> list[str]:
+    """The ids of the unfinished runs that changes have started."""
+    runs = (store.runs(dataset).value(row.value) for row in store.open_runs(dataset).scan())
+    return [run.id for run in runs if run and run.trigger == "monitor"]
+
+
 def candidates(store: Store, dataset: str) -> Iterator[Candidate]:
     """Those that no manifest has added since."""
     rows = _candidates(store, dataset).scan()

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -18,12 +19,14 @@ from sitefacts.storage.store import Store, attempt_name, could_name_a_row
 Member = Stored[Source] | Stored[Poison]
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True)
+class Group:
     id: str
     host: str
     reason: str
     size: int
-    tags: list[str]  # of its sources' rows
+    seen: str  # when it was read
+    tags: list[str] = field(repr=False)  # of its sources' rows
 
     def line(self) -> dict[str, Any]:
         return {"group": self.id, "reason": self.reason, "host": self.host, "count": self.size}
@@ -45,19 +48,23 @@ class Item(msgspec.Struct, frozen=True):
     candidates: dict[str, list[dict[str, Any]]] = {}
 
 
+Target = str | Item | Group  # of a decision. Text is a member's id, or else a group's.
+
+
 def group_id(host: str, reason: str) -> str:
     return f"g-{digest(host, reason)[:10]}"
 
 
 def groups(store: Store, dataset: str, standings: dict[Standing, int] | None = None) -> list[Group]:
     """The largest first. It reads no source."""
+    seen = timestamp(store.clock.now())
     sizes = Counter((row.value.host, row.value.reason) for row in poison_of(store, dataset))
     tags: dict[tuple[str, str], list[str]] = {}
     for standing, count in (store.standings(dataset) if standings is None else standings).items():
         if standing.flag == "review":
             sizes[standing.host, standing.reason] += count
             tags.setdefault((standing.host, standing.reason), []).append(" ".join(standing))
-    found = (Group(group_id(*key), *key, size, tags.get(key, [])) for key, size in sizes.items())
+    found = (Group(group_id(*key), *key, size, seen, tags.get(key, [])) for key, size in sizes.items())
     return sorted(found, key=lambda group: (-group.size, group.host, group.reason))
 
 
@@ -80,9 +87,11 @@ def members(store: Store, dataset: str, group: Group, *, after: str = "") -> Ite
 
 
 def is_in(member: Member, group: Group) -> bool:
-    subject = member.value
-    waits = isinstance(subject, Poison) or subject.in_review
-    return waits and (subject.host, subject.reason) == (group.host, group.reason)
+    return waits(member) and (member.value.host, member.value.reason) == (group.host, group.reason)
+
+
+def waits(member: Member) -> bool:
+    return isinstance(member.value, Poison) or member.value.in_review
 
 
 def items(store: Store, dataset: str, group: Group, *, after: str = "") -> Iterator[Item]:

@@ -1,10 +1,10 @@
 """When a group's items were last listed, so that a plain decision is about what its reviewer saw."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
+from sitefacts.pipeline.review.lane import groups
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -27,6 +27,8 @@ def recent_listings(store: Store, dataset: str) -> dict[str, float]:
     return {row.name: row.value for row in _listings(store, dataset).scan() if row.value > since}
 
 
-def forget_listings(store: Store, dataset: str, groups: Iterable[str]) -> None:
-    for group in groups:
-        store.table.commit([_listings(store, dataset).delete(group)])
+def forget_cleared(store: Store, dataset: str) -> None:
+    """A cleared group that fills again is a new matter."""
+    if listed := recent_listings(store, dataset):
+        for group in listed.keys() - {group.id for group in groups(store, dataset)}:
+            store.table.commit([_listings(store, dataset).delete(group)])

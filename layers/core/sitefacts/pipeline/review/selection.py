@@ -1,15 +1,19 @@
 """Which members of the lane a decision is about, and whether each is still as the reviewer saw it."""
 
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core.poison import Poison
+from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.reading.choices import Refused
 from sitefacts.pipeline.review.lane import (
+    Group,
+    Item,
     Member,
+    Target,
     find_member,
     group_id,
     groups,
@@ -23,67 +27,73 @@ from sitefacts.storage.store import Store
 MOVED_ON = "It has moved on since you saw it. Look at it again."
 
 
+class Sighting(NamedTuple):
+    """What the reviewer saw of one member."""
+
+    attempt: int | None = None
+    at: float | None = None  # they saw its latest attempt by this time
+
+
 class Selection(NamedTuple):
     """A decision holds for a member only while its row is the one that was read here."""
 
     members: list[Member]
-    attempt: int | None = None  # the one that the reviewer saw
-    seen_at: float | None = None  # for many members at once: each one's latest attempt by this time
-    listings: Mapping[str, float] = {}  # by group, when it was listed; a doubt that arose later is refused
+    sightings: Mapping[str, Sighting] = {}  # by member
+    listings: Mapping[str, float] = {}  # by group, when it was listed: it stands in for an empty sighting
 
     def check(self, store: Store, dataset: str, member: Member) -> None:
-        subject = member.value
+        subject, seen = member.value, self.sightings.get(member.name, Sighting())
         if isinstance(subject, Poison):
-            if self.seen_at is not None and subject.at > self.seen_at:
+            if seen.at is not None and subject.at > seen.at:
                 raise Refused("It arrived after you looked.")
             return
-        if self.attempt not in (None, subject.settled):
+        if seen.attempt not in (None, subject.settled):
             raise Refused(MOVED_ON)
-        if self.seen_at is not None:
+        if seen.at is not None:
             attempt = last_attempt(store, dataset, subject)
-            if attempt and attempt.finished_at > self.seen_at:
+            if attempt and attempt.finished_at > seen.at:
                 raise Refused(MOVED_ON)
         listed_at = self.listings.get(group_id(subject.host, subject.reason or ""))
-        held = None if listed_at is None else held_reading(store, dataset, subject)
-        if listed_at and held and held.best.provenance.extracted_at > timestamp(listed_at):
-            raise Refused("It has been read anew since its group was listed. List the group again.")
+        if listed_at and seen == Sighting():
+            held = held_reading(store, dataset, subject)
+            if held and held.best.provenance.extracted_at > timestamp(listed_at):
+                raise Refused("It has been read anew since its group was listed. List the group again.")
 
 
 def select(
     store: Store,
     dataset: str,
-    names: Iterable[str] = (),
+    targets: Iterable[Target] = (),
     *,
     group_ids: Iterable[str] = (),
     attempt: int | None = None,
-    seen: str | None = None,
+    seen: str | datetime | None = None,
 ) -> Selection:
-    """Each name is a source's or a message's id, or else a group's. One unknown name refuses them all."""
+    """An item or a group stands for itself as it was read. One unknown name refuses them all."""
+    seen_at = None if seen is None else read_time(seen)
     chosen: dict[str, Member] = {}
-    wanted = list(group_ids)
-    for name in names:
-        if member := find_member(store, dataset, name):
+    sightings: dict[str, Sighting] = {}
+    wanted = [(name, seen_at) for name in group_ids]
+    for target in targets:
+        name = target if isinstance(target, str) else target.id
+        if isinstance(target, Group):
+            wanted.append((name, read_time(target.seen) if seen_at is None else seen_at))
+        elif member := find_member(store, dataset, name):
             chosen[name] = member
+            sightings[name] = Sighting(target.attempt if isinstance(target, Item) else attempt, seen_at)
         else:
-            wanted.append(name)
+            wanted.append((name, seen_at))
     known = {group.id: group for group in groups(store, dataset)} if wanted else {}
-    for name in wanted:
+    for name, group_seen_at in wanted:
         if name not in known:
             raise BadInput(
                 f"No source, and no group in review, is called {name!r}. See `sitefacts review list`."
             )
-        chosen |= {member.name: member for member in members(store, dataset, known[name])}
+        for member in members(store, dataset, known[name]):
+            chosen.setdefault(member.name, member)
+            sightings.setdefault(member.name, Sighting(attempt, group_seen_at))
     if not chosen:
         raise BadInput("Name a source or a group. See `sitefacts review list`.")
     if attempt is not None and len(chosen) > 1:
         raise BadInput("An attempt belongs to one source. For several, give the time at which you saw them.")
-    listings = recent_listings(store, dataset) if attempt is None and seen is None else {}
-    return Selection(list(chosen.values()), attempt, None if seen is None else _seconds(seen), listings)
-
-
-def _seconds(time: str) -> float:
-    try:
-        moment = datetime.fromisoformat(time)
-    except ValueError as error:
-        raise BadInput(f"{time!r} is not a time such as 2027-01-31T09:30:00Z.") from error
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return Selection(list(chosen.values()), sightings, recent_listings(store, dataset))

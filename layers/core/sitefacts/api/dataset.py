@@ -1,0 +1,314 @@
+"""`Dataset`, the whole product. Methods import what they need, so that opening one to read it stays quick."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, get_args
+
+import msgspec
+
+from sitefacts.api import arguments
+from sitefacts.api.arguments import AnyPath, Names
+from sitefacts.api.connection import Connection
+from sitefacts.api.records import Records
+from sitefacts.domain.datasets import checked_name
+from sitefacts.domain.errors import BadInput
+from sitefacts.pipeline.core import records
+from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
+from sitefacts.pipeline.core.records import Json
+from sitefacts.pipeline.reporting.listing import STATUSES, Counts, Filter, Listing
+from sitefacts.storage.store import Store
+
+if TYPE_CHECKING:
+    from sitefacts.api.exports import Rows as ExportRows
+    from sitefacts.api.monitors import Monitors
+    from sitefacts.api.readers import Readers
+    from sitefacts.api.results import Answer, Hit, PriceHistory, Replayed, RunSummary, Survey
+    from sitefacts.api.review import Review
+    from sitefacts.api.runs import Manifest, Run
+    from sitefacts.api.status import Status
+    from sitefacts.domain.verdicts import Extraction
+    from sitefacts.extraction.golden import Checked
+    from sitefacts.settings.dataset import Settings
+
+DEFAULT_STORE = "sitefacts-data"
+
+
+def open_dataset(
+    name: str = "default",
+    *,
+    store: AnyPath | None = None,
+    stack: str | None = None,
+    config: AnyPath | None = None,
+) -> Dataset:
+    """A dataset in a folder or on a deployed stack. Nothing is made until the first run."""
+    if store is not None and stack is not None:
+        raise BadInput("Give a store or a stack, not both.")
+    deployment: Deployment
+    if stack is None:
+        from sitefacts.laptop.deployment import Laptop
+
+        deployment = Laptop(arguments.path("store", store or DEFAULT_STORE))
+    else:
+        from sitefacts.aws.client.stack import Stack
+
+        deployment = Stack(arguments.text("stack", stack))
+    settings_file = None if config is None else arguments.path("config", config)
+    return Dataset(checked_name(arguments.text("name", name)), deployment, settings_file)
+
+
+class IndexState(NamedTuple):
+    on: bool  # the saved settings ask for search
+    behind: bool  # some change has yet to reach the index
+
+
+class Dataset:
+    def __init__(self, name: str, deployment: Deployment, config: Path | None = None) -> None:
+        self.name = name
+        self.deployment = deployment
+        self._config = config
+        self._connection = Connection(name, deployment)
+        self.background = self._connection.background
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}>"
+
+    @property
+    def store(self) -> Store:
+        """Raises BadInput if no run has made this dataset yet."""
+        return self._connection.store
+
+    def exists(self) -> bool:
+        """Whether a run has made this dataset."""
+        return self.deployment.exists() and self.deployment.open().datasets().get(self.name) is not None
+
+    def settings(self) -> Settings:
+        """What a run would use now: the settings file's, or with no file the saved ones."""
+        from sitefacts.pipeline.core.datasets import chosen_settings
+
+        return chosen_settings(
+            self.deployment.open() if self.deployment.exists() else None, self.name, self._config
+        )
+
+    # Changing the dataset
+
+    def run(
+        self, manifest: Manifest | None = None, *, refresh: bool = False, progress: Progress = silent
+    ) -> RunSummary:
+        """Add the sources of a manifest, or of a list of dictionaries, and work on whatever is unfinished.
+
+        With `refresh`, observe the manifest's sources again, or all of them if there is no manifest.
+        """
+        from sitefacts.api import runs
+
+        return runs.run(self._connection, self.settings(), manifest, refresh, progress)
+
+    def start(
+        self, manifest: Manifest | None = None, *, refresh: bool = False, progress: Progress = silent
+    ) -> Run:
+        """As `run`, but it returns once the run is in the store, and the work goes on in the background."""
+        from sitefacts.api import runs
+
+        return runs.start(self._connection, self.settings(), manifest, refresh, progress)
+
+    def find_run(self, run_id: str | None = None) -> Run:
+        """A run by its id, or else the latest, whoever started it."""
+        from sitefacts.api import runs
+
+        return runs.find(self._connection, arguments.optional_text("run_id", run_id))
+
+    def carry_out(self, run_id: str, progress: Progress = silent) -> RunSummary:
+        """See a started run to its end, or to a long wait, in this thread."""
+        from sitefacts.api import runs
+
+        return runs.carry_out(self._connection, self.find_run(run_id).id, progress)
+
+    def replay(self, *, dry_run: bool = False, progress: Progress = silent) -> list[Replayed]:
+        """Read the stored pages again under today's rules. Gives the sources that were read anew."""
+        from sitefacts.pipeline.core.datasets import save_settings
+        from sitefacts.pipeline.worker.replay import Replay
+
+        store, settings = self.store, self.settings()
+        if not dry_run:
+            save_settings(store, self.name, settings)
+        total, replayed = store.count_sources(self.name), []
+        for done, each in enumerate(
+            Replay(store, self.name, settings, dry_run, self.deployment.secret).over(), 1
+        ):
+            progress("Replay", done, total)
+            if each.outcome != "skipped":
+                replayed.append(each)
+        if not dry_run:
+            self.deployment.publish(self.name, progress)
+        return replayed
+
+    def remove(self, ids: Names, *, purge: bool = False, progress: Progress = silent) -> list[str]:
+        """Remove sources deliberately. Gives those that were not removed before."""
+        from sitefacts.pipeline.removal.remove import remove
+
+        removed = remove(self.store, self.name, arguments.names("ids", ids), purge=purge)
+        self.deployment.publish(self.name, progress)
+        return removed
+
+    @property
+    def review(self) -> Review:
+        from sitefacts.api.review import Review
+
+        return Review(self._connection)
+
+    @property
+    def monitors(self) -> Monitors:
+        from sitefacts.api.monitors import Monitors
+
+        return Monitors(self._connection)
+
+    @property
+    def readers(self) -> Readers:
+        from sitefacts.api.readers import Readers
+
+        return Readers(self._connection)
+
+    # Reading it
+
+    def records(
+        self,
+        *,
+        status: str | None = None,
+        reason: str | None = None,
+        host: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        in_review: bool | None = None,
+        id_prefix: str | None = None,
+        url: str | None = None,
+    ) -> Records:
+        """One row for each source that meets all that is given, accepted or not, as `export` writes it."""
+        wanted = Filter(
+            status=None if status is None else arguments.one_of("status", status, STATUSES),
+            reason=arguments.optional_text("reason", reason),
+            host=None if host is None else arguments.text("host", host).lower(),
+            in_review=arguments.one_of("in_review", in_review, (True, False, None)),
+            labels=arguments.labels(labels),
+            id_prefix=arguments.optional_text("id_prefix", id_prefix) or "",
+            url=arguments.optional_text("url", url),
+        )
+        return Records(self.store, self.name, wanted)
+
+    def record(self, source_id: str) -> Json:
+        store = self.store
+        source = records.find_source(store, self.name, arguments.text("id", source_id))
+        return next(records.records(store, self.name, [source]))
+
+    def counts(self) -> Counts:
+        """How many sources there are, by status, host, outcome and reason."""
+        return Listing(self.store, self.name, Filter()).counts()
+
+    def history(self, source_id: str) -> list[Json]:
+        """A source's observations, oldest first."""
+        return records.history(self.store, self.name, arguments.text("id", source_id))
+
+    def prices(self, source_id: str) -> PriceHistory | None:
+        """A product's prices that can be compared with its latest. None if it never had one."""
+        from sitefacts.pipeline.reporting.prices import price_history
+
+        return price_history(self.store, self.name, arguments.text("id", source_id))
+
+    def explain(self, source_id: str) -> Json:
+        """A source's record, its evidence checked again against the stored page, and its recent attempts."""
+        from sitefacts.pipeline.reporting.explain import explain
+
+        return explain(self.store, self.name, arguments.text("id", source_id))
+
+    def overview(self, run_id: str | None = None) -> Status:
+        """A run's progress and funnel (by default the latest's), with the dataset's coverage and drift."""
+        from sitefacts.pipeline.reporting.status import status
+
+        return status(self.store, self.name, arguments.optional_text("run_id", run_id))
+
+    def status(self, run_id: str | None = None) -> Json:
+        """The overview as a dictionary."""
+        return dict(msgspec.to_builtins(self.overview(run_id)))
+
+    def changes(self, since: str | datetime | None = None) -> Iterator[Json]:
+        """Field-level changes, oldest first, after a line's `cursor` or from a time."""
+        from sitefacts.pipeline.changes import changes
+
+        start = since.isoformat() if isinstance(since, datetime) else arguments.optional_text("since", since)
+        return map(msgspec.to_builtins, changes(self.store, self.name, start))
+
+    def export(
+        self,
+        output: AnyPath | BinaryIO,
+        *,
+        format: str | None = None,
+        rows: ExportRows = "records",
+        as_of: str | datetime | None = None,
+        groups: Iterable[str] | None = None,
+        vectors: bool = False,
+    ) -> None:
+        """Write records, observations or chunks to a path, an s3:// address or an open file."""
+        from sitefacts.api import exports
+
+        is_binary_file = hasattr(output, "write") and not isinstance(output, io.TextIOBase)
+        if not (is_binary_file or isinstance(output, str | os.PathLike)):
+            raise arguments.wrong("output", "a path or a file that is open for bytes", output)
+        if not isinstance(as_of, str | datetime | None):
+            raise arguments.wrong("as_of", "a time", as_of)
+        arguments.one_of("rows", rows, get_args(exports.Rows))
+        format = format or exports.format_of(output)
+        exports.write(exports.Export(self.store, self.name, format, rows, as_of, groups, vectors), output)
+
+    # Searching it
+
+    def search(self, query: str, *, limit: int = 10, groups: Iterable[str] | None = None) -> list[Hit]:
+        """The best passages that a member of `groups` may see. With no group, only unrestricted ones."""
+        from sitefacts.pipeline.search.queries import search
+
+        return search(self.store, self.name, query, limit=limit, groups=groups)
+
+    def ask(self, question: str, *, groups: Iterable[str] | None = None) -> Answer:
+        """Claims that each cite a passage and a quote found in it, or an explicit unknown."""
+        from sitefacts.pipeline.search.queries import ask
+
+        def secret(name: str) -> str | None:
+            """The model is asked from this machine, whose user may have no access to a stack's keys."""
+            return os.environ.get(name) or self.deployment.secret(name)
+
+        return ask(self.store, self.name, question, groups=groups, secret=secret)
+
+    def index_state(self) -> IndexState:
+        from sitefacts.pipeline.core.datasets import saved_settings
+        from sitefacts.pipeline.search.index_state import is_behind
+
+        store = self.store
+        return IndexState(saved_settings(store, self.name).dataset.search, is_behind(store, self.name))
+
+    # Trying its settings, with no change to it
+
+    def extract(
+        self, url: str, *, saved: AnyPath | None = None, sku: str | None = None, variant: str | None = None
+    ) -> Extraction:
+        """Read one page as a run would. With `saved`, that file stands for it and nothing is fetched."""
+        from sitefacts.pipeline.worker.preview import try_page
+
+        file = None if saved is None else arguments.path("saved", saved)
+        return try_page(arguments.text("url", url), self.settings(), saved=file, sku=sku, variant=variant)
+
+    def check(self, folder: AnyPath) -> list[Checked]:
+        """Read each golden case in or below the folder. A case with no `differences` passes."""
+        from sitefacts.extraction.golden import check_cases
+
+        return list(check_cases(arguments.path("folder", folder), self.settings().recipe_for))
+
+    def discover(
+        self, url: str, *, output: AnyPath | None = None, progress: Progress = silent, **scope: Any
+    ) -> Survey:
+        """Find the pages under a URL, and write them to the manifest `output`. `scope` is as in settings."""
+        from sitefacts.api.discovery import discover
+        from sitefacts.settings.scope import checked_scope
+
+        manifest = None if output is None else arguments.path("output", output)
+        return discover(self.deployment, self.settings(), checked_scope(url, **scope), manifest, progress)

@@ -1,0 +1,124 @@
+"""What waits for a person, and their decisions. Only deciding loads the extractor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
+
+from sitefacts.api import arguments
+from sitefacts.api.arguments import Names
+from sitefacts.api.connection import Connection
+from sitefacts.api.deciding import Decisions, Options, Targets, choice_of, decide, follow_up, reviewer_for
+from sitefacts.domain.errors import BadInput
+from sitefacts.pipeline.core import decision_log
+from sitefacts.pipeline.core.decision_log import REJECTIONS, Decision, Rejection
+from sitefacts.pipeline.review import lane, listings
+from sitefacts.pipeline.review.lane import Group, Item
+
+if TYPE_CHECKING:
+    from sitefacts.pipeline.reading.choices import Pick
+    from sitefacts.pipeline.review.inspection import Inspection
+
+__all__ = ["REJECTIONS", "Decisions", "Group", "Item", "Options", "Review"]
+
+
+class Review:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._name = connection.name
+
+    def groups(self) -> list[Group]:
+        """What waits, by host and reason. The largest first."""
+        return lane.groups(self._connection.store, self._name)
+
+    def group(self, group_id: str) -> Group:
+        return lane.find_group(self._connection.store, self._name, arguments.text("group", group_id))
+
+    def items(self, group: Group | str, *, after: str | None = None, as_seen: bool = True) -> Iterator[Item]:
+        """A group's items by id. With `as_seen`, a later decision by bare id is refused for newer doubts."""
+        store, found = self._connection.store, group if isinstance(group, Group) else self.group(group)
+        if as_seen:
+            listings.note_listing(store, self._name, found.id)
+        return lane.items(store, self._name, found, after=arguments.optional_text("after", after) or "")
+
+    def item(self, item_id: str) -> Item | None:
+        """None unless it is in review."""
+        member = self._waiting(item_id)
+        return lane.item_of(self._connection.store, self._name, member) if member else None
+
+    def inspect(self, item_id: str) -> Inspection | None:
+        """The item beside its last accepted values and its page's text. None unless it is in review."""
+        from sitefacts.pipeline.review.inspection import inspect
+
+        member = self._waiting(item_id)
+        return inspect(self._connection.store, self._name, member) if member else None
+
+    def log(self) -> Iterator[Decision]:
+        """Newest first."""
+        rows = decision_log.decisions(self._connection.store, self._name).scan(reverse=True)
+        return (row.value for row in rows)
+
+    def rules(self) -> dict[str, dict[str, str]]:
+        """The remembered rules, by host."""
+        from sitefacts.pipeline.review.site_rules import remembered
+
+        return remembered(self._connection.store, self._name)
+
+    def accept(
+        self,
+        targets: Targets = (),
+        *,
+        pick: Pick | Mapping[str, Pick] | None = None,
+        values: Mapping[str, Any] | None = None,
+        remember: bool = False,
+        locale: str | None = None,
+        currency: str | None = None,
+        **options: Unpack[Options],
+    ) -> Decisions:
+        """Accept the best candidates, those of `pick` (a method or a place), or `values` of the page.
+
+        `remember` makes the choice a rule for the host, or else the `locale` or `currency` that is given.
+        """
+        from sitefacts.pipeline.review import requests
+
+        given = {"locale": locale, "currency": currency}
+        rule = {name: arguments.text(name, value) for name, value in given.items() if value}
+        if rule and not remember:
+            raise BadInput("A locale or a currency is a rule for the host: add --remember, or remember=True.")
+        choice, most = choice_of(pick, values), options.get("preview_limit")
+        request = partial(requests.accept, choice=choice, remember=rule if remember else None, most=most)
+        return decide(self._connection, targets, request, options)
+
+    def reject(
+        self, targets: Targets = (), *, reason: Rejection = REJECTIONS[0], **options: Unpack[Options]
+    ) -> Decisions:
+        """The last good record stands, and the same doubt is not asked again."""
+        from sitefacts.pipeline.review import requests
+
+        rejection = arguments.one_of("reason", reason, REJECTIONS)
+        return decide(self._connection, targets, partial(requests.reject, rejection=rejection), options)
+
+    def retry(self, targets: Targets = (), **options: Unpack[Options]) -> Decisions:
+        """Fetch the sources again, in a new run."""
+        from sitefacts.pipeline.review import requests
+
+        return decide(self._connection, targets, requests.retry, options)
+
+    def reopen(self, targets: Targets = (), **options: Unpack[Options]) -> Decisions:
+        """Forget the decisions on the sources, so that their doubts are asked again."""
+        from sitefacts.pipeline.review import requests
+
+        return decide(self._connection, targets, requests.reopen, options)
+
+    def forget(self, host: str, rules: Names = (), **options: Unpack[Options]) -> Decisions:
+        """Withdraw some of a host's remembered rules, by default all, and replay its pages."""
+        from sitefacts.pipeline.review import requests
+
+        host, names = arguments.text("host", host), arguments.names("rules", rules)
+        committed = requests.forget(reviewer_for(self._connection, options), host, names)
+        return follow_up(self._connection, committed, options)
+
+    def _waiting(self, item_id: str) -> lane.Member | None:
+        member = lane.find_member(self._connection.store, self._name, arguments.text("id", item_id))
+        return member if member and lane.waits(member) else None
