@@ -11,6 +11,7 @@ import pytest
 from sitefacts.cli import COMMANDS, main
 from sitefacts.settings.load import SettingsFile
 from testkit.pages import product_page
+from tests.pipeline.review.lane import mismatch
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,9 +45,13 @@ def test_the_readmes_commands_work(desk):
 
 
 @pytest.mark.usefixtures("readmes_shop")
-def test_the_python_examples_work(capsys):
+def test_the_python_examples_work(site, capsys):
+    site.serve("/products/hose", product_page("12.50"))
+    site.serve("/products/pump", mismatch("150.00", "170.00"))
+    site.serve("/products/tap", mismatch("15.00", "17.00"))
+    names = {}
     for example in blocks(ROOT / "docs" / "python.md", "python"):
-        exec(example, {})
+        exec(example.replace("https://shop.example.com", site.url("")), names)
     assert "supplier-a:valve-22 1299.00" in capsys.readouterr().out
 
 

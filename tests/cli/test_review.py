@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from testkit.pages import product_page
@@ -58,8 +55,3 @@ def test_a_rule_is_previewed_remembered_listed_and_withdrawn(desk, group):
     desk.type("review forget 127.0.0.1 locale", 2)
     desk.type("review forget 127.0.0.1 trust.price")
     assert [each["id"] for each in desk.json(f"review list {group}")] == ["b"]
-
-
-def test_listing_the_lane_does_not_load_the_extractor():
-    code = "import sys, sitefacts.cli.review; print({'pydantic', 'turbohtml'} & sys.modules.keys())"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

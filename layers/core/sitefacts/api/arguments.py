@@ -55,6 +55,12 @@ def positive(argument: str, value: object) -> int:
     return value
 
 
+def function(argument: str, value: object) -> None:
+    """Checked at once, since it is first called when something has changed."""
+    if not callable(value):
+        raise wrong(argument, "a function", value)
+
+
 def one_of(argument: str, value: T, choices: Collection[object]) -> T:
     if value not in list(choices):  # a list, since the value may have no hash
         raise wrong(argument, f"one of {', '.join(map(str, choices))}", value)

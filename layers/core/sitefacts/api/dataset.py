@@ -132,6 +132,7 @@ class Dataset:
         from sitefacts.pipeline.core.datasets import save_settings
         from sitefacts.pipeline.worker.replay import Replay
 
+        arguments.function("progress", progress)
         store, settings = self.store, self.settings()
         if not dry_run:
             save_settings(store, self.name, settings)
@@ -150,6 +151,7 @@ class Dataset:
         """Remove sources deliberately. Gives those that were not removed before."""
         from sitefacts.pipeline.removal.remove import remove
 
+        arguments.function("progress", progress)
         removed = remove(self.store, self.name, arguments.names("ids", ids), purge=purge)
         self.deployment.publish(self.name, progress)
         return removed

@@ -71,6 +71,8 @@ def reviewer_for(connection: Connection, options: Options) -> Reviewer:
         arguments.positive("preview_limit", limit)
         if not options.get("dry_run"):
             raise BadInput("preview_limit applies only to a dry run.")
+    for name in options.keys() & {"progress", "on_decided"}:
+        arguments.function(name, options.get(name))
     golden = options.get("golden")
     return Reviewer(
         connection.store,
@@ -137,8 +139,9 @@ def follow_up(connection: Connection, committed: Committed, options: Options) ->
     return decisions
 
 
-def _targets(targets: Targets) -> list[Target]:
-    found = list(targets) if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]
+def _targets(targets: Any) -> list[Target]:
+    are_several = isinstance(targets, Iterable) and not isinstance(targets, str | Mapping)
+    found: list[Target] = list(targets) if are_several else [targets]
     for each in found:
         if not isinstance(each, Target):
             raise arguments.wrong("What is decided", "an id, an item or a group", each)

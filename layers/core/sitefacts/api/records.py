@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sitefacts.api import arguments
+from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.reporting.listing import STATUSES, Counts, Filter, Listing
 from sitefacts.storage.store import Store, could_name_a_row
@@ -53,7 +54,7 @@ class Records:
     def page(self, size: int = PAGE_SIZE, *, after: str | None = None, before: str | None = None) -> Page:
         """The first page, or the one that another's `after` or `before` names. Cursors never expire."""
         if after and before:
-            raise arguments.wrong("before", "left out where after is given", before)
+            raise BadInput("Give after or before, not both.")
         for name, cursor in (("after", after), ("before", before)):
             if arguments.optional_text(name, cursor) and not could_name_a_row(cursor or ""):
                 raise arguments.wrong(name, "the cursor of a page", cursor)

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sitefacts.api.arguments import AnyPath, wrong
+from sitefacts.api.arguments import AnyPath, function, wrong
 from sitefacts.api.background import Task
 from sitefacts.api.connection import Connection
 from sitefacts.domain.errors import BadInput
@@ -86,6 +86,7 @@ def find(connection: Connection, run_id: str | None) -> Run:
 def run(
     connection: Connection, settings: Settings, manifest: Manifest | None, refresh: bool, progress: Progress
 ) -> RunSummary:
+    function("progress", progress)
     entries = _prepare(connection, settings, manifest)
     request, new_id = request_digest(settings, entries, refresh), new_run_id(connection.store)
     with connection.deployment.starting(connection.name, request, new_id) as run_id:
@@ -95,6 +96,7 @@ def run(
 def start(
     connection: Connection, settings: Settings, manifest: Manifest | None, refresh: bool, progress: Progress
 ) -> Run:
+    function("progress", progress)
     entries = _prepare(connection, settings, manifest)
     run_id = _record(connection, new_run_id(connection.store), entries, refresh)
     return Run(connection, run_id).resume(progress)
