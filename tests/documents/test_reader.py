@@ -142,3 +142,22 @@ def test_content_that_is_only_for_browsers_without_scripts_is_read():
 def test_a_charset_that_no_browser_knows_is_ignored(charset):
     served = Page("<p>Crème brûlée</p>".encode(), "https://a.test/", f"text/html; charset={charset}")
     assert "Crème brûlée" in read_document(served).markdown
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "declared"),
+    [
+        ("cap-10µF", "cp1252", "windows-1252"),
+        ("£25", "cp1252", "ISO-8859-1"),
+        ("€25", "iso-8859-15", '"iso-8859-15"'),
+        ("да", "koi8-r", "koi8-r"),
+        ("弁", "shift_jis", "Shift_JIS"),
+        ("£25", "utf-16-le", "utf-16le"),
+        ("£25", "utf-8", "utf-8"),
+        ("£25", "utf-8-sig", "iso-8859-1"),
+        ("£25", "utf-8", "utf8mb4"),
+    ],
+)
+def test_a_text_is_read_in_its_declared_charset(text, encoding, declared):
+    served = Page(text.encode(encoding), "https://a.test/notes.txt", f"text/plain; charset={declared}")
+    assert read_document(served).markdown == text

@@ -1,6 +1,7 @@
 """Reading a web page, a PDF, Markdown or plain text into a document."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from urllib.parse import urlsplit
 
 import msgspec
@@ -49,17 +50,15 @@ def read_document(
 
             document = read_webpage(page)
         else:
-            document = _read_text(body, kind)
+            document = _read_text(page, kind)
     if not any(character.isalnum() for character in document.markdown):
         raise SourceFault("retrieval_empty", "the document has no text")
     chosen = title or document.title or file_name(url) or urlsplit(url).hostname or "Untitled"
     return msgspec.structs.replace(document, title=" ".join(chosen.split())[:MAX_TITLE_LENGTH])
 
 
-def _read_text(body: bytes, kind: Kind) -> Document:
-    from sitefacts.values.decoding import as_text
-
-    text = re.sub(r"\r\n?", "\n", as_text(body))
+def _read_text(page: Page, kind: Kind) -> Document:
+    text = re.sub(r"\r\n?", "\n", _decode(page))
     if "\0" in text:
         raise SourceFault("unsupported_content", "the file is not text; save it as UTF-8")
     if kind == "text":
@@ -67,3 +66,12 @@ def _read_text(body: bytes, kind: Kind) -> Document:
     title, markdown = split_front_matter(text)
     headings = find_headings(markdown)
     return Document(title or next((heading.text for heading in headings), ""), markdown, headings)
+
+
+def _decode(page: Page) -> str:
+    """As for a web page, a byte order mark outranks the declared charset, and that outranks a guess."""
+    from sitefacts.values.decoding import as_text  # also registers turbohtml's whatwg-* codecs
+
+    if page.charset and not page.body.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
+        return page.body.decode(f"whatwg-{page.charset}")
+    return as_text(page.body)
