@@ -13,7 +13,6 @@ from turbohtml import Element, Markdown
 from sitefacts.documents.boilerplate import SHORT_PAGE, remove_boilerplate, text_size
 from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import find_headings
-from sitefacts.html.links import absolute
 from sitefacts.html.page import Page
 
 _STYLE = Markdown(
@@ -38,7 +37,7 @@ def read_webpage(page: Page) -> Document:
     remove_boilerplate(content)
     main_heading = content.select_one("h1")
     content = _main_part(page.document, content)
-    _tidy_links(content, page.base_url)
+    _tidy_links(content, page)
     markdown = re.sub(
         r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")
     )
@@ -97,11 +96,11 @@ def _is_link_box(box: Element) -> bool:
     )
 
 
-def _tidy_links(content: Element, base_url: str) -> None:
+def _tidy_links(content: Element, page: Page) -> None:
     """Keep the links that have words and lead off the page, with addresses that work anywhere."""
     for link in content.select("a"):
         href = (link.attr("href") or "").strip()
-        target = absolute(href, base_url) if href and not href.startswith("#") else None
+        target = page.resolve(href) if href and not href.startswith("#") else None
         link.attrs.pop("title", None)
         if link.text.strip() in ("", "#", "¶", "§"):
             link.extract()

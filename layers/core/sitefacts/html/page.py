@@ -117,7 +117,7 @@ class Page:
     @cached_property
     def addresses(self) -> list[SplitResult]:
         """Where the page was fetched, and where it says that it lives: a mirror keeps the site's links."""
-        own = self.canonical_url or self.resolve(self.opengraph.get("og:url") or self.url)
+        own = self.canonical_url or self.resolve(self.opengraph.get("og:url", ""))
         return [urlsplit(url) for url in dict.fromkeys((self.url, own)) if url]
 
     @cached_property
@@ -164,8 +164,9 @@ class Page:
         return self._meta[0].data if self._meta else {}
 
     def resolve(self, href: str) -> str | None:
-        """A link as an absolute URL, or None if it is malformed."""
-        return absolute(href.strip(), self.url)
+        """A link as an absolute URL, or None if it is malformed. No link at all stands for the page."""
+        href = href.strip()
+        return absolute(href, self.url if href[:1] in ("", "#") else self.base_url)
 
     def leads_away(self, href: str) -> bool:
         """Whether a link leads to another page of the same site."""
