@@ -66,3 +66,44 @@ def test_a_firm_is_the_subject_of_the_page_that_is_headed_by_it():
 def test_a_listing_has_no_one_subject():
     assert read([JOB, JOB | {"title": "Miller"}]).reason == "selector_ambiguous"
     assert read([JOB, JOB]).outcome == "accepted"
+
+
+TEXTS = {"type": "array", "items": {"type": "string"}}
+CAKE = {"@type": "Recipe", "name": "Plum cake"}
+AUTHORS = ["Brook Bakery", {"@type": "Organization", "name": "Alder Kitchen"}]
+STEPS = [
+    "Stone the plums.",
+    {"@type": "HowToStep", "text": "Heat the oven."},
+    {"@type": "HowToSection", "name": "Dough", "itemListElement": [{"@type": "HowToStep", "text": "Mix."}]},
+]
+
+
+@pytest.mark.parametrize(
+    ("items", "path", "wanted"),
+    [
+        (AUTHORS, "Recipe.part.name", ["Brook Bakery", "Alder Kitchen"]),
+        (STEPS, "Recipe.part.text", ["Stone the plums.", "Heat the oven.", "Mix."]),
+    ],
+)
+def test_a_list_of_texts_and_objects_is_read_whole(items, path, wanted):
+    body = page("", markup=CAKE | {"part": items})
+    for fields in ({}, {"part": {"path": path}}):
+        rules = recipe({"name": TEXT, "part": TEXTS}, fields=fields)
+        result = extract(body, URL, recipe=rules)
+        assert result.outcome == "accepted"
+        assert result.data["part"] == wanted
+        assert recheck(Page(body, URL), result.data, result.evidence, rules)["part"]
+
+
+@pytest.mark.parametrize(
+    "item", [{"@type": "PropertyValue", "value": 2, "name": "egg"}, {"amount": 2}, ["an egg", "salt"]]
+)
+def test_a_list_with_an_item_that_cannot_be_read_is_held(item):
+    body = page("", markup=CAKE | {"part": ["4 plums", item]})
+    for fields in ({}, {"part": {"path": "Recipe.part"}}):
+        rules = recipe({"name": TEXT, "part": TEXTS}, fields=fields)
+        assert extract(body, URL, recipe=rules).outcome == "review"
+
+
+def test_one_value_is_not_chosen_from_a_mixed_list():
+    assert read(CAKE | {"author": AUTHORS}, {"name": TEXT, "author": TEXT}).reason == "selector_ambiguous"

@@ -4,7 +4,7 @@ from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.fields.reader import Reader, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
 from sitefacts.extraction.results import Finding
-from sitefacts.extraction.rules.paths import follow
+from sitefacts.extraction.rules.paths import follow, unfold
 from sitefacts.extraction.rules.selectors import MAX_RIVALS, apply_rule, one_of
 from sitefacts.html.linked_data import Datum
 from sitefacts.html.page import Page
@@ -54,11 +54,26 @@ def _read(reader: Reader, shape: Shape, items: list[Datum]) -> Finding:
     rule = _rule(reader.page, shape, items)
     findings = [apply_rule(reader, rule, shape, item) for item in items]
     finding = findings[0] if len(items) == 1 else one_of(findings, shape)
-    members = (member.value for item in items for member in follow(reader.page, rule.path or "", item))
-    if finding.value is None and not finding.doubts and any(isinstance(m, dict) and m for m in members):
+    if not finding.doubts and not all(
+        _is_read_whole(reader.page, shape, rule, item, finding) for item in items
+    ):
         detail = f"The page's {rule.path} has parts that the schema lacks. Add a path rule for {shape.path}."
         finding.doubts.append(Doubt("rules_needed", detail))
     return finding
+
+
+def _is_read_whole(page: Page, shape: Shape, rule: FieldRule, item: Datum, finding: Finding) -> bool:
+    """Whether nothing that the item gives for a field was passed over."""
+    key, _, inner = (rule.path or "").partition(".")
+    if finding.value is None:
+        return not any(
+            isinstance(each.value, dict) and each.value for each in follow(page, rule.path or "", item)
+        )
+    entries = [entry for member in follow(page, key, item) for entry in unfold(page, member) if entry.value]
+    if not inner or shape.kind != "array":
+        return True
+    # The name of {"name": "egg", "value": 2} is only half of it.
+    return all(follow(page, inner, entry) and not entry.member("value") for entry in entries)
 
 
 def _rule(page: Page, shape: Shape, owners: list[Datum], depth: int = 0) -> FieldRule:
@@ -72,6 +87,10 @@ def _rule(page: Page, shape: Shape, owners: list[Datum], depth: int = 0) -> Fiel
         )
     # An organisation stands for its name, and an image for its address.
     inner = keys.get({"text": "name", "link": "url"}.get(shape.entry.kind, ""))
+    entries = [entry for member in members for entry in unfold(page, member)]
+    are_named = all(follow(page, "name", each) for each in entries) and "itemlistelement" not in keys
+    if shape.kind == "array" and shape.entry.kind == "text" and not are_named:
+        inner = _keys(entries).get("text", inner)  # steps have a text, and only their sections a name
     return FieldRule(path=f"{path}.{inner}" if inner else path)
 
 

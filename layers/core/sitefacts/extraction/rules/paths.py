@@ -18,10 +18,27 @@ def follow(page: Page, path: str, within: Datum | None = None) -> list[Datum]:
         if found is None:
             found = _start(page, key)
         else:
-            found = [member for datum in found for member in page.graph.dereference(datum).member(key)]
+            found = [member for datum in found for member in _step(page, datum, key)]
         if index:
             found = found[int(index) :][:1]
     return found or []
+
+
+def unfold(page: Page, datum: Datum) -> list[Datum]:
+    """The entries of a section, such as a recipe's steps for its dough, or else the item itself."""
+    item = page.graph.dereference(datum)
+    return [page.graph.dereference(each) for each in item.member("itemListElement")] or [item]
+
+
+def _step(page: Page, datum: Datum, key: str) -> list[Datum]:
+    """A list may mix objects with sections of them, and with texts that stand for an object's name or URL."""
+    if isinstance(datum.value, str) and datum.path.endswith("]"):
+        is_link = datum.value.startswith(("http://", "https://", "/"))
+        return [datum] if key in (("url",) if is_link else ("name", "text")) else []
+    own = page.graph.dereference(datum).member(key)
+    if own or not datum.path.endswith("]"):
+        return own
+    return [member for entry in unfold(page, datum) for member in entry.member(key)]
 
 
 def _start(page: Page, name: str) -> list[Datum]:

@@ -34,10 +34,22 @@ def apply_rule(reader: Reader, rule: FieldRule, shape: Shape, within: Place | No
         notes = {p for p in places if isinstance(p, Element) and is_price_note(reader, p, hidden=rule.hidden)}
         places = [p for p in places if not (isinstance(p, Element) and p in notes)] or places
     read = _read_object if shape.entry.kind == "object" else _read_scalar
-    findings = [finding for place in places if (finding := read(reader, rule, shape.entry, place))]
-    if not findings:
+    results = [(place, read(reader, rule, shape.entry, place)) for place in places]
+    if not (findings := [finding for _, finding in results if finding]):
         return Finding(unmatched=[shape.path])
-    return _list_of(findings, shape) if shape.kind == "array" else one_of(findings, shape)
+    whole = _list_of(findings, shape) if shape.kind == "array" else one_of(findings, shape)
+    for place, finding in results:
+        if not finding and isinstance(place, Datum) and _is_of_another_form(place, shape.entry):
+            detail = f"The rule for {shape.path} cannot read one of its items, {brief(place.value)}."
+            whole.doubts.append(Doubt("value_unreadable", detail))
+    return whole
+
+
+def _is_of_another_form(item: Datum, shape: Shape) -> bool:
+    """Whether an item is an object where text is wanted, or the reverse. Leaving it out would lose it."""
+    if shape.kind == "object":
+        return bool(item.value) and not isinstance(item.value, dict)
+    return bool(item.value) and isinstance(item.value, dict | list) and not item.text
 
 
 def _places(reader: Reader, rule: FieldRule, shape: Shape, within: Place | None) -> list[Place | None]:
