@@ -15,6 +15,9 @@ RANGE_LINK = re.compile(r"\s*(?:[-–—~〜～]|to|bis|à|a|tot|do|till|til|д�
 _PENCE = re.compile(r"\d{1,2}p\b")
 _PENSION_PLAN = re.compile(r"(?i)401 ?\(?k|403 ?\(?b")
 _CODE_START = re.compile(r"[^\W\d]-")  # V-22 holds no number
+_DASHES = "-−–‐‑‒﹣－"
+_MINUS = re.compile(rf"(?:(?<![^\s(\[:=≈~])[{_DASHES}]|− )\Z")
+_BULLETED_COUNT = re.compile(r"(?m)^[-–]\d+ [^\W\d]{4}")  # "-3 bedrooms", or "-3 degrees"
 _FRACTION = re.compile(" ?([¼-¾⅐-⅞])")
 _SYMBOLS = "$＄€£￡¥￥₩￦₹₨₽₴₸₺₪฿₫₱৳₦₵₡₲₾₼֏﷼\u20c1"
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ɏА-яЁёא-תء-ی]"  # of the alphabets that put spaces between words
@@ -38,7 +41,7 @@ class Amount(NamedTuple):
     sign: str | None
     # The other reading of a number such as 1.299, where neither locale nor currency settles it.
     alternative: Decimal | None = None
-    # Readings that no locale settles, such as the millions of "$5 m".
+    # Readings that no locale settles, such as the millions of "$5 m" and the loss of "($5)".
     rivals: tuple[Decimal, ...] = ()
     power: int = 0  # of ten, by its scale words
     is_money: bool = False  # by its own sign, or by that of its range
@@ -52,7 +55,7 @@ class Amount(NamedTuple):
     @property
     def other_value(self) -> Decimal | None:
         """The likeliest other size that it can have."""
-        return self.alternative or next((rival for rival in self.rivals if rival > 0), None)
+        return abs(self.alternative) if self.alternative else next((r for r in self.rivals if r > 0), None)
 
     def readings(self, *, locale_is_sure: bool) -> list[Decimal]:
         """Several where it is ambiguous, and none where it cannot be read."""
@@ -65,7 +68,7 @@ class Amount(NamedTuple):
 
     def times(self, factor: int) -> "Amount":
         def scaled(value: Decimal) -> Decimal:
-            product = value * factor
+            product = value * factor if value else value  # there is no minus nought
             return Decimal(int(product)) if factor > 1 and product == int(product) else product
 
         alternative = self.alternative and scaled(self.alternative)
@@ -82,14 +85,15 @@ def find_amounts(text: str, locale: str | None = None, currency: str | None = No
             continue
         last = amounts[-1] if amounts else None
         taken = amount.end
-        lead = text[max(amount.start - 2, 0) : amount.start]
+        if (minus := _minus_before(text, amount, last)) is not None:
+            amount = _negative(text, amount, minus)
+        elif _may_be_negative(text, amount):
+            amount = amount._replace(rivals=(*amount.rivals, -amount.value))
         if last and _is_range(text, last, amount):
             amounts[-1:] = _as_range(last, amount)
         elif last and _continues(text, last, amount):
             amounts[-1] = _as_sum(text, last, amount)
-        elif re.fullmatch(r"[\s(:]?[-−]", lead):
-            amounts.append(amount.times(-1))
-        elif amount.sign or not _CODE_START.fullmatch(lead):
+        elif amount.sign or not _CODE_START.fullmatch(text, max(amount.start - 2, 0), amount.start):
             amounts.append(amount)
     return amounts
 
@@ -114,7 +118,8 @@ def _amount_at(
     digits = number[0]
     if start > taken and text[start - 1] in ".," and _opens_fraction(text, start - 1) and digits.isdecimal():
         digits, start = f"0.{digits}", start - 1
-    sign, start = _sign_before(text, start, taken) or (None, start)
+    signed_minus = _sign_before_minus(text, start, taken, digits)
+    sign, start = signed_minus or _sign_before(text, start, taken) or (None, start)
     part = Decimal(0)
     if fraction := _FRACTION.match(text, end):
         part, end = Decimal(str(unicodedata.numeric(fraction[1]))), fraction.end()
@@ -145,7 +150,55 @@ def _amount_at(
         is_money=sign is not None,
         is_readable=is_readable,
     )
-    return _scaled(amount, powers) if any(powers) else amount
+    amount = _scaled(amount, powers) if any(powers) else amount
+    return amount.times(-1) if signed_minus else amount
+
+
+def _sign_before_minus(text: str, start: int, taken: int, digits: str) -> tuple[str, int] | None:
+    """The sign of $-100, € -100 and CHF-100.50, but not the letters of a code such as RM-100."""
+    if (
+        start <= taken
+        or text[start - 1] not in _DASHES
+        or not (found := _sign_before(text, start - 1, taken))
+    ):
+        return None
+    is_code = text[start - 2].isalpha() and digits.isdecimal()
+    return None if is_code or "\n" in text[found[1] : start] else found
+
+
+def _minus_before(text: str, amount: Amount, last: Amount | None) -> int | None:
+    """Where an amount's minus is. A dash with a space after it is a bullet, and one between two a range."""
+    at = amount.start
+    if last and text[last.end : at].lstrip(" ") in tuple(_DASHES):
+        is_less = amount.sign and amount.value < last.value and text[last.end] == " "
+        is_deduction = is_less or _is_percentage(text, amount)
+        return at - 1 if last.is_money and is_deduction else None
+    minus = _MINUS.search(text, max(at - 2, last.end if last else 0), at)
+    if not minus or amount.value < 0 or (last and text[last.end : at] == " − "):
+        return None
+    return minus.start()
+
+
+def _negative(text: str, amount: Amount, minus: int) -> Amount:
+    negative = amount.times(-1)._replace(start=minus, text=text[minus : amount.end])
+    if _BULLETED_COUNT.match(text, minus) and not amount.sign and not amount.power:
+        return negative._replace(rivals=(*negative.rivals, amount.value))
+    return negative
+
+
+def _may_be_negative(text: str, amount: Amount) -> bool:
+    """Accounts write a loss as ($1,200.00), $(1,200) or 1,200.00-. Other pages mean no loss by these."""
+    before, after = text[max(amount.start - 2, 0) : amount.start], text[amount.end : amount.end + 2]
+    has_cents = amount.value.as_tuple().exponent == -2
+    if before.endswith("(") and after.startswith(")"):
+        return amount.value > 0 and (amount.is_money or has_cents or before[0] in _SYMBOLS)
+    if before.endswith("(") and after == "%)":
+        return amount.value > 0 and text.strip() == f"({amount.text}%)" and not amount.text.isdecimal()
+    return amount.value > 0 and has_cents and after in ("-", "-\n")
+
+
+def _is_percentage(text: str, amount: Amount) -> bool:
+    return text.startswith(("%", " %"), amount.end)
 
 
 def _has_unknown_size(text: str, start: int, end: int) -> bool:
@@ -159,7 +212,7 @@ def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
 
 def _is_range(text: str, low: Amount, high: Amount) -> bool:
     link = RANGE_LINK.fullmatch(text, low.end, high.start)
-    is_discount = low.is_money and text[high.end : high.end + 2].lstrip().startswith("%")
+    is_discount = low.is_money and _is_percentage(text, high)
     return link is not None and "\n" not in link[0] and not is_discount
 
 

@@ -57,7 +57,7 @@ class Options:
         if not name:
             return None
         claims = {"variant": Claim(name, TEXT, label, name)}
-        is_surcharge = bool(prices) and text[: prices[0].start].rstrip().endswith(("+", "(-", "−"))
+        is_surcharge = bool(prices) and text[: prices[0].start].rstrip().endswith("+")
         if len(prices) == 1 and not is_surcharge and prices[0].value > 0:
             claims["price"] = Claim(prices[0].value, TEXT, label, prices[0].text, "", prices[0].other_value)
         return Offer(claims, key=control.attr("value") or "")

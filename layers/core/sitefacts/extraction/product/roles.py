@@ -269,7 +269,7 @@ def _role_by_place(mention: Mention, context: _Context, region: Region) -> Role 
     lead = context.before.rstrip(JOINT)
     if lead.endswith("+") or lead.strip(" (") == "+":
         return Role.EXTRA
-    return Role.SAVING if lead.endswith(("-", "−")) and not lead[-2:-1].isalnum() else None
+    return Role.SAVING if mention.amount.value < 0 else None
 
 
 def _least_quantity(mention: Mention, context: _Context) -> int | None:
