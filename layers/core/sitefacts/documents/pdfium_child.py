@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import groupby
 
 import msgspec
 import pypdfium2
@@ -13,6 +14,14 @@ from pypdfium2 import raw
 
 from sitefacts.documents.pdfium import REFUSED, TIME_LIMIT_SECONDS, Bookmark, Contents
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
+from sitefacts.values.numbers import RAISED_CENTS
+from sitefacts.values.superscripts import (
+    CONTEXT_CHARS,
+    completes_sum,
+    spell_lowered,
+    spell_raised,
+    write_cents,
+)
 
 _STAMP_LENGTH = 200  # a scan may carry this much real text: a page number, a date, a scanner's mark
 _OUTLINED_TEXT_PATHS = 100  # with this many shapes and no text, the letters are drawn
@@ -20,6 +29,8 @@ _CELL_LENGTH = 25
 _TABLE_CELLS = 30
 _MAX_CELLS = 3000  # each is a pass over the page
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u065f\u066e-\u06d3\ufb1d-\ufdff\ufe70-\ufefc]{2,}")
+_NUMBER = re.compile(r"[0-9][-−–+0-9.,/⁄]*[0-9]")
+_SMALL_TYPE = 0.85  # of the height of the type before it
 _MAX_MEMORY = 4 * 2**30
 _OCR_SCALE = 300 / 72
 _MAX_PIXELS = 36e6
@@ -55,6 +66,7 @@ def render_page(pdf: pypdfium2.PdfDocument, number: int) -> bytes:
 def _page_text(page: pypdfium2.PdfTextPage) -> str:
     """The text in the order that it was drawn, unless that is a table drawn column by column."""
     text = _RIGHT_TO_LEFT.sub(lambda word: _in_reading_order(page, word), page.get_text_range())
+    text = _NUMBER.sub(lambda number: _with_superscripts(page, number), text)
     lines = text.splitlines()
     cells = sum(len(line) <= _CELL_LENGTH for line in lines)
     if cells < max(_TABLE_CELLS, len(lines) / 2) or page.count_rects() > _MAX_CELLS:
@@ -71,6 +83,37 @@ def _in_reading_order(page: pypdfium2.PdfTextPage, word: re.Match[str]) -> str:
     on_one_line = all(abs(box[1] - boxes[0][1]) < box[3] - box[1] for box in boxes)
     lefts = [box[0] for box in boxes]
     return word[0][::-1] if len(lefts) > 1 and on_one_line and lefts == sorted(lefts) else word[0]
+
+
+def _with_superscripts(page: pypdfium2.PdfTextPage, number: re.Match[str]) -> str:
+    """PDFium runs digits together whatever their size, so that 10⁶ comes as 106."""
+    start, end = number.span()
+    first, last = _line_box(page, start), _line_box(page, end - 1)
+    if not _shift(last, first):
+        return number[0]
+    text = ""
+    for shift, places in groupby(range(start, end), lambda at: _shift(_line_box(page, at), first)):
+        digits = "".join(number.string[at] for at in places)
+        before = number.string[max(start - CONTEXT_CHARS, 0) : start] + text
+        if shift and completes_sum(before, digits, number.string[end : end + CONTEXT_CHARS]):
+            text = write_cents(text + RAISED_CENTS + digits)
+        else:
+            text += (spell_raised if shift > 0 else spell_lowered)(before, digits) if shift else digits
+    return text
+
+
+def _line_box(page: pypdfium2.PdfTextPage, at: int) -> tuple[float, float]:
+    """The bottom and the top of a character's line, which are alike for all characters of one type."""
+    index = raw.FPDFText_GetCharIndexFromTextIndex(page, at)
+    _, bottom, _, top = page.get_charbox(index, loose=True) if index >= 0 else (0, 0, 0, 0)
+    return bottom, top
+
+
+def _shift(box: tuple[float, float], line: tuple[float, float]) -> int:
+    """1 for smaller type above the middle of the line, -1 for such type below it, and otherwise 0."""
+    if not 0 < box[1] - box[0] < (line[1] - line[0]) * _SMALL_TYPE:
+        return 0
+    return 1 if sum(box) > sum(line) else -1
 
 
 def _rows(page: pypdfium2.PdfTextPage) -> list[str]:

@@ -14,6 +14,7 @@ from sitefacts.documents.boilerplate import SHORT_PAGE, remove_boilerplate, text
 from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import find_headings
 from sitefacts.html.page import Page
+from sitefacts.html.text import spell_in_place, tidy, visible_text
 
 _STYLE = Markdown(
     links=Markdown.Links(autolink=False),
@@ -37,12 +38,13 @@ def read_webpage(page: Page) -> Document:
     remove_boilerplate(content)
     main_heading = content.select_one("h1")
     content = _main_part(page.document, content)
+    spell_in_place(content)
     _tidy_links(content, page)
     markdown = re.sub(
         r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")
     )
     if main_heading and text_size(main_heading) and not content.select_one("h1"):
-        markdown = f"# {' '.join(main_heading.text.split())}\n\n{markdown}"
+        markdown = f"# {tidy(visible_text(main_heading))}\n\n{markdown}"
     title = page.title or (main_heading.text if main_heading else "")
     return Document(title, markdown, find_headings(markdown), language=page.language)
 

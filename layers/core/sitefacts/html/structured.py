@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from turbohtml import Document, Element
 
-from sitefacts.html.text import tidy
+from sitefacts.html.text import VisibleText, tidy
 
 JSON_LD = "application/ld+json"
 MAX_BLOCKS = 200  # of each method
@@ -113,7 +113,9 @@ def _property_value(element: Element) -> str:
     if content is None and (attribute := _VALUE_ATTRIBUTES.get(element.tag)):
         is_link_text = element.tag == "a" and element.attr("itemprop") in ("name", "brand")
         content = None if is_link_text else element.attr(attribute)
-    if content is None:
+    if content is None and element.select_one("sup, sub"):
+        content = VisibleText(element, skip=lambda _: False, max_nodes=MAX_VALUE_NODES).text
+    elif content is None:
         content = "".join(islice(element.strings, MAX_VALUE_NODES))
     return tidy(content[:MAX_VALUE_CHARS])
 

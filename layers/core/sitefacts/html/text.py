@@ -9,9 +9,20 @@ from turbohtml import Element, Node, Text
 
 from sitefacts.html.visibility import UNSEEN_TAGS, is_hidden
 from sitefacts.values.numbers import RAISED_CENTS
+from sitefacts.values.superscripts import (
+    CONTEXT_CHARS,
+    WHOLE_NUMBER_END,
+    completes_sum,
+    spell_lowered,
+    spell_raised,
+    write_cents,
+)
 
 # Stands between two elements' words or numbers, which would otherwise run together.
 JOINT = "\u2063"
+
+_LOWERED = 'sub, [style*="vertical-align:sub"], [style*="vertical-align: sub"]'
+OFF_THE_LINE = f'sup, [style*="vertical-align:super"], [style*="vertical-align: super"], {_LOWERED}'
 
 _BLOCK_TAGS = frozenset(
     """address article aside blockquote br button caption dd details dialog div dl dt fieldset figcaption
@@ -20,7 +31,8 @@ _BLOCK_TAGS = frozenset(
 )
 _CENTS = re.compile(r"\d\d(?: ?(?:[^\w\s%]|zł|Kč|kr|lei|лв\.?|TL))?")
 _CENTS_CLASS = re.compile(r"cents?(?![a-z])|decimal|fraction|penn|minor|sup(?![a-z])", re.IGNORECASE)
-_WHOLE_NUMBER_END = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*[.,]?\Z")
+_PRICE_CLASS = re.compile(rf"price|preis|prix|{_CENTS_CLASS.pattern}", re.IGNORECASE)
+_NEARBY_NODES = 6
 _CONTROLS = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
@@ -56,7 +68,7 @@ class VisibleText:
     @property
     def text(self) -> str:
         text = re.sub(rf"(?<=\d){JOINT}(?=\d)", " ", self.marked).replace(JOINT, "")
-        return re.sub(rf"([.,]?){RAISED_CENTS}", lambda mark: mark[1] or ".", text)
+        return write_cents(text)
 
     def element_at(self, offset: int) -> Element:
         parent = self._nodes[max(bisect_right(self._starts, offset) - 1, 0)].parent
@@ -104,11 +116,25 @@ class VisibleText:
         return count
 
     def _add(self, node: Text, words: str, gap: str) -> None:
-        gap = self._join(node, words, gap) if self._pieces else ""
+        if not self._pieces:
+            gap = ""
+        elif gap != "\n" and words[-1].isdecimal() and (spelled := self._off_the_line(node, words)) != words:
+            words = spelled
+        else:
+            gap = self._join(node, words, gap)
         self._starts.append(self._length + len(gap))
         self._nodes.append(node)
         self._pieces.append(gap + words)
         self._length += len(gap) + len(words)
+
+    def _off_the_line(self, node: Text, words: str) -> str:
+        if len(words) > CONTEXT_CHARS or not isinstance(parent := node.parent, Element):
+            return words
+        mark = parent.closest(OFF_THE_LINE)
+        if not mark or mark in self._nodes[-1].ancestors:
+            return words
+        before = "".join(piece[-CONTEXT_CHARS:] for piece in self._pieces[-3:])
+        return words if _are_cents(mark, before, words) else _spell(mark, before, words)
 
     def _join(self, node: Text, words: str, gap: str) -> str:
         """What separates these words from the last, given the white space between them."""
@@ -128,7 +154,7 @@ class VisibleText:
 
     def _ends_in_whole_number(self) -> bool:
         tail = "".join(piece[-20:] for piece in self._pieces[-2:])
-        number = _WHOLE_NUMBER_END.search(tail)
+        number = WHOLE_NUMBER_END.search(tail)
         return number is not None and not tail[: number.start()].endswith(RAISED_CENTS)
 
 
@@ -144,6 +170,31 @@ def _is_footnote(node: Text, words: str, last: str) -> bool:
         return False
     is_raised = isinstance(node.parent, Element) and node.parent.tag == "sup"
     return is_raised or last[:-1].rstrip()[-1:].isdecimal()
+
+
+def _are_cents(mark: Element, before: str, digits: str) -> bool:
+    """Whether digits off the line end a price, as in $64<sup>99</sup>, and are no exponent or note."""
+    before = before.rpartition("\n")[2].replace(JOINT, "").rstrip()
+    if re.fullmatch(r"[.,]\d{2,3}|[€$£]\d\d", before[-1:] + digits):  # 12,<sup>50</sup> and 12€<sup>50</sup>
+        return True
+    if not _CENTS.fullmatch(digits) or not WHOLE_NUMBER_END.search(before):
+        return False
+    after = " ".join(node.data for node in islice(mark.following, _NEARBY_NODES) if type(node) is Text)
+    stands_alone = before != "10" and not any(map(str.isalpha, before)) and not _words_follow(mark)
+    is_priced = any(_PRICE_CLASS.search(node.attr("class") or "") for node in _nearest(mark))
+    return stands_alone or is_priced or completes_sum(before, digits, tidy(f"|{after}")[1:CONTEXT_CHARS])
+
+
+def _spell(mark: Element, before: str, digits: str) -> str:
+    return (spell_lowered if mark.matches(_LOWERED) else spell_raised)(before, digits)
+
+
+def _words_follow(mark: Element) -> bool:
+    return any(node.text.strip() for node in islice(mark.next_siblings, _NEARBY_NODES))
+
+
+def _nearest(mark: Element) -> list[Element]:
+    return [node for node in (mark, *islice(mark.ancestors, 2)) if isinstance(node, Element)]
 
 
 def _holds_cents(node: Text) -> bool:
@@ -167,6 +218,20 @@ def text_prefix(element: Node, max_chars: int) -> str:
         if length > max_chars:
             break
     return tidy("".join(pieces))[:max_chars]
+
+
+def spell_in_place(root: Element) -> None:
+    """Rewrite the digits off the line in a tree, as `VisibleText` spells them."""
+    for mark in root.select(OFF_THE_LINE):
+        digits = text_prefix(mark, CONTEXT_CHARS + 1)
+        if not digits[-1:].isdecimal() or len(digits) > CONTEXT_CHARS:
+            continue
+        earlier = (node.data for node in islice(mark.preceding, 2 * _NEARBY_NODES) if type(node) is Text)
+        before = tidy("".join(text[-CONTEXT_CHARS:] for text in reversed(list(earlier))))
+        if _are_cents(mark, before, digits):
+            mark.text = f".{digits}" if before[-1:].isdecimal() else digits
+        elif (spelled := _spell(mark, before, digits)) != digits:
+            mark.text = spelled
 
 
 def as_quote(marked: str) -> str:

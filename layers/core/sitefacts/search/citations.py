@@ -16,7 +16,8 @@ _TYPOGRAPHY = str.maketrans("‘’“”‐‑–−", "''\"\"----")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 # A word runs on through inner marks, so 89 is not in 89.50, V-22 in V-22-B, "can" in "can't", nor 5 in -5.
 _TOKEN = re.compile(
-    rf"(?:(?<![\w.-])[-.](?=\d))?[^\W{_UNSPACED}]+(?:(?:[-']|(?<=\d)[.,:/](?=\d))[^\W{_UNSPACED}]+)*|\S"
+    rf"(?:(?<![\w.-])[-.](?=\d))?[^\W{_UNSPACED}]+"
+    rf"(?:(?:[-'⁄]|\^-?|[⁺⁻]|(?<=\d)[.,:/](?=\d))[^\W{_UNSPACED}]+)*|\S"
 )
 
 

@@ -1,15 +1,18 @@
 """The terms that keyword search matches: stemmed words, and codes kept whole."""
 
 import re
-import unicodedata
 from functools import cache
 
 import tantivy
 from tantivy import Filter
 
+from sitefacts.values.lexicon import normalize
+
 # Scripts that are written without spaces are matched character by character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]+"
+_LETTER = rf"[\p{{L}}\p{{M}}\p{{Nl}}--{_UNSPACED}]"
+# Raised digits belong to a word, as in m², but not to a number: 10⁶ is not 106.
+_WORD = rf"[{_UNSPACED}]|(?:{_LETTER}\p{{No}}*|\p{{Nd}})+|\p{{No}}+"
 _QUESTION_WORDS = re.compile(
     r"(?i)\b(how|what|which|who|whom|whose|when|where|why|do|does|did|can|could|should|would|i|my|me|we|our"
     r"|you|your|were|has|have|had|been|from|about|its|many|much)\b(?![-_])|['’]s\b"
@@ -61,7 +64,7 @@ def passage_codes(text: str) -> set[str]:
 
 
 def _compounds(text: str) -> list[str]:
-    compounds = _COMPOUND.findall(_DASHES.sub("-", unicodedata.normalize("NFKC", text).lower()))
+    compounds = _COMPOUND.findall(_DASHES.sub("-", normalize(text).lower()))
     return [
         code
         for code in compounds

@@ -1,6 +1,7 @@
 """The words of short texts, in any script: finding listed phrases among them, and comparing names."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -13,7 +14,13 @@ _WORD = re.compile(
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _OF_CONTENTS = re.compile(r"(?:^|[-_])(?:has|with|no|on|show|not)[-_]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
+_OFF_THE_LINE = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹⁺⁻₀-₉])")
 NUMBER = "0"
+
+
+def normalize(text: str) -> str:
+    """Each character in its plain form. 10⁶ becomes 10^6, and not 106."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", _OFF_THE_LINE.sub("^", text))
 
 
 def words_of(text: str) -> list[str]:

@@ -18,7 +18,10 @@ _CODE_START = re.compile(r"[^\W\d]-")  # V-22 holds no number
 _DASHES = "-−–‐‑‒﹣－"
 _MINUS = re.compile(rf"(?:(?<![^\s(\[:=≈~])[{_DASHES}]|− )\Z")
 _BULLETED_COUNT = re.compile(r"(?m)^[-–]\d+ [^\W\d]{4}")  # "-3 bedrooms", or "-3 degrees"
-_FRACTION = re.compile(" ?([¼-¾⅐-⅞])")
+_FRACTION = re.compile(" ?([¼-¾⅐-⅞]|[¹²³⁰⁴-⁹]{1,2}[⁄/][₁-₉][₀-₉]?)")
+_RAISED = "[¹²³⁰⁴-⁹⁺⁻₀-₉^]"
+_POWER_OF_TEN = re.compile(rf" ?[×x·*] ?10{_RAISED}")
+_OFF_THE_LINE = re.compile(_RAISED)
 _SYMBOLS = "$＄€£￡¥￥₩￦₹₨₽₴₸₺₪฿₫₱৳₦₵₡₲₾₼֏﷼\u20c1"
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ɏА-яЁёא-תء-ی]"  # of the alphabets that put spaces between words
 _SIGN = rf"""(?:{_LETTER}{{1,3}})?[{_SYMBOLS}](?:US|CA|AU)? | [円元원] | [رد]\.\w | ج\.م | б\.р | ש["״]ח
@@ -122,7 +125,8 @@ def _amount_at(
     sign, start = signed_minus or _sign_before(text, start, taken) or (None, start)
     part = Decimal(0)
     if fraction := _FRACTION.match(text, end):
-        part, end = Decimal(str(unicodedata.numeric(fraction[1]))), fraction.end()
+        above, below = re.split("[⁄/]", unicodedata.normalize("NFKC", fraction[1]))
+        part, end = Decimal(above) / Decimal(below), fraction.end()
     powers, end = read_scale(text, end, locale, sign, lambda at: bool(_sign_after(text, at, digits)))
     if not sign:
         is_whole = end == number.end() and digits.replace(".", "").replace(" ", "").isdecimal()
@@ -138,7 +142,7 @@ def _amount_at(
             )
     if not (readings := read_digits(digits, locale, currency_code(sign) or currency)):
         return None
-    is_readable = bool(powers) and not _has_unknown_size(text, start, end)
+    is_readable = bool(powers) and not _has_unknown_size(text, start, end, sign)
     alternative = readings[1] if len(readings) > 1 else None
     amount = Amount(
         readings[0] + part if part else readings[0],
@@ -201,8 +205,11 @@ def _is_percentage(text: str, amount: Amount) -> bool:
     return text.startswith(("%", " %"), amount.end)
 
 
-def _has_unknown_size(text: str, start: int, end: int) -> bool:
-    return bool(_PENSION_PLAN.match(text, start)) or text.startswith(tuple("²³⁴⁵⁶⁹^"), end)
+def _has_unknown_size(text: str, start: int, end: int, sign: str | None) -> bool:
+    """Raised digits after a sum of money point to a note. After another number they may be its power."""
+    if _PENSION_PLAN.match(text, start) or _POWER_OF_TEN.match(text, end) or text.endswith("^", 0, start):
+        return True
+    return text.startswith("^", end) or (not sign and _OFF_THE_LINE.match(text, end) is not None)
 
 
 def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
@@ -228,6 +235,8 @@ def _continues(text: str, last: Amount, amount: Amount) -> bool:
     if not 1 <= amount.value < 10**last.power or (last.sign and not last.text.startswith(last.sign)):
         return False
     gap = text[last.end : amount.start]
+    if not gap and last.text[-1].isascii():
+        return False  # "$5bn2" has the number of a note
     if amount.sign and amount.text.startswith(amount.sign):
         return False  # "$1 million $500k" is two sums
     return not gap or (gap == " " and (amount.power > 0 or amount.text.endswith(("円", "元", "원"))))

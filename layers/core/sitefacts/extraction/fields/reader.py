@@ -1,7 +1,6 @@
 """Reading a typed value from a page's words, and checking that some words state a given value."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +15,7 @@ from sitefacts.html.text import tidy
 from sitefacts.settings.rules import FieldRule, Recipe
 from sitefacts.values.currencies import currency_code
 from sitefacts.values.dates import find_dates, find_moments
-from sitefacts.values.lexicon import words_of, words_of_name
+from sitefacts.values.lexicon import normalize, words_of, words_of_name
 from sitefacts.values.money import Amount, find_amounts, same_amount
 from sitefacts.values.numbers import decimal_mark, read_as_thousands, read_machine_amount
 
@@ -36,7 +35,7 @@ _NO_RULE = FieldRule.model_construct()
 
 def fold(text: str) -> str:
     """Text without the differences that copying it makes: case, spacing and the style of punctuation."""
-    return tidy(unicodedata.normalize("NFKC", text)).translate(_PUNCTUATION).casefold()
+    return tidy(normalize(text)).translate(_PUNCTUATION).casefold()
 
 
 def find_phrase(folded: str, phrase: str, start: int = 0) -> int | None:
