@@ -161,3 +161,48 @@ def test_a_charset_that_no_browser_knows_is_ignored(charset):
 def test_a_text_is_read_in_its_declared_charset(text, encoding, declared):
     served = Page(text.encode(encoding), "https://a.test/notes.txt", f"text/plain; charset={declared}")
     assert read_document(served).markdown == text
+
+
+@pytest.mark.parametrize("filler", ["", FILLER], ids=["short", "long"])
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        '<p class="d-none">{}</p>',
+        '<p style="visibility: hidden">{}</p>',
+        '<p style="DISPLAY : NONE">{}</p>',
+        '<style>div > .old {{ display: none }}</style><p class="old">{}</p>',
+        '<p style="font-size: 0">{}</p>',
+        '<p style="position: absolute; left: -9999px">{}</p>',
+        '<p class="sr-only">{}</p>',
+        "<div hidden><p>{}</p>" + FILLER * 2 + "</div>",
+        '<h2>How long?</h2><p class="d-none">{}</p><p>Nine days.</p>',
+    ],
+    ids=lambda hidden: hidden[:40],
+)
+def test_hidden_text_is_left_out(hidden, filler):
+    markdown = page("<h1>Refunds</h1>" + hidden.format("Refunds take a year.") + filler).markdown
+    assert "Refunds" in markdown
+    assert "a year" not in markdown
+
+
+@pytest.mark.parametrize(
+    "folded",
+    [
+        '<h3 class="toggle">Refunds</h3><div style="height:0;overflow:hidden;display:none">{}</div>',
+        '<h3>How long do refunds take?</h3><div class="d-none">{}</div>',
+        "<details><summary>Refunds</summary><p>{}</p></details>",
+        '<style>.tab-pane {{ display: none }}</style><div class="tab-pane">{}</div>',
+        '<p><a href="#more">Refunds</a></p><div id="more" hidden>{}</div>',
+        '<p style="opacity: 0; transform: translateY(9px)">{}</p>',
+        '<p class="d-none d-md-block">{}</p>',
+        '<style media="print">p {{ display: none }}</style><p>{}</p>',
+        "<style>.w {{ display: none }} @media (min-width: 600px) {{ .w {{ display: block }} }}</style>"
+        '<p class="w">{}</p>',
+    ],
+)
+def test_text_that_a_reader_can_bring_into_view_stays(folded):
+    assert "nine days" in page("<h1>Help</h1>" + folded.format("Refunds take nine days.")).markdown
+
+
+def test_a_page_that_is_hidden_until_its_scripts_run_is_read():
+    assert "Step 3" in page(f'<div style="visibility:hidden"><h1>Guide</h1>{FILLER}</div>').markdown

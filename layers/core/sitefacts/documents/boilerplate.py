@@ -5,34 +5,40 @@ from collections import defaultdict
 
 from turbohtml import Element
 
+from sitefacts.html.page import Page
+from sitefacts.html.visibility import ComputedStyles, Folds
+
 SHORT_PAGE = 1500  # characters
 
-_NEVER_TEXT = "script, style, template, svg, iframe, select, canvas, video, audio, textarea, input"
+_NEVER_TEXT = "script, template, svg, iframe, select, canvas, video, audio, textarea, input"
 _BY_ROLE = (
     "nav, dialog, noscript, [role=navigation], [role=banner], [role=contentinfo], [role=dialog], "
     "[role=alertdialog], [role=search], [role=menu], [role=complementary], footer:not(blockquote *), "
     "header:not(main *, article *), aside:not(main *, article *), "
     "button:not([aria-expanded], [aria-controls], h2 *, h3 *, h4 *, dt *)"
 )
-_HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"]'
 _NAME = re.compile(
     r"(?<![a-z])(?:(?P<banner>cookie(?:s|bar|banner|notice)?|\w*consent|gdpr|onetrust|cybotcookiebot\w*)"
     r"|nav|navbar|navigation|menu|megamenu|breadcrumbs?|sidebar|footer|modal|popup|newsletter|share|sharing"
-    r"|social|related|pagination|advert\w*|ads?|skip|toc|sr-only|visually-hidden|filters?|facets?|dropdown"
+    r"|social|related|pagination|advert\w*|ads?|skip|toc|filters?|facets?|dropdown"
     r"|drawer|toolbar|masthead|subscribe)(?![a-z])"
 )
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _LARGE_SHARE = 0.4
 
 
-def remove_boilerplate(body: Element) -> None:
+def remove_boilerplate(page: Page) -> None:
     """What holds much of the page is its frame or its content, whatever it is called, and stays."""
+    body = page.content
+    for head in page.document.select("head"):
+        head.extend(body.select("style"))  # where they still apply, but count as no text
     body.remove(_NEVER_TEXT)
     large = max(text_size(body) * _LARGE_SHARE, SHORT_PAGE)
 
-    for element in [*body.select(_BY_ROLE), *_hidden(body), *_by_name(body).get("banner", ())]:
-        if text_size(element) < large and not _holds_content(element):
-            element.extract()
+    by_role = [*body.select(_BY_ROLE), *_by_name(body).get("banner", ())]
+    around = {element for element in by_role if text_size(element) < large and not _holds_content(element)}
+    for element in [*around, *_hidden(page, large, skip=around)]:
+        element.extract()
     much_prose = _prose_size(body) * _LARGE_SHARE
     for elements in _by_name(body).values():
         namesakes = set(elements)
@@ -57,15 +63,30 @@ def _holds_content(element: Element) -> bool:
     return bool(element.select_one("main") or (element.select_one("h1") and not element.select_one("nav")))
 
 
-def _hidden(body: Element) -> list[Element]:
-    """Hidden text, except tabs and folded answers, which a reader can open."""
-    toggles = body.select("[aria-controls]")
-    folded = {name for toggle in toggles for name in (toggle.attr("aria-controls") or "").split()}
-    return [
-        element
-        for element in body.select(_HIDDEN)
-        if element.attr("id") not in folded and not element.matches("[role=tabpanel], [hidden=until-found]")
-    ]
+def _hidden(page: Page, large: float, skip: set[Element]) -> list[Element]:
+    """The outermost parts that a reader can neither see nor open."""
+    folds = Folds(page.document)  # before the style sheets are rewritten
+    styles = ComputedStyles(page.document)
+    hidden, pending = [], [page.content]
+    while pending:
+        for element in pending.pop():
+            if not isinstance(element, Element) or element in skip or not any(element.stripped_strings):
+                continue
+            is_hidden = element.attr("aria-hidden") == "true" or styles.hides(element)
+            if is_hidden and not folds.opens(element) and not _awaits_scripts(element, page, large):
+                hidden.append(element)
+            else:
+                pending.append(element)
+    return hidden
+
+
+def _awaits_scripts(element: Element, page: Page, large: float) -> bool:
+    """Some pages hide all their content until scripts have run."""
+    if element.tag == "main" or element.select_one("main"):
+        return True
+    if page.headings and not any(element in heading.ancestors for heading in page.headings):
+        return element in page.headings
+    return _holds_content(element) or text_size(element) >= large
 
 
 def _by_name(body: Element) -> dict[str, list[Element]]:

@@ -35,7 +35,7 @@ def read_webpage(page: Page) -> Document:
     if content.tag != "body":
         return Document("", "")
     _parse_noscript(content)
-    remove_boilerplate(content)
+    remove_boilerplate(page)
     main_heading = content.select_one("h1")
     content = _main_part(page.document, content)
     spell_in_place(content)

@@ -5,9 +5,12 @@ Each level takes in the one before it, and costs more:
 - `is_hidden` reads an element's own attributes;
 - `PlainStyles` adds the rules for a single class or id, in small style sheets;
 - `ComputedStyles` runs the whole cascade, and also finds text that is too small, pale or far off to read.
+
+`Folds` tells which hidden elements a reader can open.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
@@ -28,16 +31,25 @@ _HIDING_CLASS = re.compile(
     r"(?:(?!xs|sm|md|lg|xl|sr)[a-z]{1,3}-|[\w-]+--)?(?:hidden|hide)"
     r"|(?:d|display)-none|(?:w-condition-)?invisible"
 )
-_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:tw-)?(?:block|flex|inline|grid|table)")
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:[a-z]{1,3}-)?(?:block|flex|inline|grid|table)")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "offscreen"}
 _NAMED_COLOURS = {"white": "#fff", "black": "#000", "transparent": "#0000"}
 _PIXELS = {"em": 16, "rem": 16, "vw": 10, "vh": 8}
 _OFFSETS = ("left", "top", "right", "text-indent", "margin-left")
 _SIZES = ("width", "height", "max-width", "max-height")
+_OTHER_MEDIA = re.compile(r"^\s*print\s*$|max-width")  # than a wide screen; the cascade would apply them
 _ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _NAME = re.compile(r"[.#]([\w-]+)")
 _WHITE = (255, 255, 255, 1)
+_LINKED_TOGGLES = '[aria-controls], [data-target], [data-bs-target], a[href^="#"]'
+_TOGGLES = "summary, dt, [aria-expanded], [class*=toggle i], [class*=accordion i], [class*=question i]"
+# The last three fade in as the reader scrolls.
+_FOLDED = "[role=tabpanel], [hidden=until-found], details > *, [data-aos], [data-w-id], [style*=transform]"
+_FOLD_NAME = re.compile(
+    r"accordion|collaps|spoiler|read-?more|(?<![a-z])(?:answer|faq|tabs?[-_]*(?:pane|content|body))",
+    re.IGNORECASE,
+)
 
 Colour = tuple[float, ...]  # red, green, blue and opacity
 
@@ -90,20 +102,27 @@ class PlainStyles:
         return bool(self._struck) and any(self._struck.intersection(_names(node)) for node in above)
 
     def _read(self, sheet: str) -> None:
-        open_rules: list[str] = []
-        for text, brace in _RULE.findall(sheet[: sheet.rfind("}") + 1]):
-            if brace == "{":
-                open_rules.append(text)
-            elif open_rules:
-                selectors = filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, open_rules.pop().split(",")))
-                names = {each.removeprefix(".") for each in selectors}
-                plain = set() if open_rules else names
-                if _HIDING_STYLE.search(text):
-                    self.hidden |= plain
-                elif "display" in text:
-                    self.hidden -= names
-                if "line-through" in text:
-                    self._struck |= plain
+        for names, declarations, conditions in _plain_rules(sheet):
+            always = set() if conditions else names
+            if _HIDING_STYLE.search(declarations):
+                self.hidden |= always
+            elif "display" in declarations:
+                self.hidden -= names
+            if "line-through" in declarations:
+                self._struck |= always
+
+
+def _plain_rules(sheet: str) -> Iterator[tuple[set[str], str, list[str]]]:
+    """The single classes and ids that a rule shows, hides or strikes out, with the at-rules round it."""
+    open_rules: list[str] = []
+    for text, brace in _RULE.findall(sheet[: sheet.rfind("}") + 1]):
+        if brace == "{":
+            open_rules.append(text)
+        elif open_rules:
+            selectors = open_rules.pop()
+            if "display" in text or "visibility" in text or "line-through" in text:
+                plain = filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
+                yield {each.removeprefix(".") for each in plain}, text, open_rules.copy()
 
 
 def _names(element: Element) -> list[str]:
@@ -196,6 +215,45 @@ class ComputedStyles:
         return self._document.select_one("link[rel~=stylesheet]") is not None
 
 
+class Folds:
+    """Tabs, folded answers and other parts that are hidden only until a click, a scroll or a wide window."""
+
+    def __init__(self, document: Document) -> None:
+        self._targets = {
+            name.removeprefix("#")
+            for toggle in document.select(_LINKED_TOGGLES)
+            for attribute in ("aria-controls", "data-target", "data-bs-target", "href")
+            for name in (toggle.attr(attribute) or "").split()
+        }
+        self._shown_when_wide = {
+            name
+            for sheet in document.select("style")
+            for names, declarations, conditions in _plain_rules(sheet.text)
+            if "min-width" in f"{sheet.attr('media')} {conditions}" and not _HIDING_STYLE.search(declarations)
+            for name in names
+        }
+
+    def opens(self, element: Element) -> bool:
+        if not is_hidden(element) and not self._shown_when_wide.isdisjoint(_names(element)):
+            return True
+        if element.attr("id") in self._targets or element.matches(_FOLDED):
+            return True
+        if _FOLD_NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}"):
+            return True
+        before, after = (_first_shown(side) for side in (element.previous_siblings, element.next_siblings))
+        if before is None:
+            return False
+        # A question with nothing else under it is answered by the hidden part.
+        is_question = before.text.rstrip().endswith(("?", "？")) and (
+            after is None or after.tag == before.tag != "p"
+        )
+        return is_question or before.matches(_TOGGLES)
+
+
+def _first_shown(nodes: Iterable[Node]) -> Element | None:
+    return next((node for node in nodes if isinstance(node, Element) and not is_hidden(node)), None)
+
+
 def _drop_unused_rules(document: Document) -> None:
     """The cascade tries every rule on every element, and a page uses few of its framework's rules."""
     if not (sheets := document.select("style")):
@@ -207,7 +265,8 @@ def _drop_unused_rules(document: Document) -> None:
         for name in value.lower().split()
     }
     for sheet in sheets:
-        used = (rule for rule in StyleSheet(sheet.text).rules if _may_match(rule.selector_text, names))
+        rules = () if _OTHER_MEDIA.search(sheet.attr("media") or "") else StyleSheet(sheet.text).rules
+        used = (rule for rule in rules if _may_match(rule.selector_text, names))
         sheet.text = "".join(f"{rule.selector_text}{{{rule.style.text}}}" for rule in used)
 
 
