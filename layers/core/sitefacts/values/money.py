@@ -13,15 +13,14 @@ _CENTS_AFTER_SIGN = re.compile(r"(?:\s?€|€ )(\d\d)(?![.,]?\d|\s?[%€])(?<! 
 RANGE_LINK = re.compile(r"\s*(?:[-–—~〜～]|to|bis|à|a|tot|do|till|til|до|إلى)\s*", re.IGNORECASE)
 
 _PENCE = re.compile(r"\d{1,2}p\b")
-_PENSION_PLAN = re.compile(r"(?i)401 ?\(?k|403 ?\(?b")
+_PENSION_PLAN_OR_EXPONENT = re.compile(r"(?i)401 ?\(?k|403 ?\(?b|(?<=\^)")
 _CODE_START = re.compile(r"[^\W\d]-")  # V-22 holds no number
 _DASHES = "-−–‐‑‒﹣－"
+_MARKS_OF_LOSS = frozenset(f"({_DASHES}")
 _MINUS = re.compile(rf"(?:(?<![^\s(\[:=≈~])[{_DASHES}]|− )\Z")
 _BULLETED_COUNT = re.compile(r"(?m)^[-–]\d+ [^\W\d]{4}")  # "-3 bedrooms", or "-3 degrees"
 _FRACTION = re.compile(" ?([¼-¾⅐-⅞]|[¹²³⁰⁴-⁹]{1,2}[⁄/][₁-₉][₀-₉]?)")
-_RAISED = "[¹²³⁰⁴-⁹⁺⁻₀-₉^]"
-_POWER_OF_TEN = re.compile(rf" ?[×x·*] ?10{_RAISED}")
-_OFF_THE_LINE = re.compile(_RAISED)
+_POWER = re.compile(r"(?: ?[×x·*] ?10)?[¹²³⁰⁴-⁹⁺⁻₀-₉^]")
 _SYMBOLS = "$＄€£￡¥￥₩￦₹₨₽₴₸₺₪฿₫₱৳₦₵₡₲₾₼֏﷼\u20c1"
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ɏА-яЁёא-תء-ی]"  # of the alphabets that put spaces between words
 _SIGN = rf"""(?:{_LETTER}{{1,3}})?[{_SYMBOLS}](?:US|CA|AU)? | [円元원] | [رد]\.\w | ج\.م | б\.р | ש["״]ח
@@ -44,11 +43,11 @@ class Amount(NamedTuple):
     sign: str | None
     # The other reading of a number such as 1.299, where neither locale nor currency settles it.
     alternative: Decimal | None = None
+    is_money: bool = False  # by its own sign, or by that of its range
+    is_readable: bool = True  # unlike "$3Q" and "401k", whose size is unknown
     # Readings that no locale settles, such as the millions of "$5 m" and the loss of "($5)".
     rivals: tuple[Decimal, ...] = ()
     power: int = 0  # of ten, by its scale words
-    is_money: bool = False  # by its own sign, or by that of its range
-    is_readable: bool = True  # unlike "$3Q" and "401k", whose size is unknown
 
     @property
     def currencies(self) -> tuple[str, ...]:
@@ -88,15 +87,17 @@ def find_amounts(text: str, locale: str | None = None, currency: str | None = No
             continue
         last = amounts[-1] if amounts else None
         taken = amount.end
-        if (minus := _minus_before(text, amount, last)) is not None:
+        lead = text[max(amount.start - 2, 0) : amount.start]
+        is_marked = not _MARKS_OF_LOSS.isdisjoint(lead) or text.startswith("-", taken)
+        if is_marked and (minus := _minus_before(text, amount, last)) is not None:
             amount = _negative(text, amount, minus)
-        elif _may_be_negative(text, amount):
+        elif is_marked and _may_be_negative(text, amount):
             amount = amount._replace(rivals=(*amount.rivals, -amount.value))
-        if last and _is_range(text, last, amount):
+        if last and RANGE_LINK.fullmatch(text, last.end, amount.start) and _is_range(text, last, amount):
             amounts[-1:] = _as_range(last, amount)
-        elif last and _continues(text, last, amount):
+        elif last and last.power and _continues(text, last, amount):
             amounts[-1] = _as_sum(text, last, amount)
-        elif amount.sign or not _CODE_START.fullmatch(text, max(amount.start - 2, 0), amount.start):
+        elif amount.sign or not (is_marked and _CODE_START.fullmatch(lead)):
             amounts.append(amount)
     return amounts
 
@@ -123,7 +124,7 @@ def _amount_at(
         digits, start = f"0.{digits}", start - 1
     signed_minus = _sign_before_minus(text, start, taken, digits)
     sign, start = signed_minus or _sign_before(text, start, taken) or (None, start)
-    part = Decimal(0)
+    part = None
     if fraction := _FRACTION.match(text, end):
         above, below = re.split("[⁄/]", unicodedata.normalize("NFKC", fraction[1]))
         part, end = Decimal(above) / Decimal(below), fraction.end()
@@ -140,20 +141,12 @@ def _amount_at(
             return Amount(
                 Decimal(digits).scaleb(-2), start, end + 1, text[start : end + 1], "£", is_money=True
             )
-    if not (readings := read_digits(digits, locale, currency_code(sign) or currency)):
+    if not (readings := read_digits(digits, locale, (sign and currency_code(sign)) or currency)):
         return None
     is_readable = bool(powers) and not _has_unknown_size(text, start, end, sign)
     alternative = readings[1] if len(readings) > 1 else None
-    amount = Amount(
-        readings[0] + part if part else readings[0],
-        start,
-        end,
-        text[start:end],
-        sign,
-        alternative,
-        is_money=sign is not None,
-        is_readable=is_readable,
-    )
+    value = readings[0] + part if part else readings[0]
+    amount = Amount(value, start, end, text[start:end], sign, alternative, bool(sign), is_readable)
     amount = _scaled(amount, powers) if any(powers) else amount
     return amount.times(-1) if signed_minus else amount
 
@@ -207,9 +200,9 @@ def _is_percentage(text: str, amount: Amount) -> bool:
 
 def _has_unknown_size(text: str, start: int, end: int, sign: str | None) -> bool:
     """Raised digits after a sum of money point to a note. After another number they may be its power."""
-    if _PENSION_PLAN.match(text, start) or _POWER_OF_TEN.match(text, end) or text.endswith("^", 0, start):
-        return True
-    return text.startswith("^", end) or (not sign and _OFF_THE_LINE.match(text, end) is not None)
+    if power := _POWER.match(text, end):
+        return not sign or power[0] == "^" or len(power[0]) > 1
+    return _PENSION_PLAN_OR_EXPONENT.match(text, start) is not None
 
 
 def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
@@ -218,9 +211,9 @@ def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
 
 
 def _is_range(text: str, low: Amount, high: Amount) -> bool:
-    link = RANGE_LINK.fullmatch(text, low.end, high.start)
+    """Whether two numbers with a dash or a "to" between them are the ends of a range."""
     is_discount = low.is_money and _is_percentage(text, high)
-    return link is not None and "\n" not in link[0] and not is_discount
+    return "\n" not in text[low.end : high.start] and not is_discount
 
 
 def _as_range(low: Amount, high: Amount) -> list[Amount]:

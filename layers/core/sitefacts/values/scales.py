@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from sitefacts.values.currencies import SIGNS
 
@@ -24,6 +23,12 @@ _SCALE_WORDS = {
     12: "trillion trillions tn trn billionen billón billones трлн 兆",
 }
 _POWERS = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
+# Such as TEUR and mkr.
+_POWERS |= {
+    prefix + code: power
+    for prefix, power in (("k", 3), ("t", 3), ("m", 6))
+    for code in ("eur", "chf", "usd", "sek", "nok", "dkk", "kr")
+}
 # These are scales only in money: 5m is a length, and 2T a weight.
 _POWERS_IN_MONEY = {"l": 5, "m": 6, "mm": 6, "cr": 7, "b": 9, "t": 12, "kpa": 3}
 _IN_MONEY_WHEN_SPACED = {"m", "b", "cr"}
@@ -40,6 +45,7 @@ _POWERS_BY_LANGUAGE = {
 }
 # After a space, these also open names: "$12 K Cups", "$30 Mill Creek".
 _ALSO_IN_NAMES = {"k", "mil", "mill", "mille", "mila", "md", "mds", "mn", "tn", "tis", "lac"}
+_KNOWN_WORDS = {*_POWERS, *_POWERS_IN_MONEY}.union(*_POWERS_BY_LANGUAGE.values())
 _NOTES = {"pa", "ph", "pd", "pw", "pm", "pcm", "pp", "per", "ea", "inc", "ex", "off", "vat", "ht", "ttc"}
 _LONG_SCALE = ("de", "fr", "da", "nb", "no")  # where a billion is a million millions
 
@@ -51,30 +57,34 @@ _INITIALS = re.compile(r"[^\W\d]\.[^\W\d]")  # M.R.P.
 _REST_OF_NAME = re.compile(r"-[^\W\d]| (?![A-Z]{3}\b|Euro)[A-Z]")
 
 
-class Scale(NamedTuple):
-    # The powers of ten that the words can stand for. With none at all, the number's size is unknown.
-    powers: tuple[int, ...]
-    end: int
-
-
 def read_scale(
     text: str, at: int, locale: str | None, sign: str | None, is_sign_at: Callable[[int], bool]
-) -> Scale:
-    """The scale words from an offset on. `sign` is the number's currency sign, if one has come yet."""
-    scale = Scale((0,), at)
-    while scale.powers[0] < MAX_POWER and (word := _WORD.match(text, scale.end)):  # "mil millones" is two
-        if not _may_be_scale(text, word):
+) -> tuple[tuple[int, ...], int]:
+    """The powers of ten that the words from an offset on can stand for, and where those words end.
+
+    With no power at all, the number's size is unknown. `sign` is its currency sign, if one has come yet.
+    """
+    total, end = 0, at
+    while total < MAX_POWER and (word := _WORD.match(text, end)):  # "mil millones" is two
+        is_attached = sign and not word[1]
+        if not (is_attached or word[2].lower() in _KNOWN_WORDS) or not _may_be_scale(text, word):
             break
-        end = word.end() + (text.startswith(".", word.end()) and is_sign_at(word.end() + 1))
-        powers = _powers(word, (locale or "")[:2].lower(), sign, leads_sign=is_sign_at(end))
-        if powers == (0,) or (scale.end > at and len(powers) != 1):
+        stop = word.end() + (text.startswith(".", word.end()) and is_sign_at(word.end() + 1))
+        leads_sign = is_sign_at(stop)
+        powers = _powers(word, (locale or "")[:2].lower(), sign, leads_sign=leads_sign)
+        if (
+            word[1]
+            and word[2].lower() in _ALSO_IN_NAMES
+            and _REST_OF_NAME.match(text, stop)
+            and not leads_sign
+        ):
+            powers = tuple(dict.fromkeys((0, *powers)))
+        if len(powers) != 1 and not total:
+            return powers, stop if powers else at
+        if len(powers) != 1 or powers == (0,):
             break
-        if word[1] and word[2].lower() in _ALSO_IN_NAMES and _REST_OF_NAME.match(text, end):
-            powers = powers if is_sign_at(end) else tuple(dict.fromkeys((0, *powers)))
-        scale = Scale(tuple(scale.powers[0] + power for power in powers), end if powers else at)
-        if len(powers) != 1:
-            break
-    return scale
+        total, end = total + powers[0], stop
+    return (total,), end
 
 
 def _may_be_scale(text: str, word: re.Match[str]) -> bool:
@@ -96,8 +106,6 @@ def _powers(word: re.Match[str], language: str, sign: str | None, *, leads_sign:
         return (6,) if sign else (0, 3, 6)
     if lowered in _POWERS:
         return (_POWERS[lowered],)
-    if lowered[0] in "kmt" and word[2][1:] in ("EUR", "CHF", "USD", "SEK", "NOK", "DKK", "kr"):
-        return (6 if lowered[0] == "m" else 3,)
     is_foreign = lowered in ("l", "cr") and not (sign and "INR" in SIGNS[sign])  # lakh and crore
     if (power := _POWERS_IN_MONEY.get(lowered)) and not is_foreign:
         if leads_sign and not sign:
