@@ -19,6 +19,7 @@ SUMS = [
     ("₹1 crore 20 lakh", "en", 12_000_000),
     ("1,5 Mio. €", "de", 1_500_000),
     ("45 k€", "fr", 45_000),
+    ("3 millions de €", "fr", 3_000_000),
     ("R$ 8 mil", "pt", 8000),
     ("12 tys. zł", "pl", 12_000),
     ("450 bin TL", "tr", 450_000),
@@ -39,6 +40,8 @@ def test_a_product_and_a_rule_read_a_sum_alike(text, lang, value):
     ("text", "value"),
     [
         ("Cable 5 m $12.00", "12.00"),
+        ("Cable 1.5 m € 12", "12"),
+        ("฿100 แสนดี", "100"),
         ("Resistor 3k $0.10", "0.10"),
         ("Tank 10 l €40", "40"),
         ("$199 4K", "199"),
@@ -51,7 +54,7 @@ def test_a_measure_or_a_word_beside_a_price_is_no_scale(text, value):
     assert [amount.value for amount in find_amounts(text) if amount.is_money] == [Decimal(value)]
 
 
-@pytest.mark.parametrize("text", ["$5 m", "$12.99 K Cups"])
+@pytest.mark.parametrize("text", ["$5 m", "$5 M", "$12.99 K Cups"])
 def test_a_price_that_may_have_a_scale_is_held_unless_markup_settles_it(text):
     shown = f"<p class=price>{text}</p><p>SKU: L-100</p>"
     price = text.split()[0][1:]

@@ -14,6 +14,8 @@ RANGE_LINK = re.compile(r"\s*(?:[-–—~〜～]|to|bis|à|a|tot|do|till|til|д�
 
 _PENCE = re.compile(r"\d{1,2}p\b")
 _PENSION_PLAN_OR_EXPONENT = re.compile(r"(?i)401 ?\(?k|403 ?\(?b|(?<=\^)")
+_SHORT_UNIT = re.compile(r"[\d ][A-Za-z]{1,2}\Z")
+_PARTITIVE = re.compile(r" de(?= )| d['’]")  # "3 millions d'euros"
 _CODE_START = re.compile(r"[^\W\d]-")  # V-22 holds no number
 _DASHES = "-−–‐‑‒﹣－"
 _MARKS_OF_LOSS = frozenset(f"({_DASHES}")
@@ -131,9 +133,10 @@ def _amount_at(
     powers, end = read_scale(text, end, locale, sign, lambda at: bool(_sign_after(text, at, digits)))
     if not sign:
         is_whole = end == number.end() and digits.replace(".", "").replace(" ", "").isdecimal()
+        partitive = _PARTITIVE.match(text, end) if any(powers) else None
         if is_whole and (cents := _CENTS_AFTER_SIGN.match(text, end)):
             sign, end, digits = "€", cents.end(), digits + RAISED_CENTS + cents[1]
-        elif after := _sign_after(text, end, digits):
+        elif after := _sign_after(text, partitive.end() if partitive else end, digits):
             sign, end = after
             if powers == (0,):
                 powers, end = read_scale(text, end, locale, sign, lambda _: False)
@@ -295,4 +298,6 @@ def _leads_next_number(text: str, sign: re.Match[str], digits: str) -> bool:
     if "\n" in sign[1] or (sign[1] and not gap):
         return True
     same_line = text[sign.end()] != "\n"
+    if sign[1] and _SHORT_UNIT.search(text, max(sign.start() - 3, 0), sign.start()):  # "Cable 5 m € 12"
+        return same_line
     return same_line and digits.isdecimal() and not following[0].isdecimal()

@@ -31,7 +31,7 @@ _POWERS |= {
 }
 # These are scales only in money: 5m is a length, and 2T a weight.
 _POWERS_IN_MONEY = {"l": 5, "m": 6, "mm": 6, "cr": 7, "b": 9, "t": 12, "kpa": 3}
-_IN_MONEY_WHEN_SPACED = {"m", "b", "cr"}
+_IN_MONEY_WHEN_SPACED = {"m", "b", "l"}
 # Ordinary words in other languages.
 _POWERS_BY_LANGUAGE = {
     "es": {"mil": 3},
@@ -50,8 +50,10 @@ _NOTES = {"pa", "ph", "pd", "pw", "pm", "pcm", "pp", "per", "ea", "inc", "ex", "
 _LONG_SCALE = ("de", "fr", "da", "nb", "no")  # where a billion is a million millions
 
 _IDEOGRAPH = "百[万萬]|백만|[千万萬億亿兆천만억]"
-_WORD = re.compile(rf"([ \u2063]?)({_IDEOGRAPH}|พัน|หมื่น|แสน|ล้าน|[A-Za-zÀ-ɏΆ-ӿא-תء-يऀ-ॣḀ-ỿ]++)")
+_THAI = "พัน|หมื่น|แสน|ล้าน"
+_WORD = re.compile(rf"([ \u2063]?)({_IDEOGRAPH}|{_THAI}|[A-Za-zÀ-ɏΆ-ӿא-תء-يऀ-ॣḀ-ỿ]++)")
 _OPENS_WORD = re.compile(rf"(?:{_IDEOGRAPH})(?![円元원]|{_IDEOGRAPH})[^\W\d]")  # as 万 in 万年筆, a pen
+_OPENS_THAI_WORD = re.compile(rf"(?:{_THAI})(?!บาท|{_THAI})[ก-๎]")
 _AREA = re.compile(r"mm?\u2063?[23²³](?!\d)")  # or a volume
 _INITIALS = re.compile(r"[^\W\d]\.[^\W\d]")  # M.R.P.
 _REST_OF_NAME = re.compile(r"-[^\W\d]| (?![A-Z]{3}\b|Euro)[A-Z]")
@@ -91,7 +93,7 @@ def _may_be_scale(text: str, word: re.Match[str]) -> bool:
     if re.fullmatch(_IDEOGRAPH, word[2]):
         follows_sign = text[word.start() - 1] in "円元원"
         return not follows_sign and not (word[1] and _OPENS_WORD.match(text, word.start(2)))
-    if _AREA.match(text, word.start(2)):
+    if _AREA.match(text, word.start(2)) or _OPENS_THAI_WORD.match(text, word.start(2)):
         return False
     return word[2] not in SIGNS and not _INITIALS.match(text, word.start(2))
 
