@@ -25,8 +25,8 @@ def loaded(line):
     return set(done.stderr.decode().splitlines()[-1].split())
 
 
-def test_help_loads_no_heavy_library():
-    assert loaded("--help") & {"click", *PARSERS, *HEAVY} == {"click"}
+def test_help_loads_nothing_of_the_api():
+    assert loaded("--help") & {"click", "sitefacts.api", "msgspec", *PARSERS, *HEAVY} == {"click"}
 
 
 @pytest.mark.parametrize("line", ["status", "review list", "review log --json"])

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from sitefacts.api import BadInput, SitefactsError
 from sitefacts.cli.output import warn
 from sitefacts.version import __version__
 
@@ -46,13 +45,19 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            return self._invoke_and_explain(ctx)
+        except KeyboardInterrupt:
+            warn("Stopped. Nothing is lost: run the command again to go on.")
+            sys.exit(130)
+
+    def _invoke_and_explain(self, ctx: click.Context) -> Any:
+        from sitefacts.api import BadInput, SitefactsError  # here, since --help needs none of the API
+
+        try:
             return super().invoke(ctx)
         except SitefactsError as error:
             warn(f"Error: {error}")
             sys.exit(2 if isinstance(error, BadInput) else 1)
-        except KeyboardInterrupt:
-            warn("Stopped. Nothing is lost: run the command again to go on.")
-            sys.exit(130)
 
 
 @click.group(

@@ -4,11 +4,12 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitefacts.api import Progress
+if TYPE_CHECKING:
+    from sitefacts.api import Progress
 
 # Control characters but the newline, and the marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -54,7 +55,7 @@ def shortened(value: object, width: int = 60) -> str:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Progress]:
+def progress_bars() -> Iterator["Progress"]:
     """A bar for each task in turn, drawn only on a terminal."""
     bars: dict[str, Any] = {}
     with ExitStack() as stack:
