@@ -1,5 +1,7 @@
 """The console on a loopback port."""
 
+from importlib import import_module
+
 from waitress.server import BaseWSGIServer, create_server
 
 from sitefacts.api import SitefactsError
@@ -8,6 +10,7 @@ from sitefacts.web.console import Console
 
 
 def listen(console: Console, port: int) -> BaseWSGIServer:
+    import_module("sitefacts.api.results")  # loads what pages need, so that no first request waits for it
     app = create_app(console)
     try:
         server = create_server(app, host="127.0.0.1", port=port, max_request_body_size=MAX_FORM_BYTES)
