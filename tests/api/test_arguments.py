@@ -43,6 +43,7 @@ WRONG = {
     "dataset.review.accept('a', progress=True)": "progress must be a function",
     "dataset.review.reject('a', reason='ugly')": "reason must be one of not_usable",
     "dataset.review.forget('127.0.0.1')": "No rule is remembered",
+    "dataset.review.forget('127.0.0.1', note='why')": "An option of forget must be one of dry_run",
     "dataset.monitors.plan(every_hours='6')": "every_hours must be a number",
     "dataset.readers.grant('bob')": "not the ARN",
 }

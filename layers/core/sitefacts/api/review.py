@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = ["REJECTIONS", "Decisions", "Group", "Item", "Options", "Review"]
 
+_OPTIONS_OF_FORGET = ("dry_run", "preview_limit", "wait", "progress", "on_decided")
+
 
 class Review:
     def __init__(self, connection: Connection) -> None:
@@ -115,6 +117,8 @@ class Review:
         """Withdraw some of a host's remembered rules, by default all, and replay its pages."""
         from sitefacts.pipeline.review import requests
 
+        for name in options:
+            arguments.one_of("An option of forget", name, _OPTIONS_OF_FORGET)
         host, names = arguments.text("host", host), arguments.names("rules", rules)
         committed = requests.forget(reviewer_for(self._connection, options), host, names)
         return follow_up(self._connection, committed, options)
