@@ -25,6 +25,8 @@ from tests.extraction.product.shop import assert_accepted, html, offer, product,
         ("€ -7,50", "-7.50"),
         ("CHF-7.50", "-7.50"),
         ("-$1.2 million", "-1200000"),
+        ("-.5", "-0.5"),
+        ("Discount (10%)-$5", "-5"),
         ("- $25", "25"),
         ("Lamp – $25", "25"),
         ("Lamp-$25", "25"),
@@ -69,3 +71,8 @@ def test_a_negative_amount_is_not_a_products_price(saving):
     shown = f"<p class=price>{saving}</p><p class=price>$20.00</p><p>SKU: L-100</p>"
     assert_accepted(read(html(shown)), price="20.00")
     assert read(html("<p>SKU: L-100</p>", product(offer(saving)))).data["price"] is None
+
+
+def test_a_saving_that_touches_the_price_is_no_rival():
+    shown = "<p class=price><span>$100</span><span>-$20</span></p><p>SKU: L-100</p>"
+    assert_accepted(read(html(shown)), price="100")

@@ -124,7 +124,8 @@ def _amount_at(
     digits = number[0]
     if start > taken and text[start - 1] in ".," and _opens_fraction(text, start - 1) and digits.isdecimal():
         digits, start = f"0.{digits}", start - 1
-    signed_minus = _sign_before_minus(text, start, taken, digits)
+    follows_dash = start > taken and text[start - 1] in _DASHES
+    signed_minus = _sign_before_minus(text, start, taken, digits) if follows_dash else None
     sign, start = signed_minus or _sign_before(text, start, taken) or (None, start)
     part = None
     if fraction := _FRACTION.match(text, end):
@@ -156,11 +157,7 @@ def _amount_at(
 
 def _sign_before_minus(text: str, start: int, taken: int, digits: str) -> tuple[str, int] | None:
     """The sign of $-100, € -100 and CHF-100.50, but not the letters of a code such as RM-100."""
-    if (
-        start <= taken
-        or text[start - 1] not in _DASHES
-        or not (found := _sign_before(text, start - 1, taken))
-    ):
+    if not (found := _sign_before(text, start - 1, taken)):
         return None
     is_code = text[start - 2].isalpha() and digits.isdecimal()
     return None if is_code or "\n" in text[found[1] : start] else found
@@ -170,9 +167,10 @@ def _minus_before(text: str, amount: Amount, last: Amount | None) -> int | None:
     """Where an amount's minus is. A dash with a space after it is a bullet, and one between two a range."""
     at = amount.start
     if last and text[last.end : at].lstrip(" ") in tuple(_DASHES):
-        is_less = amount.sign and amount.value < last.value and text[last.end] == " "
-        is_deduction = is_less or _is_percentage(text, amount)
+        is_deduction = (amount.sign and amount.value <= last.value) or _is_percentage(text, amount)
         return at - 1 if last.is_money and is_deduction else None
+    if amount.sign and text.endswith((")-", ")−"), 0, at):  # "Discount (10%)-$5"
+        return at - 1
     minus = _MINUS.search(text, max(at - 2, last.end if last else 0), at)
     if not minus or amount.value < 0 or (last and text[last.end : at] == " − "):
         return None
@@ -256,6 +254,8 @@ def _is_pence(text: str, number: re.Match[str], locale: str | None, currency: st
 
 def _opens_fraction(text: str, at: int) -> bool:
     """Whether a separator starts a number, as in $.75, and does not end a word, as in Rs.75."""
+    if at and text[at - 1] in _DASHES:
+        at -= 1
     lead = text[max(at - 2, 0) : at].rstrip(".")[-1:]
     return at == 0 or (bool(lead) and lead in _SYMBOLS) or text[at - 1].isspace()
 
