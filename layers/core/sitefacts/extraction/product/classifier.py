@@ -140,7 +140,7 @@ class Classifier:
     def is_filed_as_product(self) -> bool:
         return "product" in self._filings
 
-    # Classifier of other kinds of page.
+    # Signs of other kinds of page.
 
     def is_filed_as_listing(self) -> bool:
         return "listing" in self._filings
