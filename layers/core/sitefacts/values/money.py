@@ -9,9 +9,10 @@ from sitefacts.values.currencies import SIGNS, currency_code
 from sitefacts.values.numbers import NUMBER, RAISED_CENTS, read_digits
 from sitefacts.values.scales import read_scale
 
-_CENTS_AFTER_SIGN = re.compile(r"(?:\s?€|€ )(\d\d)(?![.,]?\d|\s?[%€])(?<! \d\d(?=\s?[^\W\d]))")
 RANGE_LINK = re.compile(r"\s*(?:[-–—~〜～]|to|bis|à|a|tot|do|till|til|до|إلى)\s*", re.IGNORECASE)
 
+_LONGEST_LINK = len(" till ")
+_CENTS_AFTER_SIGN = re.compile(r"(?:\s?€|€ )(\d\d)(?![.,]?\d|\s?[%€])(?<! \d\d(?=\s?[^\W\d]))")
 _PENCE = re.compile(r"\d{1,2}p\b")
 _PENSION_PLAN_OR_EXPONENT = re.compile(r"(?i)401 ?\(?k|403 ?\(?b|(?<=\^)")
 _SHORT_UNIT = re.compile(r"[\d ][A-Za-z]{1,2}\Z")
@@ -95,7 +96,7 @@ def find_amounts(text: str, locale: str | None = None, currency: str | None = No
             amount = _negative(text, amount, minus)
         elif is_marked and _may_be_negative(text, amount):
             amount = amount._replace(rivals=(*amount.rivals, -amount.value))
-        if last and RANGE_LINK.fullmatch(text, last.end, amount.start) and _is_range(text, last, amount):
+        if last and amount.start - last.end <= _LONGEST_LINK and _is_range(text, last, amount):
             amounts[-1:] = _as_range(last, amount)
         elif last and last.power and _continues(text, last, amount):
             amounts[-1] = _as_sum(text, last, amount)
@@ -133,9 +134,9 @@ def _amount_at(
         part, end = Decimal(above) / Decimal(below), fraction.end()
     powers, end = read_scale(text, end, locale, sign, lambda at: bool(_sign_after(text, at, digits)))
     if not sign:
-        is_whole = end == number.end() and digits.replace(".", "").replace(" ", "").isdecimal()
+        cents = _CENTS_AFTER_SIGN.match(text, end) if end == number.end() else None
         partitive = _PARTITIVE.match(text, end) if any(powers) else None
-        if is_whole and (cents := _CENTS_AFTER_SIGN.match(text, end)):
+        if cents and digits.replace(".", "").replace(" ", "").isdecimal():
             sign, end, digits = "€", cents.end(), digits + RAISED_CENTS + cents[1]
         elif after := _sign_after(text, partitive.end() if partitive else end, digits):
             sign, end = after
@@ -212,9 +213,8 @@ def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
 
 
 def _is_range(text: str, low: Amount, high: Amount) -> bool:
-    """Whether two numbers with a dash or a "to" between them are the ends of a range."""
-    is_discount = low.is_money and _is_percentage(text, high)
-    return "\n" not in text[low.end : high.start] and not is_discount
+    link = RANGE_LINK.fullmatch(text, low.end, high.start)
+    return link is not None and "\n" not in link[0] and not (low.is_money and _is_percentage(text, high))
 
 
 def _as_range(low: Amount, high: Amount) -> list[Amount]:
@@ -261,7 +261,7 @@ def _opens_fraction(text: str, at: int) -> bool:
 
 
 def _sign_before(text: str, start: int, taken: int) -> tuple[str, int] | None:
-    found = _SIGN_BEFORE.search(text, max(taken, start - 9), start)
+    found = _SIGN_BEFORE.search(text, max(taken, start - 9), start) if start > taken else None
     if not found:
         return None
     sign = found[1] if found[1] in SIGNS else found[1][-1]

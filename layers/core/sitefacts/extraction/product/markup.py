@@ -175,10 +175,11 @@ class Markup:
         return {field: claim for field, claim in claims if claim}
 
     def _claim(self, field: str, datum: Datum) -> Claim | None:
-        return self._reader(datum).claim(field, datum.value, datum.path)
+        return None if datum.value is None else self._reader(datum).claim(field, datum.value, datum.path)
 
     def _amount(self, datum: Datum, currency: Claim | None) -> Claim | None:
-        return self._reader(datum).amount(datum.value, datum.path, currency.value if currency else None)
+        code = currency.value if currency else None
+        return None if datum.value is None else self._reader(datum).amount(datum.value, datum.path, code)
 
     def _reader(self, datum: Datum) -> ClaimReader:
         return ClaimReader(datum.block.method, datum.block.element, self._locale)
