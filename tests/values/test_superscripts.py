@@ -90,3 +90,13 @@ def test_search_and_citations_do_not_flatten_a_power():
     assert not quote_found("for 106 cycles", passage)
     assert not quote_found("cycles at 10", passage)
     assert "106" not in query_words(passage)
+
+
+def test_a_pdf_table_that_is_drawn_column_by_column_keeps_its_powers():
+    cells = ["(Seal)Tj", "(Cycles)Tj", "(10)Tj/F 7 Tf 4 Ts(6)Tj 0 Ts", "(5)Tj"]
+    drawing = "".join(
+        f"BT/F 11 Tf {72 + 120 * column} {700 - 20 * row} Td{cell} ET "
+        for column, cell in enumerate(cells)
+        for row in range(12)
+    ).encode()
+    assert "Seal Cycles 10⁶ 5\n" in read_document(Page(_PDF % (len(drawing), drawing), "seals.pdf")).markdown

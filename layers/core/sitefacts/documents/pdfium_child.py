@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import msgspec
 import pypdfium2
@@ -34,6 +34,8 @@ _SMALL_TYPE = 0.85  # of the height of the type before it
 _MAX_MEMORY = 4 * 2**30
 _OCR_SCALE = 300 / 72
 _MAX_PIXELS = 36e6
+
+Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 
 def read_contents(pdf: pypdfium2.PdfDocument, first: int = 1, last: int | None = None) -> Contents:
@@ -95,11 +97,14 @@ def _with_superscripts(page: pypdfium2.PdfTextPage, number: re.Match[str]) -> st
     for shift, places in groupby(range(start, end), lambda at: _shift(_line_box(page, at), first)):
         digits = "".join(number.string[at] for at in places)
         before = number.string[max(start - CONTEXT_CHARS, 0) : start] + text
-        if shift and completes_sum(before, digits, number.string[end : end + CONTEXT_CHARS]):
-            text = write_cents(text + RAISED_CENTS + digits)
-        else:
-            text += (spell_raised if shift > 0 else spell_lowered)(before, digits) if shift else digits
-    return text
+        text += _spell(before, digits, number.string[end : end + CONTEXT_CHARS], shift) if shift else digits
+    return write_cents(text)
+
+
+def _spell(before: str, digits: str, after: str, shift: int) -> str:
+    if completes_sum(before, digits, after):
+        return RAISED_CENTS + digits
+    return (spell_raised if shift > 0 else spell_lowered)(before, digits)
 
 
 def _line_box(page: pypdfium2.PdfTextPage, at: int) -> tuple[float, float]:
@@ -117,13 +122,24 @@ def _shift(box: tuple[float, float], line: tuple[float, float]) -> int:
 
 
 def _rows(page: pypdfium2.PdfTextPage) -> list[str]:
-    rows: list[list[tuple[float, float, float, float]]] = []
+    rows: list[list[Box]] = []
     for box in sorted(map(page.get_rect, range(page.count_rects())), key=lambda box: -box[3]):
         if rows and box[3] > rows[-1][0][1]:  # its top is above the bottom of the row's first box
             rows[-1].append(box)
         else:
             rows.append([box])
-    return [" ".join(page.get_text_bounded(*box).strip() for box in sorted(row)) for row in rows]
+    return [_row_text(page, sorted(row)) for row in rows]
+
+
+def _row_text(page: pypdfium2.PdfTextPage, boxes: list[Box]) -> str:
+    """Raised digits have a box of their own, which touches that of their number."""
+    text, *cells = (page.get_text_bounded(*box).strip() for box in boxes)
+    for at, ((_, bottom, right, top), box) in enumerate(pairwise(boxes)):
+        cell, before = cells[at], text[-CONTEXT_CHARS:]
+        shift = _shift((box[1], box[3]), (bottom, top)) if box[0] - right < (top - bottom) / 2 else 0
+        spelled = _spell(before, cell, " ".join(cells[at + 1 : at + 2]), shift) if shift else cell
+        text += f" {cell}" if spelled == cell else spelled
+    return write_cents(text)
 
 
 def _is_scanned(page: pypdfium2.PdfPage, text: str) -> bool:
