@@ -37,8 +37,11 @@ def test_a_command_that_only_reads_loads_no_heavy_library(desk, site, line):
     assert loaded(line) & {"click", *HEAVY} == {"click"}
 
 
-def test_the_review_commands_load_no_parser_until_they_run():
-    assert loaded("review list --help") & {"click", *PARSERS, *HEAVY} == {"click"}
+def test_listing_the_lane_loads_no_parser(desk, site):
+    desk.settings()
+    desk.manifest(serve(site, a=mismatch()))
+    desk.type("run sources.json", 3)
+    assert loaded("review list") & {"click", *PARSERS} == {"click"}
 
 
 @pytest.mark.parametrize("folder", ["cli", "web", "demo"])

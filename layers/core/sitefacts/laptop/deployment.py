@@ -6,12 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sitefacts.domain.errors import MissingExtra
-from sitefacts.pipeline.changes import sequence_changes
-from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress
-from sitefacts.pipeline.reporting.reports import report_finished_runs
-from sitefacts.pipeline.retention.sweep import sweep
-from sitefacts.pipeline.search.indexing import update_index
 from sitefacts.storage import local
 from sitefacts.storage.store import Store
 
@@ -66,6 +61,8 @@ class Laptop:
 
 def check_extras(store: Store, dataset: str) -> None:
     """Say what indexing will lack before any page is fetched for it."""
+    from sitefacts.pipeline.core.datasets import saved_settings
+
     settings = saved_settings(store, dataset)
     needed = _SEARCH_MODULES + (() if settings.embedding.base_url else _MODEL_MODULES)
     if settings.dataset.search and not all(map(find_spec, needed)):
@@ -73,6 +70,11 @@ def check_extras(store: Store, dataset: str) -> None:
 
 
 def publish(store: Store, dataset: str, progress: Progress) -> None:
+    from sitefacts.pipeline.changes import sequence_changes
+    from sitefacts.pipeline.reporting.reports import report_finished_runs
+    from sitefacts.pipeline.retention.sweep import sweep
+    from sitefacts.pipeline.search.indexing import update_index
+
     report_finished_runs(store, dataset)
     sequence_changes(store, dataset)
     update_index(store, dataset, progress)
