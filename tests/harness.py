@@ -11,6 +11,7 @@ from sitefacts.domain.sources import Ticket
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core import records
 from sitefacts.pipeline.core.datasets import save_settings
+from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
 from sitefacts.pipeline.runs.inputs import freeze
@@ -78,7 +79,7 @@ class Rig:
 
     def work(self, ticket):
         self.clock.sleep(self.visible_at.get(msgspec.json.encode(ticket).decode(), 0) - self.clock.now())
-        return self.worker.work(ticket)
+        return next(iter(self.worker.work(ticket)), None)
 
     def drain(self, *, patience=math.inf):
         """Tick until no run is open, or until `patience` seconds have passed on the clock."""
@@ -114,6 +115,14 @@ class Rig:
 
     def history(self, source_id):
         return records.history(self.store, self.name, source_id)
+
+    def pages(self, source_id):
+        return SourcePages(self.store, self.name, source_id)
+
+    def page_blob(self, source_id):
+        """The key of the blob that the source's latest page needs."""
+        source = self.source(source_id)
+        return self.pages(source_id).blob_of(source.spec.address, source.page.content_hash)
 
     def attempts(self, source_id):
         return [row.value for row in self.store.attempts(self.name, source_id).scan()]

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from sitefacts import BadInput, open_dataset
-from tests.pipeline.review.lane import mismatch, serve
+from tests.pipeline.review.doubtful import mismatch, serve
 
 WRONG = {
     "open_dataset(7)": "name must be text",

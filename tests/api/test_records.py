@@ -9,7 +9,7 @@ from sitefacts import Dataset
 from sitefacts.domain.specs import Spec
 from sitefacts.storage.rows import Rows
 from testkit.pages import product_page
-from tests.pipeline.review.lane import mismatch, serve
+from tests.pipeline.review.doubtful import mismatch, serve
 
 IDS = ["a", "a1", "a2", "ab", "b", "b1", "c", "é"]
 

@@ -5,7 +5,7 @@ import pytest
 
 from sitefacts import BadInput
 from testkit.pages import product_page
-from tests.pipeline.review.lane import mismatch, outcomes, serve
+from tests.pipeline.review.doubtful import mismatch, outcomes, serve
 
 
 @pytest.fixture

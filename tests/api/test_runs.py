@@ -13,7 +13,7 @@ from sitefacts.aws.client import wait as following
 from sitefacts.aws.client.stack import Stack
 from testkit.cloud import moto_cloud
 from testkit.pages import product_page
-from tests.pipeline.review.lane import serve
+from tests.pipeline.review.doubtful import serve
 
 URL = "https://shop.example/a"
 

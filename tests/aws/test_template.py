@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 
 from sitefacts.aws.handlers.dead_letters import MAX_RECEIVES
 from sitefacts.domain.sources import TICKET_SECONDS
-from sitefacts.pipeline.worker.work import LEASE_SECONDS
+from sitefacts.pipeline.worker.claim import LEASE_SECONDS
 from testkit.template import functions, resources, template
 
 QUEUES = resources("AWS::SQS::Queue")

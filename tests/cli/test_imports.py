@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import sitefacts
-from tests.pipeline.review.lane import mismatch, serve
+from tests.pipeline.review.doubtful import mismatch, serve
 
 HEAVY = {"httpx", "boto3", "numpy", "flask", "sitefacts.extraction.extractor"}
 PARSERS = {"pydantic", "turbohtml"}  # which reading the settings needs

@@ -11,7 +11,7 @@ import pytest
 from sitefacts.cli import COMMANDS, main
 from sitefacts.settings.load import SettingsFile
 from testkit.pages import product_page
-from tests.pipeline.review.lane import mismatch
+from tests.pipeline.review.doubtful import mismatch
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

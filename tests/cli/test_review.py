@@ -1,7 +1,7 @@
 import pytest
 
 from testkit.pages import product_page
-from tests.pipeline.review.lane import mismatch, serve
+from tests.pipeline.review.doubtful import mismatch, serve
 
 
 @pytest.fixture

@@ -60,11 +60,26 @@ def test_half_a_page_under_a_length_of_its_own_leaves_the_record_standing(local_
     assert (record["reason"], record["data"]["price"]) == ("truncated_body", "89.00")
 
 
-def test_a_site_may_stop_writing_its_end_tags(local_rig, site):
+def test_a_page_cut_between_two_tags_is_held(local_rig, site):
     site.serve("/p", product_page("89.00"))
     local_rig.run({"a": site.url("/p")})
+    site.serve("/p", product_page("120.00").partition("<p>SKU")[0])
+    assert local_rig.run(refresh=True) == {"review": 1}
+    assert local_rig.record("a")["reason"] == "truncated_body"
+    assert local_rig.record("a")["data"]["price"] == "89.00"
+
+
+def test_a_site_that_stops_writing_its_end_tags_is_asked_about_once(desk, site):
+    desk.settings()
+    desk.manifest({"a": site.url("/p")})
+    site.serve("/p", product_page("89.00"))
+    desk.type("run sources.json")
     site.serve("/p", product_page("88.00").partition("</body>")[0])
-    assert local_rig.run(refresh=True) == {"changed": 1}
+    desk.type("run --refresh", status=3)
+    desk.type("review accept a")
+    site.serve("/p", product_page("87.00").partition("</body>")[0])
+    desk.type("run --refresh")
+    assert desk.json("export")[0]["data"]["price"] == "87.00"
 
 
 def test_no_room_for_a_large_body_is_not_blamed_on_its_source(local_rig, site, monkeypatch, tmp_path):

@@ -11,7 +11,7 @@ from sitefacts.laptop import resumption
 from testkit.embeddings import Embeddings
 from testkit.kills import KILLS, Job, Shop
 from testkit.pages import product_page
-from tests.pipeline.review.lane import mismatch
+from tests.pipeline.review.doubtful import mismatch
 
 
 def interrupt(*_):

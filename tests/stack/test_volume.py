@@ -31,8 +31,8 @@ def test_waiting_spends_no_receives(stack, site, manifest, config):
         assert stack.invoke("DispatchFunction", {"dataset": "large", "seconds": 1}) == []
 
     def watch(task, done, total):
-        standings = store.standings("large")
-        waiting.add(sum(count for standing, count in standings.items() if standing.activity == "waiting"))
+        tag_counts = store.tag_counts("large")
+        waiting.add(sum(count for standing, count in tag_counts.items() if standing.activity == "waiting"))
 
     summary = dataset.carry_out("large", watch)
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from testkit.pages import product_page
-from tests.pipeline.review.lane import mismatch, serve
+from tests.pipeline.review.doubtful import mismatch, serve
 
 pytestmark = pytest.mark.extras
 

@@ -13,7 +13,7 @@ from sitefacts.web.formats import web_link
 from sitefacts.web.highlights import highlighted
 from testkit.embeddings import Embeddings
 from testkit.pages import CHALLENGE_PAGE, product_page
-from tests.pipeline.review.lane import largest, mismatch, serve, waiting
+from tests.pipeline.review.doubtful import largest, mismatch, serve, waiting
 from tests.pipeline.search.library import SALARIES, TORQUE, Library
 
 

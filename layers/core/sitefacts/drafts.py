@@ -4,19 +4,21 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 DRAFT_SUFFIX = ".part"
 
 
 @contextmanager
-def replacing(path: Path, *, draft_prefix: str = "") -> Iterator[Path]:
+def replacing(path: Path, *, draft_prefix: str = "", mode: int = 0o666) -> Iterator[Path]:
     """An empty draft beside `path`, which is synced and takes its place and mode if the block ends well.
 
-    A killed writer leaves its draft behind, hidden unless `draft_prefix` gives it a name to be found by.
+    `mode` is for a new file. A killed writer leaves its draft behind, hidden unless `draft_prefix` gives it
+    a name to be found by.
     """
     draft = path.with_name(f"{draft_prefix}.{os.urandom(8).hex()}{DRAFT_SUFFIX}")
-    file = draft.open("xb", buffering=0)
+    file = open(draft, "xb", buffering=0, opener=partial(os.open, mode=mode))  # noqa: SIM115
     try:
         with file:
             with suppress(FileNotFoundError):

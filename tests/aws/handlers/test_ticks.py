@@ -64,7 +64,7 @@ def test_a_broken_dataset_is_counted_and_holds_up_no_other(cloud, site, capsys):
     cloud.store.table.commit([cloud.store.datasets().put("broken", DatasetRow("settings/none.json"))])
     cloud.upload("manifests/shop/list.csv", {"a": site.url()})
     cloud.work()
-    assert "settings/none.json" in cloud.invoke("dispatch")[0]
+    assert "saved settings of the dataset broken are lost" in cloud.invoke("dispatch")[0]
     assert cloud.runs()[0].state == "finished"
     assert {"Heartbeat", "Faults"} <= metrics_in(capsys.readouterr().out)[-1].keys()
 

@@ -6,7 +6,7 @@ from sitefacts.domain.errors import BadInput, StoreError
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.pipeline.monitors.change_events import candidates
 from sitefacts.pipeline.monitors.polling import poll
-from sitefacts.pipeline.monitors.watchlist import Choice, Watchlist
+from sitefacts.pipeline.monitors.watchlist import Chosen, Watchlist
 from sitefacts.pipeline.monitors.webhooks import MAX_BODY_BYTES, receive
 from sitefacts.providers.context_dev import monitors
 from testkit.context_dev import sign
@@ -21,7 +21,7 @@ def watchlist(paid, webhook_url=WEBHOOKS):
 def sync(paid, *ids, every_minutes=1440):
     """Gives the monitors' ids."""
     monitoring = watchlist(paid)
-    list(monitoring.apply(monitoring.compare(Choice(ids), every_minutes)))
+    list(monitoring.apply(monitoring.compare(Chosen(ids), every_minutes)))
     return list(paid.service.monitors)
 
 
@@ -158,7 +158,7 @@ def test_sync_matches_the_choice_and_leaves_other_monitors_alone(paid, client):
     sources = paid.shop(3)
     paid.rig.run(sources | {"twin": sources["p0"], "private": "http://10.0.0.7/a"})
     foreign = monitors.create(client, "theirs", sources["p2"], webhook_url="https://them.example/hook").id
-    plan = watchlist(paid).compare(Choice(), 360)
+    plan = watchlist(paid).compare(Chosen(), 360)
     assert (len(plan.create), plan.private, plan.credits_now, plan.credits_a_month) == (
         3,
         ["private"],
@@ -182,7 +182,7 @@ def test_a_sync_that_cannot_work_changes_nothing(paid):
     with pytest.raises(BadInput, match="room for 1 more"):
         sync(paid)
     with pytest.raises(BadInput, match="No source"):
-        watchlist(paid).compare(Choice(hosts=["shpo.example"]), 60)
+        watchlist(paid).compare(Chosen(hosts=["shpo.example"]), 60)
     assert not paid.service.monitors
 
 

@@ -6,6 +6,7 @@ from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.throttle import Paused
 from sitefacts.pipeline.paid.parse import context_dev_ocr
+from sitefacts.pipeline.worker.claim import claim
 
 SCAN = b"%PDF-1.7 a scan"
 
@@ -17,7 +18,7 @@ def job_for(paid):
     paid.rig.start(paid.shop(2))
     jobs = {}
     for ticket in paid.rig.dispatch():
-        source, settings = paid.rig.worker._claim(ticket), saved_settings(paid.store, "default")
+        source, settings = claim(paid.store, ticket)[0], saved_settings(paid.store, "default")
         jobs[ticket.source_id] = Job(
             paid.store, "default", settings, source, Attempt(0), paid.rig.secrets.get
         )

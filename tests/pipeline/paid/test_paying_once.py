@@ -12,7 +12,7 @@ from testkit.model import Model, copying, failure
 from testkit.nstproxy import FakeNstproxy
 from testkit.pages import product_page
 from testkit.web import Reply
-from tests.pipeline.review.lane import chosen, reviewer
+from tests.pipeline.review.doubtful import chosen, reviewer
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_a_429_after_a_task_was_taken_is_waited_out_or_counted(paid, retry_after
 def test_an_attempts_deadline_bounds_its_provider_and_its_model(paid, model):
     model.reply = lambda _: model.stopped.wait(60) and "{}"
     paid.rig.start(paid.shop(1))
-    attempt = paid.rig.worker.work(*paid.rig.dispatch(), seconds=1)
+    (attempt,) = paid.rig.worker.work(*paid.rig.dispatch(), seconds=1)
     assert (attempt.outcome, attempt.reason) == ("retry", "timeout")
     assert paid.calls()[0].json()["timeoutOpts"]["milliseconds"] < 1000
 

@@ -6,7 +6,7 @@ from sitefacts.demo.pdf import write_pdf
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.search.queries import chunks
 from testkit.pages import product_page
-from tests.pipeline.review.lane import accept, mismatch, outcomes
+from tests.pipeline.review.doubtful import accept, mismatch, outcomes
 from tests.pipeline.search.library import RETURNS, SALARIES, TORQUE
 
 

@@ -10,7 +10,6 @@ from sitefacts.domain.errors import StoreError
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.worker.replay import Replay
-from sitefacts.storage.store import evidence_key
 from testkit.pages import CHALLENGE_PAGE, product_page
 from testkit.web import Reply
 
@@ -122,7 +121,7 @@ def test_the_response_is_kept_whole_under_its_hash(rig, site):
     rig.run({"a": site.url("/p")})
     content_hash = rig.record("a")["provenance"]["content_hash"]
     assert content_hash == f"sha256:{hashlib.sha256(page).hexdigest()}"
-    assert gzip.decompress(rig.store.blobs.get(evidence_key("default", "a", content_hash))) == page
+    assert gzip.decompress(rig.store.blobs.get(rig.page_blob("a"))) == page
     (attempt,) = rig.attempts("a")
     assert (attempt.http_status, attempt.final_url) == (200, site.url("/p"))
     assert {"retrieve", "map", "store"} <= set(attempt.seconds)

@@ -1,16 +1,25 @@
+import gzip
+from contextlib import closing
+
 import pytest
 
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.specs import Spec
 from sitefacts.fetch.bodies import GZIP_MAGIC
 from sitefacts.pipeline.changes import changes
+from sitefacts.pipeline.core.evidence import copies
+from sitefacts.pipeline.removal.purge import lift_purges
 from sitefacts.pipeline.removal.remove import remove
+from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.review.decisions import Reviewer
-from sitefacts.pipeline.review.lane import groups, members
+from sitefacts.pipeline.review.queue import groups, members
 from sitefacts.pipeline.review.selection import Selection
 from sitefacts.pipeline.runs.advance import finish_open_runs
 from sitefacts.pipeline.search.queries import search
+from sitefacts.storage.local import open_local
 from testkit.embeddings import Embeddings
+from testkit.model import Model
 from testkit.pages import product_page
 from testkit.web import Reply
 from tests.pipeline.discovery.sites import fetched, killed_after, shop
@@ -99,24 +108,24 @@ def test_a_removal_during_a_fetch_wins(local_rig, site, purge):
     site.handle("/a", lambda _: remove(rig.store, rig.name, ["a"], purge=purge) and Reply(product_page()))
     assert rig.run({"a": site.url("/a")}) == {"removed": 1}
     assert (rig.record("a")["status"], rig.record("a")["data"]) == ("removed", None)
-    rig.clock.sleep(HOUR)
-    finish_open_runs(rig.store, rig.name)
-    assert bool(list(rig.store.blobs.list("evidence/"))) != purge
+    assert list(rig.store.blobs.list("evidence/")) == []
 
 
 def traces(rig, text):
     """The rows and blobs of a laptop's store that hold this text."""
     rows = rig.store.table._run("SELECT pk, value FROM rows", ())
     blobs = [(blob.key, rig.store.blobs.get(blob.key)) for blob in rig.store.blobs.list("evidence/")]
+    blobs += [(blob.key, rig.store.blobs.get(blob.key)) for blob in rig.store.blobs.list("runs/")]
+    rows += [("a page", b"Secret") for _ in copies(rig.store, rig.name).scan()]
     return [name for name, data in rows + blobs if text in data or data.startswith(GZIP_MAGIC)]
 
 
-@pytest.mark.parametrize("commits", [1, 2, 3, 4, 5, 100])
+@pytest.mark.parametrize("commits", [*range(1, 10), 100])
 def test_a_purge_leaves_no_content_even_if_it_is_killed(local_rig, site, commits):
     rig = local_rig
     for name in ("Secret valve", "Secret valve II"):
         site.serve("/a", product_page(name=name))
-        rig.run({"a": site.url("/a")}, refresh=True)
+        rig.run([Spec("a", site.url("/a"), labels={"supplier": "Secret"})], refresh=True)
     assert len(traces(rig, b"Secret")) > 4
 
     with killed_after(commits, rig):
@@ -126,16 +135,59 @@ def test_a_purge_leaves_no_content_even_if_it_is_killed(local_rig, site, commits
     assert (rig.record("a")["status"], rig.history("a"), kinds(rig)) == ("removed", [], ["removed"])
 
 
-def test_a_purge_spares_other_sources_and_what_a_manifest_brings_back(rig, site):
+def test_a_purge_holds_until_it_is_lifted_and_spares_other_sources(rig, site):
     shop(site, "/a")
     rig.run({"a": site.url("/a"), "twin": site.url("/a")})
     remove(rig.store, rig.name, ["a"])
     remove(rig.store, rig.name, ["a"], purge=True)
-    assert rig.run({"a": site.url("/a")}) == {"changed": 1}
+    refused = rig.start({"a": site.url("/a")})
+    rig.drain()
+    assert rig.summary(refused).purged == 1
+    assert rig.record("a")["status"] == "removed"
+
+    assert lift_purges(rig.store, rig.name, ["a", "twin"]) == ["a"]
+    returned = rig.start({"a": site.url("/a")})
+    rig.drain()
+    assert rig.summary(returned).returned == 1
     rig.clock.sleep(HOUR)
     finish_open_runs(rig.store, rig.name)
-    assert (len(rig.history("a")), len(rig.history("twin"))) == (1, 1)
-    assert len(list(rig.store.blobs.list("evidence/"))) == 2
+    for name in ("a", "twin"):
+        assert len(rig.history(name)) == 1
+        assert explain(rig.store, rig.name, name)["audit"]["page_intact"]
+
+
+def test_a_purge_leaves_no_page_that_only_its_source_saw(rig, site):
+    url = site.url("/a")
+    site.serve("/a", product_page(extra="<p>Only the first saw this</p>"))
+    rig.run({"first": url})
+    site.serve("/a", product_page())
+    rig.run({"first": url, "later": url}, refresh=True)
+    remove(rig.store, rig.name, ["first"], purge=True)
+    (blob,) = rig.store.blobs.list("evidence/")
+    assert gzip.decompress(rig.store.blobs.get(blob.key)).decode() == product_page()
+    assert explain(rig.store, rig.name, "later")["audit"]["page_intact"]
+
+
+def test_a_purge_leaves_nothing_in_the_files_of_a_store_that_is_open(local_rig, site, tmp_path):
+    site.serve("/a", product_page(name="Secret valve"))
+    local_rig.run([Spec("a", site.url("/a"), labels={"supplier": "Secret"})])
+    with closing(open_local(tmp_path / "store").table) as console:
+        assert console.tally(local_rig.store.sources("default").pk)
+        remove(local_rig.store, "default", ["a"], purge=True)
+        files = [file for file in (tmp_path / "store").rglob("*") if file.is_file()]
+        assert [file.name for file in files if b"Secret" in file.read_bytes()] == []
+
+
+def test_a_models_answer_that_arrives_after_a_purge_is_not_kept(local_rig, site):
+    def reply(_):
+        remove(local_rig.store, "default", ["a"], purge=True)
+        return {}
+
+    site.serve("/a", product_page())
+    with Model(reply) as model:
+        local_rig.configure(model={"base_url": model.base_url, "name": "m"}, dataset={"mapper": "model"})
+        assert local_rig.run({"a": site.url("/a")}) == {"removed": 1}
+    assert list(local_rig.store.blobs.list("evidence/")) == []
 
 
 @pytest.mark.parametrize("purge", [False, True])

@@ -1,14 +1,19 @@
+from contextlib import suppress
+
 import pytest
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import content_hash
+from sitefacts.pipeline.export.history import records_as_of
 from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.reporting.status import status
+from sitefacts.pipeline.retention.source_blobs import restore_interrupted
 from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.pipeline.worker.replay import Replay
 from sitefacts.settings.dataset import Settings
-from sitefacts.storage.store import evidence_key, run_blobs, source_blobs
+from sitefacts.storage.protocols import Missing
+from sitefacts.storage.store import run_blobs, source_blobs
 from testkit.pages import product_page
 from tests.harness import Killed
 from tests.pipeline.shops import observe, reported_run, stock
@@ -17,8 +22,16 @@ OLD, NEW, DOUBTFUL = product_page("10.00"), product_page("12.00"), product_page(
 ERROR = "<h1>Forbidden</h1>"
 
 
-def key(page, source_id="a"):
-    return evidence_key("default", source_id, content_hash(page.encode()))
+def key(name, source_id="a"):
+    return source_blobs("default", source_id) + name
+
+
+def readable(rig, site, *pages):
+    found = set()
+    for page in pages:
+        with suppress(Missing):
+            found.add(rig.pages("a").read(site.url("/a"), content_hash(page.encode())).decode())
+    return found
 
 
 def blobs(rig, prefix="evidence/"):
@@ -45,10 +58,12 @@ def test_history_keeps_its_evidence_and_rejected_samples_go_with_their_attempts(
         observe(rig, site, page, code)
     rig.clock.sleep(60 * DAY)
     assert sweep(rig.store, "default")
-    assert blobs(rig) == set(map(key, (OLD, DOUBTFUL, ERROR, NEW)))
+    assert len(readable(rig, site, OLD, DOUBTFUL, ERROR, NEW)) == 4
     rig.clock.sleep(40 * DAY)
     assert sweep(rig.store, "default")
-    assert (blobs(rig), rig.attempts("a"), len(rig.history("a"))) == ({key(OLD), key(NEW)}, [], 2)
+    assert readable(rig, site, OLD, DOUBTFUL, ERROR, NEW) == {OLD, NEW}
+    assert rig.attempts("a") == []
+    assert list(rig.pages("a").samples()) == []
     assert explain(rig.store, "default", "a")["audit"]["page_intact"]
     assert blobs(rig, "expiring/") == set()
 
@@ -61,56 +76,86 @@ def test_a_held_page_and_paid_answers_stay_and_drafts_and_old_proposals_go(rig, 
         rig.store.blobs.put(prefix + name, b"{}")
     age(rig, 100)
     sweep(rig.store, "default")
-    assert blobs(rig) == {key(OLD), key(DOUBTFUL), f"{prefix}answer-1", f"{prefix}ocr-1"}
+    assert blobs(rig, prefix) == {f"{prefix}answer-1", f"{prefix}ocr-1"}
+    assert readable(rig, site, OLD, DOUBTFUL) == {OLD, DOUBTFUL}
+
+
+def test_a_rejected_page_stays_while_a_record_needs_it_as_a_base(local_rig, site):
+    observe(local_rig, site, ERROR, 403)
+    observe(local_rig, site, OLD)
+    age(local_rig, 100)
+    sweep(local_rig.store, "default")
+    assert readable(local_rig, site, OLD) == {OLD}
+    assert list(local_rig.pages("a").samples()) == []
+
+
+def test_a_page_that_no_row_names_goes_within_a_round_of_sweeps(local_rig, site):
+    observe(local_rig, site, OLD)
+    kept = blobs(local_rig)
+    local_rig.store.blobs.put(local_rig.page_blob("a").replace("-", "-00"), b"")
+    age(local_rig, 30)
+    for _ in range(16):
+        age(local_rig, 1)
+        sweep(local_rig.store, "default")
+    assert blobs(local_rig) == kept
 
 
 def test_unnamed_evidence_is_kept_for_its_stated_time(local_rig, site):
     observe(local_rig, site, OLD)
-    local_rig.store.blobs.put(key(NEW), b"")
+    local_rig.store.blobs.put(key("document-1"), b"")
     for days, kept in [(29, True), (2, False)]:
         age(local_rig, days)
         sweep(local_rig.store, "default")
-        assert (key(NEW) in blobs(local_rig)) == kept
+        assert (key("document-1") in blobs(local_rig)) == kept
+
+
+def test_a_page_that_a_worker_sees_again_during_the_sweep_survives(rig, site, monkeypatch):
+    with_a_rejected_page(rig, site)
+    commit = rig.store.table.commit
+
+    def overtaken(writes):
+        if any(write.key.pk.startswith("SAMPLE") for write in writes):
+            monkeypatch.undo()
+            assert observe(rig, site, DOUBTFUL) == {"review": 1}
+        commit(writes)
+
+    monkeypatch.setattr(rig.store.table, "commit", overtaken)
+    sweep(rig.store, "default")
+    assert rig.source("a").reason == "suspicious_change"
+    assert readable(rig, site, DOUBTFUL) == {DOUBTFUL}
 
 
 @pytest.mark.parametrize("killed", [False, True])
-def test_a_page_that_a_worker_stores_again_during_the_sweep_survives(rig, site, monkeypatch, killed):
-    with_a_rejected_page(rig, site)
+def test_a_document_is_put_back_if_its_source_moves_on_during_the_sweep(rig, site, monkeypatch, killed):
+    observe(rig, site, OLD)
+    rig.store.blobs.put(key("document-1"), b"{}")
+    age(rig, 100)
     delete = rig.store.blobs.delete
 
     def overtaken(name):
-        if name == key(DOUBTFUL):
-            assert observe(rig, site, DOUBTFUL) == {"review": 1}
+        if is_ours := name == key("document-1"):
+            monkeypatch.undo()
+            observe(rig, site, NEW)
         delete(name)
-        if name == key(DOUBTFUL) and killed:
+        if is_ours and killed:
             raise Killed
 
-    with monkeypatch.context() as patch:
-        patch.setattr(rig.store.blobs, "delete", overtaken)
-        if killed:
-            with pytest.raises(Killed):
-                sweep(rig.store, "default")
-        else:
-            sweep(rig.store, "default")
-    if killed:
+    monkeypatch.setattr(rig.store.blobs, "delete", overtaken)
+    with suppress(Killed):
         sweep(rig.store, "default")
-    assert rig.source("a").reason == "suspicious_change"
-    assert key(DOUBTFUL) in blobs(rig)
+    restore_interrupted(rig.store, "default")
+    assert key("document-1") in blobs(rig)
 
 
-def test_a_worker_that_has_stored_a_page_but_not_yet_named_it_keeps_it(local_rig, site, monkeypatch):
-    with_a_rejected_page(local_rig, site)
-    put = local_rig.store.blobs.put
-
-    def then_swept(name, data):
-        put(name, data)
-        if name == key(DOUBTFUL):
-            monkeypatch.undo()
-            sweep(local_rig.store, "default")
-
-    monkeypatch.setattr(local_rig.store.blobs, "put", then_swept)
-    observe(local_rig, site, DOUBTFUL)
-    assert key(DOUBTFUL) in blobs(local_rig)
+def test_the_past_reads_the_same_after_its_attempts_have_expired(rig, site):
+    moments = []
+    for page, code in [(OLD, 200), (DOUBTFUL, 200), (ERROR, 403), (ERROR, 403), (NEW, 200), (ERROR, 500)]:
+        observe(rig, site, page, code)
+        moments.append((rig.clock.now(), rig.record("a")))
+    age(rig, 100)
+    sweep(rig.store, "default")
+    for moment, then in moments:
+        assert list(records_as_of(rig.store, "default", moment)) == [then]
 
 
 def test_a_replay_that_began_before_a_deletion_cannot_commit_after_it(local_rig, site):
@@ -127,11 +172,11 @@ def test_a_sweep_resumes_after_each_deadline_and_then_rests_for_a_day(local_rig,
     reported_run(rig, sources)
     kept = blobs(rig)
     for name in sources:
-        rig.store.blobs.put(key(ERROR, name), b"")
+        rig.store.blobs.put(key("document-1", name), b"")
     age(rig, 40)
     calls = next(count for count in range(1, 100) if sweep(rig.store, "default", deadline=0))
     assert (calls > 8, blobs(rig)) == (True, kept)
-    rig.store.blobs.put(key(ERROR, "p0"), b"")
+    rig.store.blobs.put(key("document-1", "p0"), b"")
     sweep(rig.store, "default")
     assert blobs(rig) != kept
 
@@ -166,10 +211,11 @@ def test_a_runs_input_goes_after_a_day_and_the_run_after_a_year_unless_status_sh
 
 def test_a_purge_during_the_sweep_is_not_undone(local_rig, site, monkeypatch):
     with_a_rejected_page(local_rig, site)
+    local_rig.store.blobs.put(key("document-1"), b"{}")
     delete = local_rig.store.blobs.delete
 
     def overtaken(name):
-        if name == key(DOUBTFUL):
+        if name == key("document-1"):
             monkeypatch.undo()
             remove(local_rig.store, "default", ["a"], purge=True)
         delete(name)

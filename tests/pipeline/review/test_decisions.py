@@ -11,11 +11,10 @@ from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.pipeline.reading.choices import Choice, Refused, reviewed
 from sitefacts.pipeline.removal.remove import confirm_removals
 from sitefacts.pipeline.reporting.explain import explain
-from sitefacts.pipeline.review import lane
+from sitefacts.pipeline.review import queue as queue
 from sitefacts.settings.rules import Recipe
-from sitefacts.storage.store import evidence_key
 from testkit.pages import CHALLENGE_PAGE, product_page
-from tests.pipeline.review.lane import (
+from tests.pipeline.review.doubtful import (
     accept,
     chosen,
     largest,
@@ -116,7 +115,7 @@ def test_nothing_is_accepted_without_a_page(local_rig, site):
     rig = local_rig
     rig.run(serve(site, blocked=mismatch(), lost=mismatch()))
     rig.run(serve(site, blocked=CHALLENGE_PAGE), refresh=True)
-    rig.store.blobs.delete(evidence_key(rig.name, "lost", rig.source("lost").page.content_hash))
+    rig.store.blobs.delete(rig.page_blob("lost"))
     assert "No page was read" in accept(rig, "blocked")[0].detail
     assert "stored page is gone" in accept(rig, "lost")[0].detail
 
@@ -125,7 +124,7 @@ def test_nothing_is_accepted_without_a_page(local_rig, site):
 def test_a_decision_on_an_earlier_attempt_is_refused(local_rig, site, decide):
     rig = local_rig
     rig.run(serve(site, a=mismatch()))
-    [seen] = lane.items(rig.store, rig.name, lane.groups(rig.store, rig.name)[0])
+    [seen] = queue.items(rig.store, rig.name, queue.groups(rig.store, rig.name)[0])
     rig.run(serve(site, a=mismatch("7.90")), refresh=True)
 
     assert outcomes(decide(rig, "a", attempt=seen.attempt)) == ["refused"]
@@ -185,7 +184,7 @@ def test_exhausted_retries_and_poison_messages_are_asked_for_again(rig, site):
     serve(site, a=product_page(), b=product_page("6.00"))
 
     decided, run_id = reviewer(rig).retry(
-        chosen(rig, *(each.id for each in lane.groups(rig.store, rig.name)))
+        chosen(rig, *(each.id for each in queue.groups(rig.store, rig.name)))
     )
     rig.drain()
 

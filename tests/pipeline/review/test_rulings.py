@@ -7,7 +7,7 @@ from sitefacts.pipeline.reading.choices import Choice
 from sitefacts.pipeline.review import site_rules
 from testkit.pages import CHALLENGE_PAGE, product_page
 from testkit.web import Reply
-from tests.pipeline.review.lane import (
+from tests.pipeline.review.doubtful import (
     accept,
     chosen,
     largest,

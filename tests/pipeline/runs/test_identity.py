@@ -6,7 +6,6 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.runs.inputs import manifest_input
 from testkit.pages import product_page
-from testkit.web import Reply
 
 
 def page_requests(site):
@@ -78,33 +77,6 @@ def test_an_unchanged_page_moves_retrieved_at_but_not_changed_at(rig, site, agai
         before["retrieved_at"],
         after["retrieved_at"],
     ]
-
-
-def serve_with_etag(site, html):
-    def answer(request):
-        fresh = request.headers["If-None-Match"] == '"v1"'
-        return Reply("" if fresh else html, 304 if fresh else 200, {"ETag": '"v1"'})
-
-    site.handle("/p", answer)
-
-
-def test_a_304_repeats_the_verdict_until_the_rules_change(rig, site):
-    serve_with_etag(site, product_page(extra='<b id="maker">Larch</b>'))
-    rig.run({"a": site.url("/p")})
-    assert rig.run(refresh=True) == {"unchanged": 1}
-    rig.configure(dataset={"fields": {"brand": {"css": "#maker"}}})
-    assert rig.run(refresh=True) == {"changed": 1}
-    assert [attempt.http_status for attempt in rig.attempts("a")] == [200, 304, 304]
-    assert rig.record("a")["data"]["brand"] == "Larch"
-
-
-def test_a_304_keeps_a_held_page_held(rig, site):
-    site.serve("/p", product_page("10.00"))
-    rig.run({"a": site.url("/p")})
-    serve_with_etag(site, product_page("100.00"))
-    assert rig.run(refresh=True) == rig.run(refresh=True) == {"review": 1}
-    assert rig.attempts("a")[-1].http_status == 304
-    assert (rig.record("a")["data"]["price"], rig.record("a")["status"]) == ("10.00", "stale")
 
 
 def test_a_url_is_fetched_as_given(local_rig, site):

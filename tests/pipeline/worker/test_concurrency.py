@@ -85,7 +85,7 @@ def test_a_lost_ticket_is_sent_again_at_no_cost(rig, site):
     assert rig.dispatch() == []
     rig.drain()
     assert [(each.outcome, each.number) for each in rig.attempts("a")] == [("changed", 1)]
-    assert rig.worker.work(lost) is None
+    assert rig.worker.work(lost) == []
 
 
 def test_a_claim_whose_reply_is_lost_still_wins(local_rig, site, monkeypatch):

@@ -156,6 +156,12 @@ class Dataset:
         self.deployment.publish(self.name, progress)
         return removed
 
+    def lift_purge(self, ids: Names) -> list[str]:
+        """Let a manifest bring purged sources back. Gives those that were purged."""
+        from sitefacts.pipeline.removal.purge import lift_purges
+
+        return lift_purges(self.store, self.name, arguments.names("ids", ids))
+
     @property
     def review(self) -> Review:
         from sitefacts.api.review import Review
@@ -223,6 +229,13 @@ class Dataset:
         from sitefacts.pipeline.reporting.explain import explain
 
         return explain(self.store, self.name, arguments.text("id", source_id))
+
+    def page(self, source_id: str, content_hash: str | None = None) -> bytes:
+        """A stored page, byte for byte: the record's, or one that history or an attempt names."""
+        from sitefacts.pipeline.reporting.explain import stored_page
+
+        page_hash = arguments.optional_text("content_hash", content_hash)
+        return stored_page(self.store, self.name, arguments.text("id", source_id), page_hash)
 
     def overview(self, run_id: str | None = None) -> Status:
         """A run's progress and funnel (by default the latest's), with the dataset's coverage and drift."""

@@ -17,7 +17,7 @@ from sitefacts.api.connection import Connection
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.review import listings
-from sitefacts.pipeline.review.lane import Target
+from sitefacts.pipeline.review.queue import Target
 from sitefacts.pipeline.search.index_state import is_behind
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.monitors.change_events import candidates, open_monitor_runs
 from sitefacts.pipeline.monitors.polling import Watch, poll
-from sitefacts.pipeline.monitors.watchlist import Choice, Difference, Watchlist
+from sitefacts.pipeline.monitors.watchlist import Chosen, Difference, Watchlist
 from sitefacts.pipeline.runs.summary import RunSummary
 
 Listener = Callable[[Json], object] | None  # told of each monitor as soon as it is made or deleted
@@ -65,7 +65,7 @@ class Monitors:
         if not (isinstance(every_hours, int | float) and math.isfinite(every_hours)):
             raise arguments.wrong("every_hours", "a number", every_hours)
         on_hosts = [host.lower() for host in arguments.names("hosts", hosts)]
-        choice = Choice(arguments.names("ids", ids), on_hosts, arguments.labels(labels))
+        choice = Chosen(arguments.names("ids", ids), on_hosts, arguments.labels(labels))
         watchlist = self._watchlist(webhook_url)
         return Plan(watchlist, watchlist.compare(choice, round(every_hours * 60)))
 

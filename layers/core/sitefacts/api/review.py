@@ -13,8 +13,9 @@ from sitefacts.api.deciding import Decisions, Options, Targets, choice_of, decid
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core import decision_log
 from sitefacts.pipeline.core.decision_log import REJECTIONS, Decision, Rejection
-from sitefacts.pipeline.review import lane, listings
-from sitefacts.pipeline.review.lane import Group, Item
+from sitefacts.pipeline.review import listings
+from sitefacts.pipeline.review import queue as queue
+from sitefacts.pipeline.review.queue import Group, Item
 
 if TYPE_CHECKING:
     from sitefacts.pipeline.reading.choices import Pick
@@ -32,22 +33,22 @@ class Review:
 
     def groups(self) -> list[Group]:
         """What waits, by host and reason. The largest first."""
-        return lane.groups(self._connection.store, self._name)
+        return queue.groups(self._connection.store, self._name)
 
     def group(self, group_id: str) -> Group:
-        return lane.find_group(self._connection.store, self._name, arguments.text("group", group_id))
+        return queue.find_group(self._connection.store, self._name, arguments.text("group", group_id))
 
     def items(self, group: Group | str, *, after: str | None = None, as_seen: bool = True) -> Iterator[Item]:
         """A group's items by id. With `as_seen`, a later decision by bare id is refused for newer doubts."""
         store, found = self._connection.store, group if isinstance(group, Group) else self.group(group)
         if as_seen:
             listings.note_listing(store, self._name, found.id)
-        return lane.items(store, self._name, found, after=arguments.optional_text("after", after) or "")
+        return queue.items(store, self._name, found, after=arguments.optional_text("after", after) or "")
 
     def item(self, item_id: str) -> Item | None:
         """None unless it is in review."""
         member = self._waiting(item_id)
-        return lane.item_of(self._connection.store, self._name, member) if member else None
+        return queue.item_of(self._connection.store, self._name, member) if member else None
 
     def inspect(self, item_id: str) -> Inspection | None:
         """The item beside its last accepted values and its page's text. None unless it is in review."""
@@ -123,6 +124,6 @@ class Review:
         committed = requests.forget(reviewer_for(self._connection, options), host, names)
         return follow_up(self._connection, committed, options)
 
-    def _waiting(self, item_id: str) -> lane.Member | None:
-        member = lane.find_member(self._connection.store, self._name, arguments.text("id", item_id))
-        return member if member and lane.waits(member) else None
+    def _waiting(self, item_id: str) -> queue.Member | None:
+        member = queue.find_member(self._connection.store, self._name, arguments.text("id", item_id))
+        return member if member and queue.waits(member) else None

@@ -11,7 +11,7 @@ from sitefacts.api.background import Task
 from sitefacts.api.connection import Connection
 from sitefacts.domain.errors import BadInput
 from sitefacts.manifests import MAX_MANIFEST_BYTES
-from sitefacts.pipeline.core.datasets import save_settings, saved_settings
+from sitefacts.pipeline.core.datasets import check_secrets, save_settings, saved_settings
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.throttle import try_providers_again
 from sitefacts.pipeline.runs.inputs import Input, listed_input, manifest_input, request_digest
@@ -113,6 +113,7 @@ def carry_out(connection: Connection, run_id: str, progress: Progress) -> RunSum
 def _prepare(connection: Connection, settings: Settings, manifest: Manifest | None) -> Input | None:
     """Read the whole manifest, and only then make the dataset and save its settings."""
     entries = None if manifest is None else _read(connection, manifest)
+    check_secrets(settings, connection.deployment.secret)
     adds_sources = entries or settings.dataset.scope
     store = connection.deployment.open(create=True) if adds_sources else connection.store
     save_settings(store, connection.name, settings)

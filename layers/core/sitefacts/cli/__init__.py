@@ -18,6 +18,7 @@ COMMANDS = {
     "export": "Write one row for each source.",
     "history": "List a source's observations.",
     "explain": "Show each value of a record beside its evidence.",
+    "page": "Write a stored page, byte for byte.",
     "changes": "List field-level changes.",
     "discover": "Write a manifest of a site's pages.",
     "replay": "Extract again from stored evidence.",

@@ -6,7 +6,7 @@ import click
 
 from sitefacts.api import Dataset
 from sitefacts.cli.fields import show_candidates, show_fields
-from sitefacts.cli.options import NOT_WHOLE, on_dataset
+from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
 
 
@@ -70,7 +70,12 @@ def _show_record(account: dict[str, Any]) -> None:
         told["schema"] = made["recipe"]["record_schema"]  # a built-in one, which --json spells out
     table(
         [
-            ("stored page", audit["page"] + ("" if audit["page_intact"] else "  MISSING OR DAMAGED")),
+            (
+                "stored page",
+                suggestion("page", account["id"])
+                if audit["page_intact"]
+                else f"{audit['page']}  MISSING OR DAMAGED",
+            ),
             (
                 "versions",
                 f"schema {provenance['schema_version']}, extractor {provenance['extractor_version']}",

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
     if summary.blocked:
         warn(f"Paused: {summary.blocked}")
+    if summary.returned:
+        warn(f"Removed sources that the manifest has brought back: {summary.returned:,}.")
+    if summary.purged:
+        lift = suggestion("remove", "--lift-purge", "ID")
+        warn(f"Purged sources that the manifest lists: {summary.purged:,}. They stay out until: {lift}")
     if as_json:
         emit([summary.model_dump(exclude_none=True)])
         return

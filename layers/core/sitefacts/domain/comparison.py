@@ -66,6 +66,8 @@ def _other_product(old: Data, new: Data) -> str | None:
     codes = [field for field in ("gtin", "sku") if old.get(field) and new.get(field)]
     if conflict := next((field for field in codes if _conflict(old, new, field)), None):
         return conflict
+    if _conflict(old, new, "variant") and _price(old) != _price(new) and not codes:
+        return "variant"
     before, after = (set(re.findall(r"\w+", (data.get("name") or "").casefold())) for data in (old, new))
     lost, gained, repriced = before - after, after - before, _price(old) != _price(new)
     if not (lost and gained):

@@ -15,6 +15,13 @@ class DatasetRow(msgspec.Struct, frozen=True, omit_defaults=True):
     learned: dict[str, dict[str, Any]] = {}  # by host: the site rules that reviewers asked to remember
 
 
+class Steps(msgspec.Struct, frozen=True):
+    """How far a long task has come."""
+
+    step: int = 0
+    cursor: str = ""  # within the step
+
+
 def checked_name(name: str) -> str:
     """Names become parts of keys and paths."""
     if not _NAME.fullmatch(name):

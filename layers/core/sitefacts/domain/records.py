@@ -3,12 +3,14 @@
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from sitefacts.domain.sources import Outcome
 
 MAX_RECORD_BYTES = 128 * 1024
 
 Data = dict[str, Any]
+Origin = Literal["fetch", "replay", "review"]
 Kind = Literal["product", "custom", "text"]  # a record's schema; text where it is only a document
 
 
@@ -61,8 +63,37 @@ class Observation(msgspec.Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     at: float
     retrieved_at: float
-    record: Record | None = None  # None: the same page gave the previous observation's record again
-    origin: Literal["fetch", "replay", "review"] = "fetch"
+    record: Record | None = None  # None: the previous observation's record again
+    origin: Origin = "fetch"
+    provenance: dict[str, Any] = {}  # with no record: the fields in which its provenance differs
+
+    def record_after(self, previous: Record | None) -> Record:
+        """The record that was observed, given the previous observation's."""
+        if self.record:
+            return self.record
+        assert previous is not None
+        if not self.provenance:
+            return previous
+        provenance = replace(previous.provenance, **self.provenance)
+        return replace(previous, provenance=provenance, generation=self.generation)
+
+
+def provenance_changes(previous: Record, record: Record) -> dict[str, Any] | None:
+    """How a record differs from the one before it, or None if it differs in more than its provenance."""
+    aligned = replace(previous, provenance=record.provenance, generation=record.generation)
+    # As JSON, since 1, 1.0 and true are equal in Python.
+    if msgspec.json.encode(aligned) != msgspec.json.encode(record):
+        return None
+    old = asdict(previous.provenance)
+    return {field: value for field, value in asdict(record.provenance).items() if value != old[field]}
+
+
+class State(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a source stood from some time on. Unlike an attempt it never expires, so the past stays put."""
+
+    at: float
+    reason: str | None = None
+    last_attempt_at: float | None = None
 
 
 class Held(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -105,7 +136,7 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: Literal["changed", "removed", "restored"]
     fields: dict[str, tuple[Any, Any]] = {}  # old and new
     comparable: bool = True  # whether currency, unit and variant agree, so that prices can be compared
-    origin: Literal["fetch", "replay", "review"] = "fetch"
+    origin: Origin = "fetch"
 
 
 class DeadLetter(msgspec.Struct, frozen=True):

@@ -15,12 +15,13 @@ MAX_DOCUMENT_BYTES = 50 * 2**20
 class Request(msgspec.Struct, frozen=True):
     url: str
     timeout_seconds: float = 60
-    # Sent only to the origin of `url`, never across a redirect to another.
+    # Sent only to the origin of `url`, and to its host after an upgrade to https.
     headers: dict[str, str] = {}
     # Validators of the stored page, sent only on the hop to `validated_url`, where it was found.
     validated_url: str | None = None
     etag: str | None = None
     last_modified: str | None = None
+    no_cache: bool = False  # ask caches on the way for a new copy
 
 
 class Response(msgspec.Struct, frozen=True):
@@ -38,6 +39,8 @@ class Response(msgspec.Struct, frozen=True):
     credits: float = 0
     provider: dict[str, Any] = {}
     proposed: dict[str, Any] | None = None
+    age: float = 0  # seconds that it has spent in caches
+    without_headers: bool = False  # the last hop was sent none of the request's own headers
 
 
 class SourceFault(SitefactsError):

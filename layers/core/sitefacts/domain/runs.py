@@ -31,6 +31,7 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
 
     # The input: this many frozen entries, or with None every source of the dataset.
     entries: int | None = None
+    input_lost: bool = False  # then `entries` is as many as were planned
     planned: int = 0
     planned_through: str = ""
 
@@ -44,6 +45,9 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     counted_through: str = ""
     outcomes: dict[str, int] = {}
     funnel: str | None = None  # the blob of finer counts
+    # Of the sources that its manifest lists: those removed before, which it brought back, and purged ones.
+    returned: int = 0
+    purged: int = 0
 
     @property
     def discovering(self) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.specs import Spec
-from sitefacts.domain.urls import host_of
+from sitefacts.domain.urls import canonical_url, host_of
 
 Phase = Literal["idle", "waiting", "queued", "running"]
 Outcome = Literal["changed", "unchanged", "review", "failed", "gone", "removed"]
@@ -33,6 +33,9 @@ class StoredPage(msgspec.Struct, frozen=True, omit_defaults=True):
     content_type: str | None = None
     etag: str | None = None
     last_modified: str | None = None
+    whole_at: float = 0  # when the server last sent it, and not only a 304
+    asked_with: str = ""  # a digest of the site's headers, if it had any
+    without_headers: bool = False  # a redirect led to where they may not be sent
     proposal: str | None = None  # the blob of values that a provider sent with the page
     judged_by: str = ""  # covers the extractor, the rules and the pins
     outcome: Outcome = "unchanged"
@@ -63,7 +66,7 @@ class Ticket(msgspec.Struct, frozen=True):
     run: str | None = None  # for logs
 
 
-class Standing(NamedTuple):
+class SourceTag(NamedTuple):
     """What sources are counted and filtered by, without reading their rows."""
 
     status: str
@@ -107,6 +110,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     gone_since: float | None = None  # the first of an unbroken series of 404s and 410s
     removed: bool = False  # until a page is read again
     retired: bool = False  # removed by a person: only a manifest asks for it again
+    purged: bool = False  # not even a manifest does, until a person lifts that
 
     @property
     def status(self) -> Status:
@@ -133,14 +137,23 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.reason == "not_found" and self.last_attempt_at - self.gone_since >= DAY
 
     @property
-    def standing(self) -> Standing:
+    def tag(self) -> SourceTag:
         activity = "busy" if self.busy else self.phase
         flag = "review" if self.in_review else "doomed" if self.doomed else ""
-        return Standing(self.status, activity, self.outcome or "", self.reason or "", flag, self.host)
+        return SourceTag(self.status, activity, self.outcome or "", self.reason or "", flag, self.host)
 
 
 def host_for(spec: Spec) -> str:
     return host_of(spec.url) if spec.url else FILES
+
+
+def final_url(source: Source) -> str | None:
+    """The canonical URL at which the source's page was found, if a redirect has made that another."""
+    page, url = source.page, source.spec.url
+    if page is None or url is None or page.url == url or page.outcome in ("failed", "gone"):
+        return None
+    final = canonical_url(page.url)
+    return None if final == canonical_url(url) else final
 
 
 def request(source: Source, now: float, *, urgent: bool = False) -> Source:

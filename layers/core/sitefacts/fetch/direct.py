@@ -13,6 +13,7 @@ from urllib.parse import quote, urljoin
 import httpcore
 import httpx
 
+from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.fetch.bodies import GZIP_MAGIC, size_limit, too_large
@@ -30,6 +31,7 @@ Permit = Callable[[str], AbstractContextManager[object]]
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _MAX_DRAINED_BYTES = 2**14
+_OLDEST_AGE = 3650 * DAY
 _DEFAULT_HEADERS = {
     b"User-Agent": USER_AGENT.encode(),
     b"Accept": b"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -73,7 +75,7 @@ class HttpClient:
                 if answer.status in _REDIRECTS and fields.get(b"location"):
                     _drain(answer, fields)
                     return answer.headers
-                return _read(journey.url, answer, fields)
+                return _read(journey, answer, fields)
         except (OSError, httpcore.ProtocolError) as error:
             # The cause is dropped because its message can quote the request or its headers.
             raise _fault(error, journey, in_body=answer is not None) from None
@@ -91,10 +93,19 @@ class _Journey:
         self._cookie = b""
         self._visits = {(self.url, self._cookie)}
 
+    @property
+    def without_headers(self) -> bool:
+        """Whether the request has headers of its own, which this hop may not be sent."""
+        start, target = origin_of(self._start), origin_of(self.target)
+        is_upgrade = (self._start.scheme, self.target.scheme) == ("http", "https") and start[1] == target[1]
+        return bool(self.request.headers) and start != target and not is_upgrade
+
     def headers(self) -> Headers:
         request = self.request
         headers = {b"Host": self.target.netloc, **_DEFAULT_HEADERS}
-        if request.headers and origin_of(self.target) == origin_of(self._start):
+        if request.no_cache:
+            headers[b"Cache-Control"] = b"no-cache"
+        if not self.without_headers:
             headers |= {
                 name.encode().title(): text.strip().encode() for name, text in request.headers.items()
             }
@@ -137,7 +148,7 @@ class _Journey:
         return httpx.Request("GET", self.target, headers={b"Host": self.target.netloc})
 
 
-def _read(url: str, answer: httpcore.Response, fields: dict[bytes, str]) -> Response:
+def _read(journey: _Journey, answer: httpcore.Response, fields: dict[bytes, str]) -> Response:
     limit = size_limit(fields.get(b"content-type"))
     if answer.status != 304 and int(fields.get(b"content-length", 0)) > limit:
         raise too_large(limit)
@@ -149,7 +160,7 @@ def _read(url: str, answer: httpcore.Response, fields: dict[bytes, str]) -> Resp
     if answer.status == 206:
         raise _host_fault("truncated_body", "the server sent only a part of the page")
     return Response(
-        url=url,
+        url=journey.url,
         status=answer.status,
         body=body,
         content_encoding=fields.get(b"content-encoding"),
@@ -157,7 +168,15 @@ def _read(url: str, answer: httpcore.Response, fields: dict[bytes, str]) -> Resp
         etag=fields.get(b"etag"),
         last_modified=_last_modified(fields),
         retry_after=retry_after_seconds(fields.get(b"retry-after")),
+        age=_age(fields),
+        without_headers=journey.without_headers,
     )
+
+
+def _age(fields: dict[bytes, str]) -> float:
+    """Of a list the first counts, and what is no number is ignored (RFC 9111, 5.1)."""
+    text = fields.get(b"age", "").partition(",")[0].strip()
+    return min(float(text), _OLDEST_AGE) if text.isascii() and text.isdecimal() else 0
 
 
 def _last_modified(fields: dict[bytes, str]) -> str | None:

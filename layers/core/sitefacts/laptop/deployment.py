@@ -11,6 +11,7 @@ from sitefacts.storage import local
 from sitefacts.storage.store import Store
 
 _SWEEP_SECONDS = 10  # a longer sweep goes on after the next command
+_MIGRATION_SECONDS = 60  # and so does a longer migration
 _SEARCH_MODULES = ("numpy", "pypdfium2", "tantivy", "trafilatura")
 _MODEL_MODULES = ("huggingface_hub", "onnxruntime", "tokenizers")
 
@@ -71,6 +72,7 @@ def check_extras(store: Store, dataset: str) -> None:
 
 def publish(store: Store, dataset: str, progress: Progress) -> None:
     from sitefacts.pipeline.changes import sequence_changes
+    from sitefacts.pipeline.migration import migrate
     from sitefacts.pipeline.reporting.reports import report_finished_runs
     from sitefacts.pipeline.retention.sweep import sweep
     from sitefacts.pipeline.search.indexing import update_index
@@ -78,4 +80,5 @@ def publish(store: Store, dataset: str, progress: Progress) -> None:
     report_finished_runs(store, dataset)
     sequence_changes(store, dataset)
     update_index(store, dataset, progress)
+    migrate(store, dataset, store.clock.now() + _MIGRATION_SECONDS, progress=progress)
     sweep(store, dataset, store.clock.now() + _SWEEP_SECONDS)

@@ -90,8 +90,8 @@ class _Driver:
         return self._count("busy") > stuck
 
     def _count(self, *activities: str) -> int:
-        standings = self._store.standings(self._dataset)
-        return sum(count for standing, count in standings.items() if standing.activity in activities)
+        tag_counts = self._store.tag_counts(self._dataset)
+        return sum(count for tag, count in tag_counts.items() if tag.activity in activities)
 
     def _next_due(self) -> float:
         self._agenda.add(self._dispatcher.awake_hosts(), self._store.clock.now())

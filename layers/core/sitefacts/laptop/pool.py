@@ -30,7 +30,7 @@ _ALLOCATOR = {
 
 class Report(msgspec.Struct, omit_defaults=True):
     token: str  # empty in the first, which says that the process is up
-    settled: bool = False
+    settled: int = 0
     error: str | None = None
 
 
@@ -117,9 +117,9 @@ class Pool:
         for process, share in shares.items():
             process.send(share)
 
-    def wait(self, seconds: float) -> list[tuple[Ticket, bool]]:
-        """The tickets that are done, each with whether its source has settled."""
-        done: list[tuple[Ticket, bool]] = []
+    def wait(self, seconds: float) -> list[tuple[Ticket, int]]:
+        """The tickets that are done, each with how many sources it has settled."""
+        done: list[tuple[Ticket, int]] = []
         with suppress(Empty):
             process, report = self._inbox.get(timeout=max(seconds, 0))
             while True:
@@ -127,13 +127,13 @@ class Pool:
                 process, report = self._inbox.get_nowait()
         return done
 
-    def _hear(self, process: _Process, report: Report) -> list[tuple[Ticket, bool]]:
+    def _hear(self, process: _Process, report: Report) -> list[tuple[Ticket, int]]:
         if report.error:
             raise SitefactsError(report.error)
         process.started = True
         return [(process.tickets.pop(report.token), report.settled)] if report.token else []
 
-    def _replace(self, process: _Process) -> list[tuple[Ticket, bool]]:
+    def _replace(self, process: _Process) -> list[tuple[Ticket, int]]:
         process.stop()
         if not process.started:
             raise SitefactsError("A worker process could not start.")
@@ -143,4 +143,4 @@ class Pool:
         self._processes[self._processes.index(process)] = _Process(
             self._folder, process.mark, process.core, self._inbox
         )
-        return [(ticket, False) for ticket in process.tickets.values()]
+        return [(ticket, 0) for ticket in process.tickets.values()]

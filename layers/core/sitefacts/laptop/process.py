@@ -14,7 +14,7 @@ from sitefacts.domain.sources import Ticket
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.laptop.memory_lock import HugeTurn
 from sitefacts.laptop.pool import THREADS, Report
-from sitefacts.laptop.watchdog import Watch
+from sitefacts.laptop.watchdog import Watchdog
 from sitefacts.pipeline.worker.work import Worker
 from sitefacts.storage.local import open_local
 
@@ -32,8 +32,8 @@ def main(folder: Path, mark: Path) -> None:
 
     def work(ticket: Ticket) -> None:
         try:
-            attempt = worker.work(ticket)
-            send(Report(ticket.token, settled=attempt is not None and attempt.outcome != "retry"))
+            attempts = worker.work(ticket)
+            send(Report(ticket.token, settled=sum(attempt.outcome != "retry" for attempt in attempts)))
         except SitefactsError as error:
             send(Report(ticket.token, error=str(error)))
         except BaseException:
@@ -41,7 +41,7 @@ def main(folder: Path, mark: Path) -> None:
 
     try:
         MEMORY.huge = HugeTurn(folder)
-        worker = Worker(open_local(folder), parsing=Watch(mark).parsing)
+        worker = Worker(open_local(folder), parsing=Watchdog(mark).parsing)
     except (SitefactsError, OSError) as error:
         return send(Report("", error=str(error)))
     gc.freeze()  # what was imported never becomes garbage, so no collection need look at it

@@ -15,7 +15,7 @@ PARSE_SECONDS = 30
 _MARK_BYTES = 64
 
 
-class Watch:
+class Watchdog:
     """Lets one thread parse at a time, and notes which, in case the parser takes the process down."""
 
     def __init__(self, path: Path) -> None:

@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from sitefacts.domain.clock import HOUR
+from sitefacts.domain.errors import BadInput
+from sitefacts.settings.secrets import Secrets, check_references, resolve
 from sitefacts.settings.section import Section
 
 Via = Literal["direct", "context-dev", "nstproxy"]
@@ -29,7 +31,17 @@ def _headers(headers: dict[str, str]) -> dict[str, str]:
             raise ValueError(f"{name!r} is not a header that can be set")
         if not _HEADER_VALUE.fullmatch(value):
             raise ValueError(f"the value of {name} must be one line of ASCII, with no space at its ends")
+        check_references(value)
     return headers
+
+
+def resolve_headers(headers: dict[str, str], secret: Secrets) -> dict[str, str]:
+    """The headers as they are sent. Raises BadInput, whose message holds no secret."""
+    resolved = {name: resolve(value, secret) for name, value in headers.items()}
+    for name, value in resolved.items():
+        if not _HEADER_VALUE.fullmatch(value):
+            raise BadInput(f"The secret in the header {name} must be one line of ASCII.")
+    return resolved
 
 
 Headers = Annotated[dict[str, str], AfterValidator(_headers)]

@@ -10,6 +10,8 @@ from sitefacts.domain.errors import StoreError
 from sitefacts.drafts import replacing
 from sitefacts.storage.protocols import Blob, Message, Missing
 
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+
 _NEARLY_FULL = 2**20
 
 
@@ -40,14 +42,23 @@ class FolderBlobs:
         path = self.root / key
         with disk_errors(self.root):
             _make_folder(path.parent)
-            with replacing(path, draft_prefix=path.name) as draft:
+            with replacing(path, draft_prefix=path.name, mode=PRIVATE_FILE) as draft:
                 draft.write_bytes(data)
             _sync(path.parent)
 
     def get(self, key: str) -> bytes:
+        with self._reading(key) as path:
+            return path.read_bytes()
+
+    def size(self, key: str) -> int:
+        with self._reading(key) as path:
+            return path.stat().st_size
+
+    @contextmanager
+    def _reading(self, key: str) -> Iterator[Path]:
         with disk_errors(self.root):
             try:
-                return (self.root / key).read_bytes()
+                yield self.root / key
             except FileNotFoundError as error:
                 raise Missing(f"The store has no blob {key}.") from error
 
@@ -68,7 +79,7 @@ class FolderBlobs:
 def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
         _sync(folder.parent)
 
 

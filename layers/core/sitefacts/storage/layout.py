@@ -23,6 +23,7 @@ class Partition(Enum):
     FEED_LENGTHS = "FEEDS"  # dataset: how many pages its change feed has
     INDEXES = "SEARCH"  # dataset: which search index is in use
     HEADLINES = "HEADLINES"  # dataset: its latest finished run, in brief
+    MIGRATIONS = "MIGRATIONS"  # dataset: how far it has been brought to today's format
     POLLS = "POLLED"  # dataset: when its monitors were last polled
     SWEEPS = "SWEEPS"  # dataset: how far retention has come
     TIDIED_RUNS = "TIDIED"  # dataset: the last run whose leftovers are deleted
@@ -39,11 +40,16 @@ class Partition(Enum):
     HELD = "HELD#{dataset}#*"  # the doubtful reading
     RULINGS = "RULING#{dataset}#*"  # reviewers' answers to its doubts
     REMOVAL_HOLDS = "WAVE#{dataset}"  # since when it is missing, if a wave of removals holds it
-    ALIASES = "URL#{dataset}#{url}"  # that it has this canonical URL
+    ALIASES = "URL#{dataset}#{url}"  # that it has this canonical URL, or is redirected to it
+
+    # Of a dataset's stored pages.
+    PAGES = "PAGE#{dataset}#*"  # address and hash: how the page is stored, and which sources have seen it
+    SAMPLES = "SAMPLE#{dataset}#*"  # source and generation: a page that was not accepted, and may expire
 
     # Of one source, by generation.
     OBSERVATIONS = "SEEN#{dataset}#{source}"
     ATTEMPTS = "TRY#{dataset}#{source}"
+    STATES = "STATE#{dataset}#{source}"  # how it stood after anything but an accepted fetch
 
     # Of a dataset's runs.
     RUNS = "RUN#{dataset}"  # run
@@ -56,6 +62,7 @@ class Partition(Enum):
 
     # The rest of a dataset.
     HOST_PLANS = "PLAN#{dataset}#*"  # host: the dispatcher's window
+    VALIDATORS = "VALIDATOR#{dataset}#*"  # host: whether its answers of 304 can be believed
     DRIFT = "DRIFT#{dataset}#*"  # host: its earlier runs, and whether it drifts
     CANONICALS = "CANONICAL#{dataset}#*"  # canonical URL: the first source that claimed it
     FEED = "FEED#{dataset}"  # page number: changes, in the order that every reader sees
@@ -86,7 +93,7 @@ class Partition(Enum):
 class Folder(StrEnum):
     """The first part of a blob's key. The second is the dataset, except under `robots`."""
 
-    EVIDENCE = auto()  # by source: pages, documents, and what services made of them
+    EVIDENCE = auto()  # pages by address; by source, documents and what services made of pages
     SETTINGS = auto()
     EXTRACTORS = auto()  # the account of each extractor version that a record names
     RUNS = auto()  # inputs, crawled pages, funnels and reports

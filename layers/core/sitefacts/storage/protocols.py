@@ -36,7 +36,7 @@ class Key(NamedTuple):
 class Row(NamedTuple):
     sk: str
     etag: str
-    value: bytes  # JSON
+    value: bytes
 
 
 class Due(NamedTuple):
@@ -88,6 +88,9 @@ class Table(Protocol):
     def expire(self, now: float) -> None:
         """Delete the rows past `expires_at`, unless the back end does that by itself."""
 
+    def erase_deleted(self) -> None:
+        """Clear the back end's logs of what has been deleted or replaced, as far as it allows."""
+
 
 class Blob(NamedTuple):
     key: str
@@ -101,6 +104,9 @@ class Blobs(Protocol):
         """Atomic, durable and repeatable."""
 
     def get(self, key: str) -> bytes:
+        """Raises Missing."""
+
+    def size(self, key: str) -> int:
         """Raises Missing."""
 
     def delete(self, key: str) -> None: ...

@@ -37,11 +37,19 @@ class Rows(Generic[T]):
     """One partition of the table. `put`, `replace` and `delete` only describe writes, for a commit."""
 
     def __init__(
-        self, table: Table, pk: str, kind: type[T], index: Callable[[T], Index] | None = None
+        self,
+        table: Table,
+        pk: str,
+        kind: type[T],
+        index: Callable[[T], Index] | None = None,
+        *,
+        binary: bool = False,
     ) -> None:
+        """Values are JSON or, with `binary`, MessagePack, in which bytes take a quarter less."""
         self.table = table
         self.pk = pk
-        self._decode: Callable[[bytes], T] = _decoder(kind).decode  # type: ignore[arg-type]
+        self._decode: Callable[[bytes], T] = _decoder(kind, binary).decode  # type: ignore[arg-type]
+        self._encode = msgspec.msgpack.encode if binary else msgspec.json.encode
         self._index = index
 
     def key(self, name: str) -> Key:
@@ -69,9 +77,7 @@ class Rows(Generic[T]):
 
     def put(self, name: str, value: T, *, expect: str = ANYTHING, expires_at: float | None = None) -> Put:
         index = _NO_INDEX if self._index is None else self._index(value)
-        return Put(
-            self.key(name), expect, os.urandom(8).hex(), msgspec.json.encode(value), *index, expires_at
-        )
+        return Put(self.key(name), expect, os.urandom(8).hex(), self._encode(value), *index, expires_at)
 
     def replace(self, name: str, old: Stored[T] | None, value: T) -> Put:
         """A write that holds only if the row is still as it was read."""
@@ -104,5 +110,5 @@ def retrying(attempt: Callable[[], T]) -> T:
 
 
 @cache
-def _decoder(kind: type[Any]) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind)
+def _decoder(kind: type[Any], binary: bool) -> msgspec.json.Decoder[Any] | msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(kind) if binary else msgspec.json.Decoder(kind)

@@ -142,6 +142,10 @@ class SqliteTable:
     def expire(self, now: float) -> None:
         self._run("DELETE FROM rows WHERE expires_at <= ?", (now,))
 
+    def erase_deleted(self) -> None:
+        """Old pages stay in the write-ahead log for as long as any process has the store open."""
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)", ())
+
     def _run(self, query: str, parameters: Sequence[object] | dict[str, Any]) -> list[Any]:
         try:
             with self._lock:

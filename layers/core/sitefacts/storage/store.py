@@ -3,22 +3,23 @@
 import math
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sitefacts.domain.clock import Clock
-from sitefacts.domain.datasets import DatasetRow
+from sitefacts.domain.datasets import DatasetRow, Steps
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput, StoreError
 from sitefacts.domain.gates import Gate, HostPlan, RobotsCopy
-from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Observation, Record
+from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Observation, Record, State
 from sitefacts.domain.runs import Run
-from sitefacts.domain.sources import Source, Standing
+from sitefacts.domain.sources import Source, SourceTag
 from sitefacts.domain.urls import canonical_url
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import Blobs, Files, Key, Queue, Table
 from sitefacts.storage.rows import Index, Rows, Stored, T
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,28 @@ class Store:
         return f"{self.owner}.{os.urandom(8).hex()}"
 
     def check_format(self) -> None:
-        """Refuse a store that a later release has written, before anything reads or changes it."""
-        version = self.versions().value("format")
-        if version is not None and version > FORMAT_VERSION:
+        """Refuse a store that a later release has written, and mark an earlier one's for migration."""
+        version = self.versions().value("format") or FORMAT_VERSION
+        if version > FORMAT_VERSION:
             raise StoreError(
                 f"This store has format {version}, and this release of sitefacts reads up to"
                 f" format {FORMAT_VERSION}. Upgrade sitefacts."
             )
+        if version < FORMAT_VERSION:
+            with suppress(StoreError):  # whoever may only read finds it as it was
+                for row in self.datasets().scan():
+                    self.migrations().update(row.name, lambda begun: begun or Steps())
+                self.versions().update("format", lambda _: FORMAT_VERSION)
+
+    def migrations(self) -> Rows[Steps]:
+        """The datasets that have yet to be migrated."""
+        return self.rows(Partition.MIGRATIONS, Steps)
 
     def rows(
         self, partition: Partition, kind: type[T], *names: str, index: Callable[[T], Index] | None = None
     ) -> Rows[T]:
         """One partition's rows, as values of a type. `names` are those of the partition's scope."""
-        return Rows(self.table, partition.key(*names), kind, index)
+        return Rows(self.table, partition.key(*names), kind, index, binary=partition is Partition.PAGES)
 
     def versions(self) -> Rows[int]:
         return self.rows(Partition.STORE, int)
@@ -67,21 +77,21 @@ class Store:
     def sources(self, dataset: str) -> Rows[Source]:
         def index(source: Source) -> Index:
             lane = None if source.due_at is None else host_lane(dataset, source.host)
-            return Index(" ".join(source.standing), lane, source.due_at)
+            return Index(" ".join(source.tag), lane, source.due_at)
 
         return self.rows(Partition.SOURCES, Source, dataset, index=index)
 
-    def standings(self, dataset: str) -> dict[Standing, int]:
+    def tag_counts(self, dataset: str) -> dict[SourceTag, int]:
         tags = self.table.tally(self.sources(dataset).pk)
-        return {Standing.parse(tag): count for tag, count in tags.items()}
+        return {SourceTag.parse(tag): count for tag, count in tags.items()}
 
     def count_sources(self, dataset: str) -> int:
         return sum(self.table.tally(self.sources(dataset).pk).values())
 
     def sources_where(
-        self, dataset: str, wanted: Callable[[Standing], bool], *, after: str = ""
+        self, dataset: str, wanted: Callable[[SourceTag], bool], *, after: str = ""
     ) -> Iterator[Stored[Source]]:
-        tags = {" ".join(standing) for standing in self.standings(dataset) if wanted(standing)}
+        tags = {" ".join(tag) for tag in self.tag_counts(dataset) if wanted(tag)}
         return self.sources(dataset).scan(after=after, tags=tags) if tags else iter(())
 
     def records(self, dataset: str) -> Rows[Record]:
@@ -91,7 +101,7 @@ class Store:
         return self.rows(Partition.HELD, Held, dataset)
 
     def aliases(self, dataset: str, url: str) -> Rows[bool]:
-        """The sources whose URL has the same canonical form."""
+        """The sources whose URL has the same canonical form, or leads to it by a redirect."""
         return self.rows(Partition.ALIASES, bool, dataset, digest(canonical_url(url)))
 
     # One source's log, by generation
@@ -101,6 +111,9 @@ class Store:
 
     def attempts(self, dataset: str, source_id: str) -> Rows[Attempt]:
         return self.rows(Partition.ATTEMPTS, Attempt, dataset, source_id)
+
+    def states(self, dataset: str, source_id: str) -> Rows[State]:
+        return self.rows(Partition.STATES, State, dataset, source_id)
 
     # Hosts and providers, by name
 
@@ -192,9 +205,14 @@ def source_blobs(dataset: str, source_id: str) -> str:
     return f"{Folder.EVIDENCE}/{dataset}/{name[:2]}/{name}-"
 
 
-def evidence_key(dataset: str, source_id: str, content_hash: str) -> str:
-    return f"{source_blobs(dataset, source_id)}{content_hash.removeprefix('sha256:')}.gz"
+def format_1_page(dataset: str, source_id: str, page_hash: str) -> str:
+    """Where a page is kept, gzipped, until the migration to format 2 reaches it."""
+    return f"{source_blobs(dataset, source_id)}{page_hash.removeprefix('sha256:')}.gz"
 
 
 def run_blobs(dataset: str, run_id: str) -> str:
     return f"{Folder.RUNS}/{dataset}/{digest(run_id)}/"
+
+
+def run_inputs(dataset: str, run_id: str) -> str:
+    return f"{run_blobs(dataset, run_id)}input-"

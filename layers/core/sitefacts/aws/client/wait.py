@@ -38,7 +38,7 @@ def follow_run(resources: Resources, store: Store, dataset: str, run_id: str, pr
         elif clock.now() - moved_at > _PAUSED_PATIENCE and _paused_for_long(store, dataset):
             return
         elif clock.now() - moved_at > PATIENCE:
-            if not any(standing.activity == "busy" for standing in store.standings(dataset)):
+            if not any(tag.activity == "busy" for tag in store.tag_counts(dataset)):
                 return
             moved_at = clock.now()
         clock.sleep(_pause(0 if run.state == "planning" else clock.now() - started))

@@ -9,6 +9,7 @@ from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.handlers.time_budget import Share, share_out
 from sitefacts.domain.clock import HOUR
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.monitors.polling import poll
 from sitefacts.pipeline.reporting.drift import current_drift
 from sitefacts.pipeline.retention.sweep import sweep
@@ -43,6 +44,8 @@ def _keep(share: Share, time: float) -> None:
         _hourly(runtime, dataset, time, "monitors", _poll_monitors)
     with share.step("look for drift", 1):
         _hourly(runtime, dataset, time, "drift", _watch_drift)
+    with share.step("migrate", 0.5) as deadline:
+        migrate(store, dataset, deadline)
     with share.step("sweep", 1) as deadline:
         sweep(store, dataset, deadline)
 

@@ -27,7 +27,8 @@ class TicketWorker:
             record_poison(store, message_id, Poison(store.clock.now(), "malformed_ticket", f"{error}."))
             return
         log.append_keys(dataset=ticket.dataset, run=ticket.run, source=ticket.source_id)
-        if attempt := self._worker.work(ticket, seconds_left - RESERVED_SECONDS):
+        attempts = self._worker.work(ticket, seconds_left - RESERVED_SECONDS)
+        for attempt in attempts:
             log.info("Attempt", outcome=attempt.outcome, reason=attempt.reason)
-        else:
+        if not attempts:
             log.info("Ticket outdated or put off")

@@ -40,6 +40,15 @@ class S3Blobs:
     def get(self, key: str) -> bytes:
         return read_object(self.bucket, key)
 
+    def size(self, key: str) -> int:
+        with aws_errors(f"read s3://{self.bucket}/{key}"):
+            try:
+                return int(client("s3").head_object(Bucket=self.bucket, Key=key)["ContentLength"])
+            except ClientError as error:
+                if error_code(error) == "404":  # the reply to HEAD has no body to name a code in
+                    raise Missing(f"There is no s3://{self.bucket}/{key}.") from error
+                raise
+
     def delete(self, key: str) -> None:
         with aws_errors(f"delete s3://{self.bucket}/{key}"):
             client("s3").delete_object(Bucket=self.bucket, Key=key)

@@ -160,6 +160,9 @@ class DynamoTable:
     def expire(self, now: float) -> None:
         """DynamoDB does this by itself, from `expires_at`."""
 
+    def erase_deleted(self) -> None:
+        """Point-in-time recovery keeps its own copies for up to 35 days, which no request can change."""
+
 
 def _note_lost_reply(
     context: dict[str, Any], response_dict: Item | None, parsed_response: Item | None, **_: Any

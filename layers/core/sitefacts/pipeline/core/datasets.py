@@ -1,57 +1,79 @@
 """A dataset's settings: chosen from the file, saved by a run, and read back by everything else."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
+from pydantic import ValidationError
 
 from sitefacts.domain import sources
+from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.datasets import DatasetRow
-from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.sources import Source
 from sitefacts.settings.dataset import DatasetTable, Settings
+from sitefacts.settings.fetch import resolve_headers
 from sitefacts.settings.load import DEFAULT_PATH, read_settings_file
 from sitefacts.settings.rules import Rules
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.layout import Folder
+from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import FORMAT_VERSION, Store
 
 _SCHEMA_FORMS = 'schema must be "product", "none" or the path of a JSON Schema'
 
+_SAVING_SECONDS = 15 * MINUTE  # a younger blob may be about to be named
 _parsed: dict[str, tuple[str, Settings]] = {}  # by dataset, with the etag of the row that they came from
 
 
 def saved_settings(store: Store, dataset: str) -> Settings:
-    """Always current: only the parsing is cached."""
+    """Always current: only the parsing is cached. Raises Missing if they are lost or damaged."""
     row = store.dataset(dataset)
     etag, settings = _parsed.get(dataset, (None, None))
     if settings is None or etag != row.etag:
-        learned = {host: Rules.model_validate(rules) for host, rules in row.value.learned.items()}
-        settings = Settings.model_validate_json(store.blobs.get(row.value.settings)).with_learned(learned)
+        try:
+            settings = Settings.model_validate_json(store.blobs.get(row.value.settings))
+        except (Missing, ValidationError) as error:
+            if store.dataset(dataset).etag != row.etag:  # they have been replaced just now
+                return saved_settings(store, dataset)
+            raise Missing(
+                f"The saved settings of the dataset {dataset} are lost or damaged. To mend them, run"
+                f" `sitefacts run --config FILE` with a file that has the table [datasets.{dataset}]."
+            ) from error
+        settings = settings.with_learned(_learned(row.value))
         _parsed[dataset] = row.etag, settings
     return settings
 
 
+def _learned(row: DatasetRow) -> dict[str, Rules]:
+    return {host: Rules.model_validate(rules) for host, rules in row.learned.items()}
+
+
 def chosen_settings(store: Store | None, dataset: str, config: Path | None) -> Settings:
-    """The file's settings, checked. With no file the saved ones stand, or else the defaults."""
-    saved = saved_settings(store, dataset) if store and store.datasets().get(dataset) else Settings()
-    path = config or DEFAULT_PATH
+    """The file's settings, checked. What no file gives stands as saved, or else at its default."""
+    row, path = store.datasets().value(dataset) if store else None, config or DEFAULT_PATH
+
+    def saved() -> Settings:
+        return saved_settings(store, dataset) if store and row else Settings()
+
     if config is None and not path.exists():
-        return saved
+        return saved()
     file = read_settings_file(path)
-    if dataset in file.datasets:
-        table = _with_schema(file.datasets[dataset], path)
-    elif file.datasets or dataset != "default" or not _is_plain(saved.dataset):
-        table = saved.dataset  # the file may well be meant for another dataset
-    else:
-        table = DatasetTable()  # its last rule has been deleted
-    settings = file.settings(table).with_learned(saved.learned)
+    # A file that does not name the dataset may well be meant for another.
+    table = _with_schema(file.datasets[dataset], path) if dataset in file.datasets else saved().dataset
+    settings = file.settings(table).with_learned(_learned(row) if row else {})
     _check_rules(settings, f"{path}: datasets.{dataset}")
     return settings
 
 
-def _is_plain(table: DatasetTable) -> bool:
-    return table.record_schema == "product" and not table.search
+def check_secrets(settings: Settings, secret: Secrets) -> None:
+    """Raise BadInput for a reference that cannot be resolved, before a run changes anything."""
+    for host, site in settings.dataset.sites.items():
+        try:
+            resolve_headers(site.headers, secret)
+        except BadInput as error:
+            raise BadInput(f"The headers of {host}: {error}") from error
 
 
 def _with_schema(table: DatasetTable, config: Path) -> DatasetTable:
@@ -78,14 +100,32 @@ def _check_rules(settings: Settings, where: str) -> None:
 
 
 def save_settings(store: Store, dataset: str, settings: Settings) -> None:
-    encoded = settings.model_dump_json(exclude_defaults=True)
-    key = f"{Folder.SETTINGS}/{dataset}/{digest(encoded)}.json"
-    row = store.datasets().value(dataset)
-    if row is None or row.settings != key:
-        store.versions().update("format", lambda _: FORMAT_VERSION)
-        store.blobs.put(key, encoded.encode())
-        store.datasets().update(dataset, lambda old: replace(old, settings=key) if old else DatasetRow(key))
-        revoke_outdated_work(store, dataset)
+    """Those that they replace are deleted, since a header may have held a key."""
+    encoded = settings.model_dump_json(exclude_defaults=True).encode()
+    before = store.datasets().value(dataset)
+    with suppress(Missing):
+        if before and store.blobs.get(before.settings) == encoded:
+            return
+    # No key is used twice, so deleting replaced settings cannot hit the same ones saved again.
+    key = f"{_settings_blobs(dataset)}{os.urandom(8).hex()}.json"
+    store.versions().update("format", lambda version: version or FORMAT_VERSION)
+    store.blobs.put(key, encoded)
+    store.datasets().update(dataset, lambda old: replace(old, settings=key) if old else DatasetRow(key))
+    revoke_outdated_work(store, dataset)
+    if before:
+        store.blobs.delete(before.settings)
+
+
+def sweep_settings(store: Store, dataset: str) -> None:
+    """Delete replaced settings that a stopped command or an earlier release left behind."""
+    before = store.clock.now() - _SAVING_SECONDS
+    old = {blob.key for blob in store.blobs.list(_settings_blobs(dataset)) if blob.modified_at < before}
+    for key in old - {store.dataset(dataset).value.settings}:
+        store.blobs.delete(key)
+
+
+def _settings_blobs(dataset: str) -> str:
+    return f"{Folder.SETTINGS}/{dataset}/"
 
 
 def revoke_outdated_work(store: Store, dataset: str) -> None:
@@ -97,5 +137,5 @@ def revoke_outdated_work(store: Store, dataset: str) -> None:
             return None
         return sources.respecify(source, source.spec, settings.site(source.host).recipe_id, now)
 
-    for stored in store.sources_where(dataset, lambda standing: standing.activity == "busy"):
+    for stored in store.sources_where(dataset, lambda tag: tag.activity == "busy"):
         store.sources(dataset).update(stored.name, revoke)

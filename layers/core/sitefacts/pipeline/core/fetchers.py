@@ -3,12 +3,16 @@
 from typing import Protocol
 
 from sitefacts.documents.kinds import kind_by_name
-from sitefacts.domain.retrieval import Request
+from sitefacts.domain.errors import BadInput
+from sitefacts.domain.retrieval import Request, SourceFault
 from sitefacts.domain.specs import Spec
+from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.polite_fetch import Visit
-from sitefacts.settings.dataset import SiteSettings
+from sitefacts.settings.dataset import Settings, SiteSettings
+from sitefacts.settings.fetch import resolve_headers
 from sitefacts.settings.providers import CONTEXT_DEV
+from sitefacts.settings.secrets import Secrets
 
 DIRECT = "direct"
 
@@ -23,7 +27,22 @@ class Fetcher(Protocol):
 
 class Direct:
     def fetch(self, request: Request, visit: Visit) -> Delivery:
-        return Delivery(visit.fetch(request), visit.clock.now())
+        response = visit.fetch(request)
+        return Delivery(response, visit.clock.now() - response.age)
+
+
+def site_request(settings: Settings, url: str, secret: Secrets) -> Request:
+    """A request with its site's headers. Raises SourceFault if a secret in them cannot be had."""
+    return Request(
+        url, settings.fetch.timeout_seconds, sent_headers(settings.site(host_of(url)).headers, secret)
+    )
+
+
+def sent_headers(headers: dict[str, str], secret: Secrets) -> dict[str, str]:
+    try:
+        return resolve_headers(headers, secret)
+    except BadInput as error:
+        raise SourceFault("secret_missing", str(error)) from error
 
 
 def fetcher_name(site: SiteSettings) -> str:

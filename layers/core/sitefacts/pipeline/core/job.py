@@ -10,13 +10,15 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import MissingExtra, StoreError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
-from sitefacts.domain.sources import Source
+from sitefacts.domain.sources import Source, StoredPage
+from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.evidence import NewPage, SourcePages
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.settings.dataset import Settings, SiteSettings
+from sitefacts.settings.secrets import Secrets
+from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store, source_blobs
-
-Secrets = Callable[[str], str | None]  # by the name of its environment variable
 
 
 @dataclass
@@ -30,7 +32,15 @@ class Job:
     # Entered around parsing, so that a driver can tell which page hung or crashed its process.
     parsing: Callable[[], AbstractContextManager[None]] = nullcontext
     dry_run: bool = False  # store nothing and pay for nothing
+    leads: bool = True  # false where another source of its URL has made the fetch
+    sharing: tuple[Source, ...] = ()  # the other sources of its URL, which its fetch also answers
+    fetched: dict[str, Delivery | SourceFault | Deferred] = field(
+        default_factory=dict
+    )  # for all those, by fetcher
     delivery: Delivery | None = None  # the latest, so that one that was paid for outlives a wait or a retry
+    # What the attempt has received. It is stored with the attempt, and only if the source is still ours.
+    new_page: NewPage | None = None
+    new_blobs: dict[str, bytes] = field(default_factory=dict)
     site: SiteSettings = field(init=False)
 
     def __post_init__(self) -> None:
@@ -40,6 +50,24 @@ class Job:
     def holder(self) -> str:
         """The name under which it takes slots at gates."""
         return self.source.token or self.store.new_token()
+
+    @property
+    def pages(self) -> SourcePages:
+        return SourcePages(self.store, self.dataset, self.source.spec.id)
+
+    def load_page(self, stored: StoredPage) -> Page:
+        """Raises SourceFault if it is lost or damaged, which a whole fetch mends."""
+        try:
+            body = self.pages.read(self.source.spec.address, stored.content_hash)
+        except Missing as error:
+            raise SourceFault("evidence_missing", str(error), transient=True) from error
+        return Page(body, stored.url, stored.content_type)
+
+    def keep_blob(self, key: str, blob: bytes) -> None:
+        """Store at once what a service made of the page, unless the source has been purged meanwhile."""
+        source = self.store.sources(self.dataset).value(self.source.spec.id)
+        if not (source and source.purged):
+            self.store.blobs.put(key, blob)
 
     def blob_key(self, kind: str, content: object) -> str:
         return f"{source_blobs(self.dataset, self.source.spec.id)}{kind}-{digest(content)}"

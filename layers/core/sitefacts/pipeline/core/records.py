@@ -84,8 +84,7 @@ def observations(store: Store, dataset: str, source_id: str) -> Iterator[tuple[O
     """Oldest first, each with the record that it saw."""
     record = None
     for row in store.observations(dataset, source_id).scan():
-        record = row.value.record or record
-        assert record is not None
+        record = row.value.record_after(record)
         yield row.value, record
 
 

@@ -1,14 +1,25 @@
 """The result of a request, and the writes of the one commit that stores it."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY
-from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Observation, Record
-from sitefacts.domain.sources import ACCEPTED, Accepted, Outcome, Source, StoredPage
+from sitefacts.domain.records import (
+    Attempt,
+    Change,
+    DeadLetter,
+    Held,
+    Observation,
+    Origin,
+    Record,
+    State,
+    provenance_changes,
+)
+from sitefacts.domain.sources import ACCEPTED, Accepted, Outcome, Source, StoredPage, final_url
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Put, Write
 from sitefacts.storage.rows import Stored
@@ -25,7 +36,8 @@ class Result(msgspec.Struct, frozen=True):
     differences: dict[str, tuple[Any, Any]] = {}
     comparable: bool = True
     exhausted: bool = False  # retries ran out, which the dead-letter queue hears of
-    origin: Literal["fetch", "replay", "review"] = "fetch"
+    origin: Origin = "fetch"
+    previous: Record | None = None  # the last good record, against which the observation is stored
     blobs: dict[str, bytes] = {}  # by key: what its rows name, and is not stored yet
     writes: list[Write] = []  # other rows, which hold or fail together with it
 
@@ -54,8 +66,11 @@ class Settlement:
             store.sources(dataset).replace(source_id, stored, after),
             self._log(source, attempt, now),
             *self._announce(source, after, result, now),
+            *self._note_final_url(source, result),
             *result.writes,
         ]
+        if result.outcome not in ACCEPTED or result.origin != "fetch":
+            writes.append(state_write(store, dataset, after, attempt_name(source.serving)))
         if result.outcome in ACCEPTED:
             writes += self._accept(source, after, result, now)
         if result.held:
@@ -75,10 +90,23 @@ class Settlement:
             credits=source.credits + attempt.credits,
             delivery=delivery if source.wanted == source.serving else None,
         )
-        return [
+        writes: list[Write] = [
             self._store.sources(self._dataset).replace(stored.name, stored, after),
             self._log(source, attempt, self._store.clock.now()),
         ]
+        if source.accepted and after.reason != source.reason:
+            name = attempt_name(source.serving, source.attempts)
+            writes.append(state_write(self._store, self._dataset, after, name))
+        return writes
+
+    def _note_final_url(self, source: Source, result: Result) -> list[Write]:
+        """So that discovery and look-ups know the source by the address that it is redirected to."""
+        before, after = final_url(source), final_url(replace(source, page=result.page))
+        if result.page is None or result.outcome not in (*ACCEPTED, "review") or before == after:
+            return []
+        aliases, source_id = partial(self._store.aliases, self._dataset), source.spec.id
+        writes: list[Write] = [aliases(before).delete(source_id)] if before else []
+        return [*writes, aliases(after).put(source_id, True)] if after else writes
 
     def _log(self, source: Source, attempt: Attempt, now: float) -> Put:
         attempt = replace(
@@ -95,6 +123,8 @@ class Settlement:
         seen = Observation(
             generation, result.outcome, now, after.accepted.retrieved_at, record, result.origin
         )
+        if record and result.previous and (changes := provenance_changes(result.previous, record)):
+            seen = replace(seen, record=None, provenance=changes)
         writes: list[Write] = [store.observations(dataset, source_id).put(generation_name(generation), seen)]
         if record:
             writes.append(store.records(dataset).put(source_id, record))
@@ -121,6 +151,12 @@ class Settlement:
             letter = DeadLetter(dataset, source_id, source.host, source.attempts, result.reason or "")
             writes.append(store.dead_letter_outbox(dataset).put(name, letter))
         return writes
+
+
+def state_write(store: Store, dataset: str, source: Source, name: str) -> Put:
+    """Note for good how the source stands from now on. `name` starts with a generation."""
+    state = State(store.clock.now(), source.reason, source.last_attempt_at)
+    return store.states(dataset, source.spec.id).put(name, state)
 
 
 def _searchable(source: Source) -> tuple[str, tuple[str, ...]] | None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
-from sitefacts.domain.retrieval import Request, Response, SourceFault
+from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.extraction.screening import screen
 from sitefacts.fetch.bodies import decode, size_limit
@@ -18,7 +18,8 @@ from sitefacts.html.links import links_of, locate
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import Progress
-from sitefacts.pipeline.core.job import Secrets, errors_as_faults
+from sitefacts.pipeline.core.fetchers import site_request
+from sitefacts.pipeline.core.job import errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.discovery.bounds import Bounds, site_of
@@ -27,6 +28,7 @@ from sitefacts.pipeline.discovery.frontier import Frontier, Task
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
 _NO_PAGE = {"not_found", "robots_denied", "out_of_scope"}
@@ -198,7 +200,7 @@ class Explorer:
         kept = self.crawled.get(key) if self.crawled else None
         if kept is None or kept.response.provider:
             response = self._fetch(task.url, lambda url: self._check_hop(key, url))
-            delivery = Delivery(response, self.store.clock.now())
+            delivery = Delivery(response, self.store.clock.now() - response.age)
         else:
             delivery, response = kept, kept.response
         page = _as_page(response)
@@ -250,8 +252,7 @@ class Explorer:
             self.frontier.note_content(link[0] if link else key, key, digest(page.text))
 
     def _fetch(self, url: str, check: Callable[[str], None]) -> Response:
-        headers = self.settings.site(host_of(url)).headers
-        response = self._visit.fetch(Request(url, self.settings.fetch.timeout_seconds, headers), check)
+        response = self._visit.fetch(site_request(self.settings, url, self.secret), check)
         if not 200 <= (response.status or 200) < 300:
             raise status_fault(response.status or 0)
         return response

@@ -13,11 +13,11 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.discovery.coverage import discoveries
 from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
 from sitefacts.pipeline.discovery.frontier import Frontier
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store, run_blobs

@@ -7,7 +7,6 @@ from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.urls import host_of
 from sitefacts.html.links import locate
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.discovery.bounds import Bounds
 from sitefacts.pipeline.discovery.candidates import Candidates
 from sitefacts.pipeline.discovery.frontier import Frontier
@@ -26,6 +25,7 @@ from sitefacts.providers.context_dev.discovery import (
 )
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
 _DEFAULT_CRAWL_PAGES = 100  # each costs a credit

@@ -1,14 +1,16 @@
 """Rows drawn from history: every observation, or the records as they stood at some time."""
 
 from collections.abc import Iterator
+from itertools import dropwhile, islice
 
 from msgspec.structs import replace
 
-from sitefacts.domain.records import Observation, Record
+from sitefacts.domain.records import Observation, Record, State
 from sitefacts.domain.sources import Accepted, Source
 from sitefacts.pipeline.changes import removed_by
 from sitefacts.pipeline.core.records import Json, exported, observations, observed
-from sitefacts.storage.store import Store, generation_name
+from sitefacts.pipeline.migration import Step, format_1_states, has_migrated
+from sitefacts.storage.store import Store
 
 
 def all_observations(store: Store, dataset: str, until: float | None) -> Iterator[Json]:
@@ -20,40 +22,47 @@ def all_observations(store: Store, dataset: str, until: float | None) -> Iterato
 
 def records_as_of(store: Store, dataset: str, moment: float) -> Iterator[Json]:
     """One row for each source that had been tried by then. Its URL and labels are today's."""
-    removed = removed_by(store, dataset, moment)
+    removed, has_states = removed_by(store, dataset, moment), has_migrated(store, dataset, Step.STATES)
     for row in store.sources(dataset).scan():
         seen, record = _last_seen(store, dataset, row.name, moment)
-        reason, tried_at = _last_try(store, dataset, row.value, seen, moment)
-        if seen or tried_at or row.name in removed:
+        state = _state_at(store, dataset, row.value, moment, has_states)
+        if seen or state.last_attempt_at or row.name in removed:
             accepted = Accepted(record.generation, seen.retrieved_at) if seen and record else None
-            then = replace(row.value, accepted=accepted, reason=reason, last_attempt_at=tried_at)
+            then = replace(
+                row.value, accepted=accepted, reason=state.reason, last_attempt_at=state.last_attempt_at
+            )
             yield exported(replace(then, removed=row.name in removed), record)
+
+
+def _observed_by(store: Store, dataset: str, source_id: str, moment: float) -> Iterator[Observation]:
+    """Newest first."""
+    rows = store.observations(dataset, source_id).scan(reverse=True)
+    return dropwhile(lambda seen: seen.at > moment, (row.value for row in rows))
 
 
 def _last_seen(
     store: Store, dataset: str, source_id: str, moment: float
 ) -> tuple[Observation | None, Record | None]:
-    last = None
-    for row in store.observations(dataset, source_id).scan(reverse=True):
-        if last or row.value.at <= moment:
-            last = last or row.value
-            if row.value.record:
-                return last, row.value.record
-    return None, None
+    since_whole = []
+    for seen in _observed_by(store, dataset, source_id, moment):
+        since_whole.append(seen)
+        if seen.record:
+            break
+    record = None
+    for seen in reversed(since_whole):
+        record = seen.record_after(record)
+    return next(iter(since_whole), None), record
 
 
-def _last_try(
-    store: Store, dataset: str, source: Source, seen: Observation | None, moment: float
-) -> tuple[str | None, float | None]:
-    """Its reason and its time, as far as the attempts that have not expired tell."""
-    if seen and seen.generation == source.settled:
-        return source.reason, source.last_attempt_at
-    after, last = generation_name(seen.generation + 1) if seen else "", None
-    for row in store.attempts(dataset, source.spec.id).scan(after=after):
-        if row.value.finished_at <= moment and row.value.outcome != "retry":
-            last = row.value
-    if last:
-        return last.reason, last.finished_at
-    if source.last_attempt_at and source.last_attempt_at <= moment and not source.removed:
-        return source.reason, source.last_attempt_at
-    return None, seen.at if seen else None
+def _state_at(store: Store, dataset: str, source: Source, moment: float, has_states: bool) -> State:
+    """The later of the last accepted fetch and the last state that anything else left."""
+    source_id = source.spec.id
+    fetches = (seen for seen in _observed_by(store, dataset, source_id, moment) if seen.origin == "fetch")
+    logged = (row.value for row in store.states(dataset, source_id).scan(reverse=True))
+    states = [
+        *islice((State(seen.at, None, seen.at) for seen in fetches), 1),
+        *islice((state for state in logged if state.at <= moment), 1),
+    ]
+    if not has_states:
+        states += (state for state in format_1_states(store, dataset, source).values() if state.at <= moment)
+    return max(states, key=lambda state: state.at, default=State(moment))

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import HOUR
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.monitors.change_events import take_change
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.providers.api import quoted
 from sitefacts.providers.context_dev import monitors as service
 from sitefacts.providers.context_dev.client import ContextDev
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored

@@ -10,20 +10,20 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.sources import Source
 from sitefacts.domain.urls import canonical_url
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.core.records import find_source
 from sitefacts.pipeline.monitors.polling import Watch, note_statuses, watches
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.hooks import HOOK_ID, Hook, hook_url, hooks, new_hook_id
 from sitefacts.providers.context_dev import monitors as service
 from sitefacts.providers.context_dev.client import ContextDev
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.store import Store
 
 _MINUTES_A_MONTH = 30 * 24 * 60
 
 
-class Choice(NamedTuple):
+class Chosen(NamedTuple):
     """The sources that meet all of it. An empty choice is every source that has a URL."""
 
     ids: Collection[str] = ()
@@ -79,7 +79,7 @@ class Watchlist:
                 current[hook_id] = self._keep(hook_id, watch, monitor)
         return current
 
-    def compare(self, choice: Choice, every_minutes: int) -> Difference:
+    def compare(self, choice: Chosen, every_minutes: int) -> Difference:
         """What a sync would do. A monitor that has stopped, or has other settings, is made anew."""
         if not service.MIN_MINUTES <= every_minutes <= service.MAX_MINUTES:
             raise BadInput(f"A monitor runs between every {service.MIN_MINUTES} minutes and once a year.")
@@ -102,7 +102,7 @@ class Watchlist:
         delivers = self._webhook_url is None or watch.webhook_url == hook_url(self._webhook_url, hook_id)
         return bool(watch.monitor) and not watch.stopped and delivers and watch.every_minutes == every_minutes
 
-    def _chosen_urls(self, choice: Choice) -> tuple[dict[str, str], list[str]]:
+    def _chosen_urls(self, choice: Chosen) -> tuple[dict[str, str], list[str]]:
         store, dataset = self._store, self._dataset
         rows = [find_source(store, dataset, each) for each in choice.ids] or store.sources(dataset).scan()
         chosen = [row.value.spec for row in rows if choice.takes(row.value)]

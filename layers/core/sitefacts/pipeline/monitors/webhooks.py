@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sitefacts.domain.errors import BadInput, SitefactsError, StoreError
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.monitors.change_events import take_change
 from sitefacts.pipeline.monitors.polling import watches
 from sitefacts.pipeline.paid.batch_orders import look_at_once
 from sitefacts.pipeline.paid.batches import advance_batches
 from sitefacts.pipeline.paid.hooks import HOOK_ID, Hook, hooks
 from sitefacts.providers.signatures import Event, read_event, verify
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
 MAX_BODY_BYTES = 2 * 2**20  # a change holds a diff of 100,000 characters and 1,500 URLs at most

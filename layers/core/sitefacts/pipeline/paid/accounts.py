@@ -12,10 +12,10 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
 from sitefacts.domain.urls import host_of
 from sitefacts.fetch.guard import Guard, endpoint_of, system_resolver
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.core.throttle import PATIENCE, provider_turn
 from sitefacts.providers.api import CALL_SECONDS, Api
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
 A = TypeVar("A", bound=Api)

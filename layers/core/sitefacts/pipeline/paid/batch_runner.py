@@ -16,7 +16,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.pipeline.core.deliveries import Delivery, Failure
-from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.core.fetchers import sent_headers
 from sitefacts.pipeline.core.throttle import Deferred, Paused
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.batch_orders import Order, State, orders
@@ -28,6 +28,7 @@ from sitefacts.providers.context_dev import batches as service
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.scrape import Options
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing, Write
 from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store
@@ -127,7 +128,7 @@ class BatchRunner:
                 name,
                 Options(contents.propose, contents.max_age_seconds),
                 webhook_url=contents.webhook_url,
-                headers=contents.headers,
+                headers=sent_headers(contents.headers, self.account.secret),
                 page_timeout_seconds=contents.timeout_seconds,
             )
         if contents.webhook_url and batch.webhook_secret:

@@ -3,8 +3,8 @@
 import math
 
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.core.job import Secrets
 from sitefacts.pipeline.paid.batch_orders import orders
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
 

@@ -43,7 +43,7 @@ def _recognise(job: Job, pdf: bytes, pages: list[int]) -> dict[int, str]:
         with lock.taken(job.settings.fetch.timeout_seconds + _PATIENCE):
             texts = _kept(job, key)
             if wanted := list(_next_range(pages, texts)):
-                job.store.blobs.put(key, msgspec.json.encode(texts | _buy(job, pdf, wanted)))
+                job.keep_blob(key, msgspec.json.encode(texts | _buy(job, pdf, wanted)))
     return {page: texts[page] for page in pages}
 
 

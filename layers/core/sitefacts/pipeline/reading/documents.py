@@ -43,13 +43,13 @@ def _has_emptied(job: Job, document: Document) -> bool:
     spec, letters = job.source.spec, _letters(document)
     if letters > _PLACEHOLDER_LETTERS or (before := _former(job)) is None:
         return False
-    standing = job.store.records(job.dataset).value(spec.id) if spec.pages else None
-    if standing and standing.subject != spec.subject_id:
+    last_good = job.store.records(job.dataset).value(spec.id) if spec.pages else None
+    if last_good and last_good.subject != spec.subject_id:
         return False  # a new range may well be one title page
     return _letters(before) > (4 * _PLACEHOLDER_LETTERS if letters else 0)
 
 
-def why_a_notice(job: Job, document: Document, record: Record, standing: Record) -> str | None:
+def why_a_notice(job: Job, document: Document, record: Record, last_good: Record) -> str | None:
     """Why a short text may be a server's error message, in whatever words, in place of the document."""
     letters = _letters(document)
     if job.source.spec.file or letters >= _NOTICE_LETTERS or (before := _former(job)) is None:
@@ -57,7 +57,7 @@ def why_a_notice(job: Job, document: Document, record: Record, standing: Record)
     words = _words(document)
     if 2 * len(words & _words(before)) > len(words) and 2 * letters >= _letters(before):
         return None  # much the same text
-    was, now = _kind(before, standing), _kind(document, record)
+    was, now = _kind(before, last_good), _kind(document, record)
     if was != now:
         return f"A short {now} document has taken the place of the {was} one."
     name = _name(before, was)

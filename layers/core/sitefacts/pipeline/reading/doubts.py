@@ -1,5 +1,7 @@
 """Why a sound reading may still not replace the last good record."""
 
+from contextlib import suppress
+
 from sitefacts.documents.document import Document
 from sitefacts.domain.comparison import suspicion
 from sitefacts.domain.records import (
@@ -8,50 +10,63 @@ from sitefacts.domain.records import (
 )
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.fields.findings import lost_values
+from sitefacts.fetch.truncation import is_closed
+from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.reading.documents import why_a_notice
+from sitefacts.pipeline.reading.documents import is_web_page, why_a_notice
 from sitefacts.pipeline.reading.read import Reading
 from sitefacts.settings.rules import Recipe
+from sitefacts.storage.protocols import Missing
 
 
-def lost_fields(job: Job, reading: Reading, standing: Record) -> Doubt | None:
+def cut_short(job: Job, page: Page, last_good: Record) -> Doubt | None:
+    """A proxy can pass on half a page under a length of its own, so only an earlier page can tell."""
+    if not is_web_page(page) or is_closed(page.body):
+        return None
+    with suppress(Missing):
+        if is_closed(job.pages.read(last_good.provenance.requested_url, last_good.provenance.content_hash)):
+            return Doubt("truncated_body", "The page lacks the end tags that the last good one had.")
+    return None
+
+
+def lost_fields(job: Job, reading: Reading, last_good: Record) -> Doubt | None:
     """A rule or a mapper that finds nothing may not put a null over a good value."""
-    if lost := lost_values(reading.extraction.unmatched, standing.data):
+    if lost := lost_values(reading.extraction.unmatched, last_good.data):
         from sitefacts.extraction.proposals.missing_values import unexplained_losses
 
         with job.parsing():
-            lost = unexplained_losses(lost, standing.data, reading.inputs.page, job.site.recipe)
+            lost = unexplained_losses(lost, last_good.data, reading.inputs.page, job.site.recipe)
     if not lost:
         return None
     return Doubt("selector_unmatched", f"Nothing is found any more for {', '.join(lost)}, which had a value.")
 
 
-def suspicious_change(job: Job, document: Document | None, record: Record, standing: Record) -> Doubt | None:
-    why = why_suspicious(record, standing, job.site.recipe)
-    if not why and document and record.kind == "text" and not same_page(standing, record):
-        why = why_a_notice(job, document, record, standing)
+def suspicious_change(job: Job, document: Document | None, record: Record, last_good: Record) -> Doubt | None:
+    why = why_suspicious(record, last_good, job.site.recipe)
+    if not why and document and record.kind == "text" and not same_page(last_good, record):
+        why = why_a_notice(job, document, record, last_good)
     return Doubt("suspicious_change", why) if why else None
 
 
-def why_suspicious(record: Record, standing: Record | None, recipe: Recipe) -> str | None:
-    # On the same bytes only the rules can have changed, and that was asked for.
-    if standing is None or standing.subject != record.subject or same_page(standing, record):
+def why_suspicious(record: Record, last_good: Record | None, recipe: Recipe) -> str | None:
+    """Whatever caused the reading: new bytes, a redirect to another variant, a new rule or a new release."""
+    if last_good is None or last_good.subject != record.subject:
         return None
-    if record.kind == "text" != standing.kind and recipe.record_schema != "none":
+    if record.kind == "text" != last_good.kind and recipe.record_schema != "none":
         return "A document has taken the place of the page."
-    if record.kind == standing.kind == "product":
-        return suspicion(_baseline(standing, record), record.data)
+    if record.kind == last_good.kind == "product":
+        return suspicion(_baseline(last_good, record), record.data)
     return None
 
 
-def same_page(standing: Record, record: Record) -> bool:
-    return standing.provenance.content_hash == record.provenance.content_hash
+def same_page(last_good: Record, record: Record) -> bool:
+    return last_good.provenance.content_hash == record.provenance.content_hash
 
 
-def _baseline(standing: Record, record: Record) -> Data:
+def _baseline(last_good: Record, record: Record) -> Data:
     """An item that is back after a spell of being sold out is held against its last known price."""
-    known, new = standing.last_known_price, record.data
-    restocked = new.get("availability") == "in_stock" != standing.data.get("availability")
+    known, new = last_good.last_known_price, record.data
+    restocked = new.get("availability") == "in_stock" != last_good.data.get("availability")
     if known is None or not (new.get("price") or restocked):
-        return standing.data
-    return standing.data | {"price": known.price, "currency": known.currency}
+        return last_good.data
+    return last_good.data | {"price": known.price, "currency": known.currency}

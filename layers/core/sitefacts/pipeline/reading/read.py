@@ -103,8 +103,8 @@ def _is_ordinary_page(job: Job, extraction: Extraction) -> bool:
     spec = job.source.spec
     if extraction.reason != "not_a_product" or spec.sku or spec.variant:
         return False
-    standing = job.store.records(job.dataset).value(spec.id) if job.source.accepted else None
-    return standing is None or standing.kind == "text"
+    last_good = job.store.records(job.dataset).value(spec.id) if job.source.accepted else None
+    return last_good is None or last_good.kind == "text"
 
 
 def record_of(job: Job, reading: Reading) -> Record:

@@ -99,10 +99,10 @@ def _hosts_with_waves(store: Store, dataset: str) -> set[str]:
     """Sources that are missing for the first time count too, so that a wave shows before it is confirmed."""
     known: Counter[str] = Counter()
     missing: Counter[str] = Counter()
-    for standing, count in store.standings(dataset).items():
-        if standing.status != "removed":
-            known[standing.host] += count
-            missing[standing.host] += count * (standing.reason in ("not_found", REMOVAL_WAVE))
+    for tag, count in store.tag_counts(dataset).items():
+        if tag.status != "removed":
+            known[tag.host] += count
+            missing[tag.host] += count * (tag.reason in ("not_found", REMOVAL_WAVE))
     return {
         host
         for host, count in missing.items()

@@ -2,15 +2,16 @@
 
 import msgspec
 
+from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Record
 from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
-from sitefacts.pipeline.core.evidence import stored_evidence
-from sitefacts.pipeline.core.records import Json, exported, find_source, recent_attempts
+from sitefacts.pipeline.core.evidence import SourcePages
+from sitefacts.pipeline.core.records import Json, exported, find_source, observations, recent_attempts
 from sitefacts.pipeline.core.versions import stored_extractor
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
-from sitefacts.storage.store import Store, evidence_key
+from sitefacts.storage.store import Store
 
 
 def explain(store: Store, dataset: str, source_id: str) -> Json:
@@ -26,8 +27,9 @@ def explain(store: Store, dataset: str, source_id: str) -> Json:
 def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
     provenance = record.provenance
     extractor = stored_extractor(store, dataset, provenance.extractor_version)
+    pages = SourcePages(store, dataset, source_id)
     try:
-        body = stored_evidence(store, dataset, source_id, provenance.content_hash)
+        body = pages.read(provenance.requested_url, provenance.content_hash)
     except Missing:
         body = None
     found = dict.fromkeys(record.evidence, False)
@@ -39,8 +41,27 @@ def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
             recipe=Recipe.model_validate(extractor["recipe"]),
         )
     return {
-        "page": evidence_key(dataset, source_id, provenance.content_hash),
+        "page": pages.blob_of(provenance.requested_url, provenance.content_hash),
         "page_intact": body is not None,
         "evidence_found": found,
         "extractor": extractor,
     }
+
+
+def stored_page(store: Store, dataset: str, source_id: str, page_hash: str | None) -> bytes:
+    """With no hash, the record's page, or else the latest that was read. Raises Missing if it is lost."""
+    source, record = find_source(store, dataset, source_id).value, store.records(dataset).value(source_id)
+    latest = record.provenance if record else source.page
+    wanted = f"sha256:{page_hash.removeprefix('sha256:')}" if page_hash else latest and latest.content_hash
+    addresses = {
+        row.value.content_hash: source.spec.address for row in store.attempts(dataset, source_id).scan()
+    }
+    if source.page:
+        addresses[source.page.content_hash] = source.spec.address
+    for _, seen in observations(store, dataset, source_id):
+        addresses[seen.provenance.content_hash] = seen.provenance.requested_url
+    if wanted is None or wanted not in addresses:
+        raise BadInput(
+            f"The source {source_id} has no stored page" + (f" {page_hash}." if page_hash else ".")
+        )
+    return SourcePages(store, dataset, source_id).read(addresses[wanted], wanted)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, islice, takewhile
 from typing import NamedTuple, get_args
 
-from sitefacts.domain.sources import Source, Standing, Status
+from sitefacts.domain.sources import Source, SourceTag, Status
 from sitefacts.pipeline.core.records import Json, records
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, could_name_a_row
@@ -27,17 +27,17 @@ class Filter(NamedTuple):
     id_prefix: str = ""
     url: str | None = None  # in any spelling of its canonical form
 
-    def admits(self, standing: Standing) -> bool:
+    def admits(self, tag: SourceTag) -> bool:
         return (
-            self.status in (None, standing.status)
-            and self.reason in (None, standing.reason)
-            and self.host in (None, standing.host)
-            and self.in_review in (None, standing.flag == "review")
+            self.status in (None, tag.status)
+            and self.reason in (None, tag.reason)
+            and self.host in (None, tag.host)
+            and self.in_review in (None, tag.flag == "review")
         )
 
     def takes(self, source: Source) -> bool:
         labelled = self.labels.items() <= source.spec.labels.items()
-        return labelled and source.spec.id.startswith(self.id_prefix) and self.admits(source.standing)
+        return labelled and source.spec.id.startswith(self.id_prefix) and self.admits(source.tag)
 
 
 class Counts(NamedTuple):
@@ -85,26 +85,26 @@ class Listing:
             return sum(1 for _ in self.sources())
         if wanted.id_prefix or wanted.labels:
             return None
-        return sum(count for standing, count in self._standings.items() if wanted.admits(standing))
+        return sum(count for tag, count in self._standings.items() if wanted.admits(tag))
 
     def counts(self) -> Counts:
         """Of every source, whatever the filter."""
         statuses, hosts, outcomes, reasons, problems = (Counter[str]() for _ in range(5))
-        for standing, count in self._standings.items():
-            statuses[standing.status] += count
-            hosts[standing.host] += count
-            if standing.outcome:
-                outcomes[standing.outcome] += count
-            if standing.reason:
-                reasons[standing.reason] += count
-                if standing.status != "removed":
-                    problems[standing.reason] += count
-        in_review = sum(count for standing, count in self._standings.items() if standing.flag == "review")
+        for tag, count in self._standings.items():
+            statuses[tag.status] += count
+            hosts[tag.host] += count
+            if tag.outcome:
+                outcomes[tag.outcome] += count
+            if tag.reason:
+                reasons[tag.reason] += count
+                if tag.status != "removed":
+                    problems[tag.reason] += count
+        in_review = sum(count for tag, count in self._standings.items() if tag.flag == "review")
         return Counts(statuses, hosts, outcomes, reasons, problems, in_review)
 
     @cached_property
-    def _standings(self) -> dict[Standing, int]:
-        return self._store.standings(self._dataset)
+    def _standings(self) -> dict[SourceTag, int]:
+        return self._store.tag_counts(self._dataset)
 
     def _by_url(self, cursor: str, reverse: bool) -> Iterator[Stored[Source]]:
         try:
@@ -129,5 +129,5 @@ class Listing:
         wanted = self._wanted
         if all(each is None for each in (wanted.status, wanted.reason, wanted.host, wanted.in_review)):
             return None
-        tags = [" ".join(standing) for standing in self._standings if wanted.admits(standing)]
+        tags = [" ".join(tag) for tag in self._standings if wanted.admits(tag)]
         return None if len(tags) == len(self._standings) else tags

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.discoveries import Discovery
 from sitefacts.domain.runs import OUTCOMES, Run
-from sitefacts.domain.sources import Standing
+from sitefacts.domain.sources import SourceTag
 from sitefacts.pipeline.discovery.coverage import described, last_discovery
 from sitefacts.pipeline.reporting.drift import Drift, current_drift
 from sitefacts.pipeline.reporting.reports import (
@@ -33,7 +33,7 @@ _PAST_EVERY_ID = "\U0010ffff"  # as a run's cursor, it leaves no member to read
 _COVERED = ("queued", "accepted", "empty", "failed", "gone", "in_review", "removed")
 _EMPTY = ("retrieval_empty", "needs_javascript")
 
-Standings = dict[Standing, int]
+Standings = dict[SourceTag, int]
 
 
 class RunProgress(msgspec.Struct, frozen=True):
@@ -95,23 +95,23 @@ class Status(RunProgress, frozen=True):
 
 def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
     run = find_run(store, dataset, run_id) if run_id else next(latest_runs(store, dataset), None)
-    standings = store.standings(dataset)
-    live = {standing.host for standing in standings if standing.status != "removed"}
+    tag_counts = store.tag_counts(dataset)
+    live = {tag.host for tag in tag_counts if tag.status != "removed"}
     drifting = [each for each in current_drift(store, dataset) if each.host in live]
     reported = run if run_id else _headline_run(store, dataset, run)
     report = _report(store, dataset, reported) if reported else None
     others = [row.value for row in store.open_runs(dataset).scan() if not run or row.value != run.id]
     return Status(
-        **msgspec.structs.asdict(_progress(store, dataset, run, standings)),
+        **msgspec.structs.asdict(_progress(store, dataset, run, tag_counts)),
         dataset=dataset,
         other_open_runs=[
-            _progress(store, dataset, find_run(store, dataset, other), standings)
+            _progress(store, dataset, find_run(store, dataset, other), tag_counts)
             for other in others[:_MOST_OPEN_RUNS]
         ],
-        coverage=_coverage(standings, last_discovery(store, dataset)),
+        coverage=_coverage(tag_counts, last_discovery(store, dataset)),
         report=report,
         drift=report.drift if run_id and report else drifting,
-        hosts=_health(standings, {each.host for each in drifting}),
+        hosts=_health(tag_counts, {each.host for each in drifting}),
     )
 
 
@@ -138,21 +138,21 @@ def _headline_run(store: Store, dataset: str, latest: Run | None) -> Run | None:
     return store.runs(dataset).value(headline.run)
 
 
-def _progress(store: Store, dataset: str, run: Run | None, standings: Standings) -> RunProgress:
+def _progress(store: Store, dataset: str, run: Run | None, tag_counts: Standings) -> RunProgress:
     if run is None:
         return RunProgress(None, None, None, None, False, False, None, None, 0, 0, dict.fromkeys(OUTCOMES, 0))
     large = _is_large(run)
     summary = summarize(store, dataset, replace(run, counted_through=_PAST_EVERY_ID) if large else run)
     outcomes, done = summary.outcomes, summary.total - summary.outcomes["pending"]
     if large:
-        settled = _settled(standings)
-        done = max(done, run.planned - (sum(standings.values()) - settled.total()))
+        settled = _settled(tag_counts)
+        done = max(done, run.planned - (sum(tag_counts.values()) - settled.total()))
         # Where every source is a member, the sources that have settled are the members that have.
-        if run.planned == sum(standings.values()) and not outcomes["skipped"]:
+        if run.planned == sum(tag_counts.values()) and not outcomes["skipped"]:
             done = settled.total()
             outcomes = {name: settled[name] for name in OUTCOMES} | {"pending": summary.total - done}
     unaccepted = ["review", "failed", "gone"]
-    if any(each.status in ("stale", "missing") for each in standings):
+    if any(each.status in ("stale", "missing") for each in tag_counts):
         unaccepted.append("skipped")  # it may be one of those
     return RunProgress(
         run=run.id,
@@ -169,18 +169,18 @@ def _progress(store: Store, dataset: str, run: Run | None, standings: Standings)
     )
 
 
-def _settled(standings: Standings) -> Counter[str]:
+def _settled(tag_counts: Standings) -> Counter[str]:
     outcomes: Counter[str] = Counter()
-    for standing, count in standings.items():
-        if standing.activity == "idle":
-            outcomes[standing.outcome] += count
+    for tag, count in tag_counts.items():
+        if tag.activity == "idle":
+            outcomes[tag.outcome] += count
     return outcomes
 
 
-def _coverage(standings: Standings, discovery: Discovery | None) -> Coverage:
+def _coverage(tag_counts: Standings, discovery: Discovery | None) -> Coverage:
     counts: Counter[str] = Counter()
-    for standing, count in standings.items():
-        counts[_covered_as(standing)] += count
+    for tag, count in tag_counts.items():
+        counts[_covered_as(tag)] += count
     whole = 0 < counts.total() == counts["accepted"] + counts["removed"]
     return Coverage(
         sources=counts.total(),
@@ -192,29 +192,29 @@ def _coverage(standings: Standings, discovery: Discovery | None) -> Coverage:
     )
 
 
-def _covered_as(standing: Standing) -> str:
-    if standing.activity != "idle":
+def _covered_as(tag: SourceTag) -> str:
+    if tag.activity != "idle":
         return "queued"
-    if standing.status in ("fresh", "removed"):
-        return "accepted" if standing.status == "fresh" else "removed"
-    if standing.reason in _EMPTY:
+    if tag.status in ("fresh", "removed"):
+        return "accepted" if tag.status == "fresh" else "removed"
+    if tag.reason in _EMPTY:
         return "empty"
-    if standing.flag == "review" and standing.outcome != "failed":
+    if tag.flag == "review" and tag.outcome != "failed":
         return "in_review"
-    return "gone" if standing.outcome == "gone" else "failed"
+    return "gone" if tag.outcome == "gone" else "failed"
 
 
-def _health(standings: Standings, drifting: set[str]) -> list[Health]:
+def _health(tag_counts: Standings, drifting: set[str]) -> list[Health]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
-    for standing, count in standings.items():
-        tally = counts[standing.host]
+    for tag, count in tag_counts.items():
+        tally = counts[tag.host]
         tally["sources"] += count
-        tally[standing.status] += count
-        tally["queued"] += count * (standing.activity != "idle")
-        tally["in_review"] += count * (standing.flag == "review")
-        if standing.reason and standing.status != "removed":
-            reasons[standing.host][standing.reason] += count
+        tally[tag.status] += count
+        tally["queued"] += count * (tag.activity != "idle")
+        tally["in_review"] += count * (tag.flag == "review")
+        if tag.reason and tag.status != "removed":
+            reasons[tag.host][tag.reason] += count
     names = ("sources", "fresh", "stale", "missing", "removed", "queued", "in_review")
     hosts = [
         Health(

@@ -7,14 +7,23 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
-from sitefacts.pipeline.retention import evidence, runs
+from sitefacts.pipeline.core.datasets import sweep_settings
+from sitefacts.pipeline.migration import Step, migrate
+from sitefacts.pipeline.retention import pages, runs, source_blobs
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.store import Store
 
 # A step works on from a cursor, and yields the new one after each small piece of work.
 _Step = Callable[[Store, str, str], Iterator[str]]
-_STEPS: tuple[_Step, ...] = (runs.tidy_runs, runs.expire_runs, evidence.take_census, evidence.sweep_evidence)
+_STEPS: tuple[_Step, ...] = (
+    runs.tidy_runs,
+    runs.expire_runs,
+    source_blobs.take_census,
+    source_blobs.sweep_blobs,
+    pages.expire_samples,
+    pages.delete_strays,
+)
 
 
 class _Sweep(msgspec.Struct, frozen=True):
@@ -45,8 +54,10 @@ def sweep(store: Store, dataset: str, deadline: float = math.inf) -> bool:
 
 
 def _expire_rows(store: Store, deadline: float) -> bool:
-    """Expiry is for the whole table, so the open runs of every dataset are seen to first."""
+    """Expiry is for the whole table, so whatever any dataset still needs of its attempts is seen to first."""
     for row in store.datasets().scan():
+        if not migrate(store, row.name, deadline, through=Step.STATES):
+            return False
         for _ in runs.renew_open_runs(store, row.name):
             if store.clock.now() >= deadline:
                 return False
@@ -61,7 +72,8 @@ def _is_new(store: Store, dataset: str) -> bool:
 
 
 def _advance(store: Store, dataset: str, state: _Sweep, deadline: float) -> _Sweep:
-    evidence.restore_interrupted(store, dataset)
+    source_blobs.restore_interrupted(store, dataset)
+    sweep_settings(store, dataset)
     for step in range(state.step, len(_STEPS)):
         for cursor in _STEPS[step](store, dataset, state.cursor):
             if store.clock.now() >= deadline:

@@ -27,8 +27,8 @@ from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with
 from sitefacts.pipeline.reading.choices import Choice, Refused, reviewed
 from sitefacts.pipeline.reading.doubts import why_suspicious
 from sitefacts.pipeline.removal.remove import removal_writes
-from sitefacts.pipeline.review.lane import Member, held_reading
 from sitefacts.pipeline.review.pages import page_to_decide, save_golden_case
+from sitefacts.pipeline.review.queue import Member, held_reading
 from sitefacts.pipeline.review.selection import MOVED_ON, Selection
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
@@ -86,7 +86,7 @@ class Reviewer:
         run = start_run(
             self.store, self.dataset, new_run_id(self.store), trigger="review", entries=entries, refresh=True
         )
-        # Only now: a message must not leave the lane before its run exists.
+        # Only now: a message must not leave the queue before its run exists.
         for member in asked:
             self._commit([self._logged("retry", member), *self._without_message(member)])
         return decided, run.id
@@ -121,12 +121,12 @@ class Reviewer:
         record, ruling = reviewed(held, choice.values(held, job.site.recipe), inputs.page, job.site.recipe)
         times = {"retrieved_at": timestamp(page.retrieved_at), "changed_at": log.now(self.store)}
         record = replace(record, provenance=replace(record.provenance, **times))
-        standing = self.store.records(self.dataset).value(stored.name)
+        last_good = self.store.records(self.dataset).value(stored.name)
         # Whoever answers one doubt for many pages has not seen a second doubt on one of them.
-        why = why_suspicious(record, standing, job.site.recipe)
+        why = why_suspicious(record, last_good, job.site.recipe)
         if why and in_bulk and held.reason != "suspicious_change":
             raise Refused(f"{why} Decide this one by itself.")
-        result = accept_reviewed(job, inputs, record, standing)
+        result = accept_reviewed(job, inputs, record, last_good)
         self._keep_case(source, Extraction(outcome="accepted", data=record.data))
         self._settle(
             stored,

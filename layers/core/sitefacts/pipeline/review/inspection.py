@@ -1,4 +1,4 @@
-"""One member of the lane, with all that a reviewer needs beside it."""
+"""One member of the queue, with all that a reviewer needs beside it."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from sitefacts.domain.records import Data
 from sitefacts.domain.sources import Source
 from sitefacts.html.page import Page
 from sitefacts.pipeline.reading.choices import Pick, Refused, pick_for
-from sitefacts.pipeline.review.lane import Item, Member, item_of, last_attempt
 from sitefacts.pipeline.review.pages import intact_page
+from sitefacts.pipeline.review.queue import Item, Member, item_of, last_attempt
 from sitefacts.storage.store import Store
 
 
@@ -44,7 +44,7 @@ def _stored_text(store: Store, dataset: str, source: Source) -> str | None:
     else:
         return None
     with suppress(Refused):
-        body = intact_page(store, dataset, source.spec.id, page_hash)
+        body = intact_page(store, dataset, source.spec.id, source.spec.address, page_hash)
         if kind_of(body, content_type, url) == "html":
             return Page(body, url, content_type).text
     return None

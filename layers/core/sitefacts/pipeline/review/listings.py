@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
-from sitefacts.pipeline.review.lane import groups
+from sitefacts.pipeline.review.queue import groups
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store

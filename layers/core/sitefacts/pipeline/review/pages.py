@@ -7,7 +7,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.golden import save_case
 from sitefacts.html.page import Page
-from sitefacts.pipeline.core.evidence import stored_evidence
+from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.choices import Refused
 from sitefacts.pipeline.reading.read import Inputs
@@ -16,9 +16,9 @@ from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
 
-def intact_page(store: Store, dataset: str, source_id: str, page_hash: str) -> bytes:
+def intact_page(store: Store, dataset: str, source_id: str, address: str, page_hash: str) -> bytes:
     try:
-        return stored_evidence(store, dataset, source_id, page_hash)
+        return SourcePages(store, dataset, source_id).read(address, page_hash)
     except Missing as error:
         raise Refused(f"{error} Retry the source.") from error
 
@@ -27,7 +27,9 @@ def page_to_decide(job: Job) -> Inputs:
     """With no model's answer: a decision chooses among the values that were read already."""
     stored = job.source.page
     assert stored is not None
-    body = intact_page(job.store, job.dataset, job.source.spec.id, stored.content_hash)
+    body = intact_page(
+        job.store, job.dataset, job.source.spec.id, job.source.spec.address, stored.content_hash
+    )
     return Inputs(stored, Page(body, stored.url, stored.content_type), ocr=ocr_for(job))
 
 

@@ -1,4 +1,4 @@
-"""Which members of the lane a decision is about, and whether each is still as the reviewer saw it."""
+"""Which members of the queue a decision is about, and whether each is still as the reviewer saw it."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -9,7 +9,8 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core.poison import Poison
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.reading.choices import Refused
-from sitefacts.pipeline.review.lane import (
+from sitefacts.pipeline.review.listings import recent_listings
+from sitefacts.pipeline.review.queue import (
     Group,
     Item,
     Member,
@@ -21,13 +22,12 @@ from sitefacts.pipeline.review.lane import (
     last_attempt,
     members,
 )
-from sitefacts.pipeline.review.listings import recent_listings
 from sitefacts.storage.store import Store
 
 MOVED_ON = "It has moved on since you saw it. Look at it again."
 
 
-class Sighting(NamedTuple):
+class Seen(NamedTuple):
     """What the reviewer saw of one member."""
 
     attempt: int | None = None
@@ -38,11 +38,11 @@ class Selection(NamedTuple):
     """A decision holds for a member only while its row is the one that was read here."""
 
     members: list[Member]
-    sightings: Mapping[str, Sighting] = {}  # by member
+    seen_by_member: Mapping[str, Seen] = {}  # by member
     listings: Mapping[str, float] = {}  # by group, when it was listed: it stands in for an empty sighting
 
     def check(self, store: Store, dataset: str, member: Member) -> None:
-        subject, seen = member.value, self.sightings.get(member.name, Sighting())
+        subject, seen = member.value, self.seen_by_member.get(member.name, Seen())
         if isinstance(subject, Poison):
             if seen.at is not None and subject.at > seen.at:
                 raise Refused("It arrived after you looked.")
@@ -54,7 +54,7 @@ class Selection(NamedTuple):
             if attempt and attempt.finished_at > seen.at:
                 raise Refused(MOVED_ON)
         listed_at = self.listings.get(group_id(subject.host, subject.reason or ""))
-        if listed_at and seen == Sighting():
+        if listed_at and seen == Seen():
             held = held_reading(store, dataset, subject)
             if held and held.best.provenance.extracted_at > timestamp(listed_at):
                 raise Refused("It has been read anew since its group was listed. List the group again.")
@@ -72,7 +72,7 @@ def select(
     """An item or a group stands for itself as it was read. One unknown name refuses them all."""
     seen_at = None if seen is None else read_time(seen)
     chosen: dict[str, Member] = {}
-    sightings: dict[str, Sighting] = {}
+    seen_by_member: dict[str, Seen] = {}
     wanted = [(name, seen_at) for name in group_ids]
     for target in targets:
         name = target if isinstance(target, str) else target.id
@@ -80,7 +80,7 @@ def select(
             wanted.append((name, read_time(target.seen) if seen_at is None else seen_at))
         elif member := find_member(store, dataset, name):
             chosen[name] = member
-            sightings[name] = Sighting(target.attempt if isinstance(target, Item) else attempt, seen_at)
+            seen_by_member[name] = Seen(target.attempt if isinstance(target, Item) else attempt, seen_at)
         else:
             wanted.append((name, seen_at))
     known = {group.id: group for group in groups(store, dataset)} if wanted else {}
@@ -91,9 +91,9 @@ def select(
             )
         for member in members(store, dataset, known[name]):
             chosen.setdefault(member.name, member)
-            sightings.setdefault(member.name, Sighting(attempt, group_seen_at))
+            seen_by_member.setdefault(member.name, Seen(attempt, group_seen_at))
     if not chosen:
         raise BadInput("Name a source or a group. See `sitefacts review list`.")
     if attempt is not None and len(chosen) > 1:
         raise BadInput("An attempt belongs to one source. For several, give the time at which you saw them.")
-    return Selection(list(chosen.values()), sightings, recent_listings(store, dataset))
+    return Selection(list(chosen.values()), seen_by_member, recent_listings(store, dataset))

@@ -16,8 +16,8 @@ from sitefacts.pipeline.core.datasets import revoke_outdated_work, saved_setting
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
 from sitefacts.pipeline.reading.read import read
-from sitefacts.pipeline.review.lane import held_reading
 from sitefacts.pipeline.review.pages import page_to_decide
+from sitefacts.pipeline.review.queue import held_reading
 from sitefacts.pipeline.review.selection import Selection
 from sitefacts.pipeline.worker.replay import Replay, Replayed
 from sitefacts.pipeline.worker.services import gather_inputs

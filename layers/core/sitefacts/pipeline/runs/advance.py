@@ -7,11 +7,12 @@ from itertools import islice
 import msgspec
 
 from sitefacts.pipeline.core.deployment import Progress, silent
-from sitefacts.pipeline.core.job import Secrets
+from sitefacts.pipeline.migration import Step, migrate
 from sitefacts.pipeline.paid.batches import advance_batches
 from sitefacts.pipeline.removal.purge import finish_purges
 from sitefacts.pipeline.runs.plan import Planner
 from sitefacts.pipeline.runs.reconcile import reconcile
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import Message
 from sitefacts.storage.store import Store
 
@@ -28,6 +29,8 @@ def plan_open_runs(
 
     A run that discovers a scope goes last and holds nobody up: it changes no manifest's sources.
     """
+    if not migrate(store, dataset, deadline, through=Step.SOURCES, progress=progress):
+        return set()
     runs = filter(None, (store.runs(dataset).value(row.value) for row in store.open_runs(dataset).scan()))
     hosts: set[str] = set()
     for run in sorted(runs, key=lambda run: run.discovery is not None):

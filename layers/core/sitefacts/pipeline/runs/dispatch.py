@@ -124,7 +124,9 @@ class Dispatcher:
             return Pass(0, max(start - self._horizon, now + 0.05))
 
         queued = [sources.enqueue(row.value, store.new_token(), now) for row in ready]
-        end = start + len(queued) * interval
+        # Sources with one URL share a fetch, and so a turn.
+        turns = {url: turn for turn, url in enumerate(dict.fromkeys(each.spec.address for each in queued))}
+        end = start + len(turns) * interval
         plan = replace(plan, due_at=now, planned_until=max(end, plan.planned_until))
         rows = store.sources(self._dataset)
         writes: list[Write] = [
@@ -132,7 +134,9 @@ class Dispatcher:
         ]
         store.table.commit([*writes, plans.replace(host, stored, plan)])
         # Tickets go after the commit. One that is lost leaves a row that comes due again.
-        self._queue.send([self._ticket(new, start + at * interval - now) for at, new in enumerate(queued)])
+        self._queue.send(
+            [self._ticket(new, start + turns[new.spec.address] * interval - now) for new in queued]
+        )
         return Pass(len(queued), now + 1 if probing else max(now, end - self._horizon))
 
     def _probe(self, host: str) -> list[str]:

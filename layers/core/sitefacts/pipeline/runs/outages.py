@@ -9,7 +9,7 @@ _NAMED = 3
 
 
 def _resting(store: Store, dataset: str, *, with_work: bool) -> dict[str, Gate]:
-    hosts = {each.host for each in store.standings(dataset) if not with_work or each.activity == "waiting"}
+    hosts = {each.host for each in store.tag_counts(dataset) if not with_work or each.activity == "waiting"}
     found, now = store.gates().get_many(sorted(hosts)), store.clock.now()
     return {host: row.value for host, row in found.items() if row.value.open_until > now}
 

@@ -4,6 +4,7 @@ import math
 import secrets
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import msgspec
@@ -22,9 +23,9 @@ from sitefacts.pipeline.discovery.findings import Findings
 from sitefacts.pipeline.discovery.page_cache import PageCache
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
 from sitefacts.settings.dataset import Settings
-from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Write
+from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write
 from sitefacts.storage.rows import Stored
-from sitefacts.storage.store import Store, run_blobs, run_name
+from sitefacts.storage.store import Store, run_inputs, run_name
 
 _BATCH = 32  # sources in one commit, at the usual three writes each
 _MEMBER_SECONDS = 120 * DAY  # longer than a run stays open: ten million pages of one host take 116 days
@@ -91,7 +92,7 @@ def _due_discovery(store: Store, dataset: str, run: Run) -> Discovery | None:
 
 
 def _part_key(dataset: str, run_id: str, number: int) -> str:
-    return f"{run_blobs(dataset, run_id)}input-{number}.json"
+    return f"{run_inputs(dataset, run_id)}{number}.json"
 
 
 class Planner:
@@ -117,6 +118,15 @@ class Planner:
                 self._step(run)
             except Conflict:
                 clock.sleep(0.01)  # another planner or a worker was first
+            except Missing:
+                self._give_up(run)
+
+    def _give_up(self, stored: Stored[Run]) -> None:
+        """End a run whose input is lost with what it has planned, or it would hold up every later one."""
+        saved_settings(self._store, self._dataset)  # if it is those that are lost, the run can wait for them
+        run = replace(stored.value, state="sealed", entries=stored.value.planned, input_lost=True)
+        with suppress(Conflict):  # then another planner has ended it, and its input was rightly deleted
+            self._store.table.commit([self._store.runs(self._dataset).replace(run.id, stored, run)])
 
     def _step(self, stored: Stored[Run]) -> None:
         store, dataset, run = self._store, self._dataset, stored.value
@@ -133,7 +143,8 @@ class Planner:
         settings = saved_settings(store, self._dataset)
         writes: list[Write] = []
         lanes: Counter[str] = Counter()
-        planned, through, skipped, not_seen = run.planned, run.planned_through, 0, 0
+        planned, through = run.planned, run.planned_through
+        skipped = not_seen = returned = purged = 0
         for entry, old in self._upcoming(run):
             if old is None and not run.refresh and settings.dataset.record_schema == "none":
                 entry = self._page_cache.attach(entry, self._dataset, run.id)
@@ -144,6 +155,8 @@ class Planner:
             writes += needed
             planned, through = planned + 1, entry.id
             not_seen += bool(old and self._findings and self._findings.misses(old.value))
+            returned += bool(old and old.value.retired and source)
+            purged += bool(old and old.value.purged)
             if source is None or source.phase == "idle":
                 skipped += 1
             else:
@@ -156,6 +169,8 @@ class Planner:
             state="sealed" if planned in (run.planned, run.entries) else "planning",
             planned=planned,
             planned_through=through,
+            returned=run.returned + returned,
+            purged=run.purged + purged,
             outcomes=run.outcomes | {"skipped": run.outcomes.get("skipped", 0) + skipped},
             discovery=run.discovery and replace(run.discovery, not_seen=run.discovery.not_seen + not_seen),
         )
@@ -189,14 +204,14 @@ class Planner:
             members, expiry = store.members(dataset, self._run_id), store.clock.now() + _MEMBER_SECONDS
             writes.append(members.put(spec.id, source.wanted, expect=ABSENT, expires_at=expiry))
         if old is None or old.spec.url != spec.url:
-            writes += self._move_alias(spec.id, old.spec.url if old else None, spec.url)
+            writes += self._move_alias(spec.id, old, spec.url)
         if old and old.accepted and old.accepted.document and old.spec != spec:
             writes.append(store.index_outbox(dataset).put(spec.id, True))
         return writes
 
-    def _move_alias(self, source_id: str, old_url: str | None, url: str | None) -> list[Write]:
+    def _move_alias(self, source_id: str, old: Source | None, url: str | None) -> list[Write]:
         writes: list[Write] = []
-        if old_url:
+        for old_url in filter(None, (old.spec.url, sources.final_url(old)) if old else ()):
             writes.append(self._store.aliases(self._dataset, old_url).delete(source_id))
         if url:
             writes.append(self._store.aliases(self._dataset, url).put(source_id, True))
@@ -213,7 +228,7 @@ class Planner:
 def _requested(run: Run, entry: Entry, old: Source | None, settings: Settings, now: float) -> Source | None:
     """The source as this run leaves it. It stays idle if it is done and is not asked for again."""
     spec = entry.spec or (old.spec if old and not old.retired else None)
-    if spec is None:
+    if spec is None or (old and old.purged):
         return None
     if old and entry.blank is not None and spec != old.spec:
         spec = amended(old.spec, spec, entry.blank)

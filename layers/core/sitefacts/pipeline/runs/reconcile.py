@@ -4,6 +4,7 @@ import math
 import secrets
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, takewhile
 
 import msgspec
@@ -14,9 +15,9 @@ from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.removal.remove import confirm_removals
-from sitefacts.storage.protocols import Conflict, Write
+from sitefacts.storage.protocols import Conflict, Missing, Write
 from sitefacts.storage.rows import Stored
-from sitefacts.storage.store import Store, final_attempt_key, generation_name, run_blobs, run_name
+from sitefacts.storage.store import Store, final_attempt_key, generation_name, run_blobs, run_inputs, run_name
 
 _decode_attempt = msgspec.json.Decoder(Attempt).decode
 
@@ -53,7 +54,10 @@ def _later_answer(store: Store, dataset: str, run: Run, member: Stored[int]) -> 
 
 
 def funnel_of(store: Store, run: Run) -> Funnel:
-    return Funnel(store.blobs.get(run.funnel)) if run.funnel else Funnel()
+    """Empty if its blob is lost: the outcomes stand in the run's row, and only the finer counts go."""
+    with suppress(Missing, msgspec.DecodeError):
+        return Funnel(store.blobs.get(run.funnel)) if run.funnel else Funnel()
+    return Funnel()
 
 
 def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.inf) -> Run:
@@ -99,7 +103,8 @@ def _wind_up(store: Store, dataset: str, run: Run, deadline: float) -> bool:
     # Only now is it known whether a missing page is one of a wave.
     if run.outcomes.get("gone") and not confirm_removals(store, dataset, deadline):
         return False
-    for blob in store.blobs.list(crawled_pages(dataset, run.id)) if run.discovery else ():
+    used_up = crawled_pages(dataset, run.id) if run.discovery else run_inputs(dataset, run.id)
+    for blob in store.blobs.list(used_up):
         if store.clock.now() >= deadline:
             return False
         store.blobs.delete(blob.key)
@@ -108,7 +113,7 @@ def _wind_up(store: Store, dataset: str, run: Run, deadline: float) -> bool:
 
 def _removed_members(store: Store, dataset: str, run: Run) -> int:
     """How many of those that were counted as gone stand removed."""
-    removed = store.sources_where(dataset, lambda standing: standing.status == "removed")
+    removed = store.sources_where(dataset, lambda tag: tag.status == "removed")
     count = 0
     while page := [row.name for row in islice(removed, 500)]:
         for member in store.members(dataset, run.id).get_many(page).values():

@@ -25,7 +25,7 @@ def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[s
             store.gates().update(gate.name, lambda old: old and gates.evict(old, prefixes))
     for dataset in store.datasets().scan():
         hosts = set()
-        for stored in store.sources_where(dataset.name, lambda standing: standing.activity == "busy"):
+        for stored in store.sources_where(dataset.name, lambda tag: tag.activity == "busy"):
             if release(stored.value) and store.sources(dataset.name).update(stored.name, release):
                 hosts.add(stored.value.host)
         for host in hosts:

@@ -16,6 +16,8 @@ from sitefacts.pipeline.runs.outages import describe_outages
 from sitefacts.pipeline.runs.reconcile import answers
 from sitefacts.storage.store import Store
 
+_INPUT_LOST = "The stored input of the run was lost, so it ended early. Run its manifest again."
+
 
 class RunSummary(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -26,11 +28,13 @@ class RunSummary(BaseModel):
     outcomes: dict[str, int]  # they add up to `total`
     blocked: str | None = None  # why a provider or a host is paused, or that the run's credits are spent
     discovery: dict[str, Any] | None = None  # the account of the scope's discovery, if the run made one
+    returned: int = 0  # sources that had been removed, and that the manifest has brought back
+    purged: int = 0  # those that it lists and that stay purged; they count as skipped
 
     @property
     def whole(self) -> bool:
         """Whether all that the run asked for was accepted or removed, and its discovery was complete."""
-        if self.discovery and not self.discovery["complete"]:
+        if self.blocked or (self.discovery and not self.discovery["complete"]):
             return False
         return self.finished and not any(self.outcomes[name] for name in ("review", "failed", "gone"))
 
@@ -50,10 +54,10 @@ def find_run(store: Store, dataset: str, run_id: str) -> Run:
 
 def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
     """Exact, also while the run is open."""
-    outcomes, blocked = Counter(run.outcomes), None
+    outcomes, blocked = Counter(run.outcomes), _INPUT_LOST if run.input_lost else None
     if run.state != "finished":
         outcomes.update(attempt.outcome for _, attempt in answers(store, dataset, run) if attempt)
-        blocked = (
+        blocked = blocked or (
             _blocked(store, dataset) if run.state == "planning" or outcomes.total() < run.total else None
         )
     total = max(run.total, outcomes.total())  # planning may have gone on since the run was read
@@ -64,6 +68,8 @@ def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
         total=total,
         outcomes={name: outcomes[name] for name in OUTCOMES},
         blocked=blocked,
+        returned=run.returned,
+        purged=run.purged,
         discovery=run.discovery and described(run.discovery),
     )
 

@@ -1,4 +1,4 @@
-"""From a response to a stored page: its status, its wholeness, and whether it is the one seen before."""
+"""From a response to a page: its status, its wholeness, and whether it is the one that was seen before."""
 
 import msgspec
 from msgspec.structs import replace
@@ -13,71 +13,91 @@ from sitefacts.fetch.statuses import status_fault
 from sitefacts.fetch.truncation import breaks_off, is_closed
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.evidence import keep_evidence, load_page, stored_evidence
+from sitefacts.pipeline.core.evidence import NewPage
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.check import judged_by
-from sitefacts.storage.protocols import Missing
+from sitefacts.pipeline.worker.access import refuse_guarded_page
+from sitefacts.pipeline.worker.validators import asked_with, weigh_validators
+
+_WITH_A_PAGE = (None, 200, 201, 202, 203, 204)
 
 
 def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, Page | None]:
-    """Keep the response as evidence. Raises SourceFault where it brings no whole page.
+    """The page's row, and the page itself unless it has been read under today's rules already.
 
-    Gives the page's row, and the page itself unless it has been read under today's rules already.
+    Raises SourceFault where the response brings no whole page. Its body becomes the job's `new_page`.
     """
-    stored, body = _identify(job, delivery)
-    if stored.judged_by == judged_by(job):
-        return stored, None
-    if body is None:
-        return stored, load_page(job, stored)
-    _keep(job, stored.content_hash, delivery.response, body)
-    return stored, Page(body, stored.url, stored.content_type)
-
-
-def _identify(job: Job, delivery: Delivery) -> tuple[StoredPage, bytes | None]:
-    """The page's row, with its verdict if it is the stored page, and its bytes unless the answer was 304."""
     response, known, attempt = delivery.response, job.source.page, job.attempt
-    attempt.http_status, attempt.final_url = response.status, response.url
-    attempt.provider = response.provider
+    attempt.http_status, attempt.final_url, attempt.provider = (
+        response.status,
+        response.url,
+        response.provider,
+    )
     attempt.credits += response.credits
-    if response.status == 304 and known and known.url == response.url and (known.etag or known.last_modified):
+    if response.status == 304 and known:
+        refuse_guarded_page(job, response.url)
         attempt.content_hash, attempt.stage = known.content_hash, Stage.RETRIEVED
-        return replace(known, retrieved_at=delivery.retrieved_at), None
-    if response.status not in (None, 200, 201, 202, 203, 204):
+        stored = _seen_again(job, known, delivery)
+        return stored, None if stored.judged_by == judged_by(job) else job.load_page(stored)
+    if response.status not in _WITH_A_PAGE:
         raise _refusal(job, response)
+    refuse_guarded_page(job, response.url)
     body = _decoded(job, response)
     if breaks_off(body) and _ended_properly(job, known):
         raise SourceFault("truncated_body", "The page breaks off, unlike the stored one.", transient=True)
-    attempt.content_hash, attempt.stage = content_hash(body), Stage.RETRIEVED
+    attempt.stage = Stage.RETRIEVED
+    stored = _row_of(job, delivery, _note_page(job, response, body))
+    if job.leads:
+        weigh_validators(job, stored)
+    return stored, None if stored.judged_by == judged_by(job) else Page(body, stored.url, stored.content_type)
+
+
+def _row_of(job: Job, delivery: Delivery, page_hash: str) -> StoredPage:
+    """With its earlier verdict, if it is the stored page."""
+    response, known = delivery.response, job.source.page
     page = StoredPage(
-        attempt.content_hash,
+        page_hash,
         response.url,
         delivery.retrieved_at,
         response.status,
         response.content_type,
-        response.etag,
-        response.last_modified,
-        _keep_proposal(job, response),
+        without_headers=response.without_headers,
+        proposal=_note_proposal(job, response),
     )
     if known and _identity(known) == _identity(page):
-        # A provider's cached copy can be older than our last sight of the same bytes.
-        seen_at = max(known.retrieved_at, page.retrieved_at)
-        page = replace(known, retrieved_at=seen_at, etag=page.etag, last_modified=page.last_modified)
-    return page, body
+        page = _seen_again(job, known, delivery)
+    return replace(
+        page,
+        etag=response.etag,
+        last_modified=response.last_modified,
+        whole_at=job.store.clock.now() if response.etag or response.last_modified else 0,
+        asked_with=asked_with(job),
+    )
 
 
-def _ended_properly(job: Job, page: StoredPage | None) -> bool:
+def _identity(page: StoredPage) -> tuple[object, ...]:
+    """What a verdict rests on."""
+    return page.content_hash, page.url, page.content_type, page.proposal, page.without_headers
+
+
+def _seen_again(job: Job, known: StoredPage, delivery: Delivery) -> StoredPage:
+    return (
+        known if is_older(job, delivery.retrieved_at) else replace(known, retrieved_at=delivery.retrieved_at)
+    )
+
+
+def is_older(job: Job, retrieved_at: float) -> bool:
+    """Whether a cache's copy is from before the stored page. A time in the future came from a wrong clock."""
+    known = job.source.page
+    return known is not None and retrieved_at < known.retrieved_at <= job.store.clock.now()
+
+
+def _ended_properly(job: Job, known: StoredPage | None) -> bool:
     """A proxy can pass on half a page under a length of its own, so only the stored page can tell."""
-    if page is None:
-        return False
     try:
-        return is_closed(stored_evidence(job.store, job.dataset, job.source.spec.id, page.content_hash))
-    except Missing:
+        return known is not None and is_closed(job.load_page(known).body)
+    except SourceFault:
         return False
-
-
-def _identity(page: StoredPage) -> tuple[str | None, ...]:
-    """What extraction is given of a page."""
-    return page.content_hash, page.url, page.content_type, page.proposal
 
 
 def _decoded(job: Job, response: Response) -> bytes:
@@ -87,35 +107,33 @@ def _decoded(job: Job, response: Response) -> bytes:
         return body
 
 
-def _keep(job: Job, digest: str, response: Response, body: bytes) -> None:
-    with job.timing("store"):
-        keep_evidence(job.store, job.dataset, job.source.spec.id, digest, response, body)
+def _note_page(job: Job, response: Response, body: bytes) -> str:
+    """Gives its hash."""
+    job.new_page = NewPage(content_hash(body), body, response.body, response.content_encoding)
+    job.attempt.content_hash = job.new_page.content_hash
+    return job.new_page.content_hash
 
 
-def _keep_proposal(job: Job, response: Response) -> str | None:
+def _note_proposal(job: Job, response: Response) -> str | None:
+    """Gives its blob's key."""
     if response.proposed is None:
         return None
     key = job.blob_key("proposal", response.proposed)
-    job.store.blobs.put(key, msgspec.json.encode(response.proposed))
+    job.new_blobs[key] = msgspec.json.encode(response.proposed)
     return key
 
 
 def _refusal(job: Job, response: Response) -> SourceFault:
+    """The error page is kept as evidence too."""
     fault = status_fault(response.status or 0)
-    if _shows_challenge(job, response):
-        return SourceFault("challenge_page", f"{fault.detail} The page is a bot challenge.", blames_host=True)
-    return fault
-
-
-def _shows_challenge(job: Job, response: Response) -> bool:
-    """Keeps the error page as evidence, too."""
     try:
         body = _decoded(job, response)
     except SourceFault:
-        return False  # the status says more than a damaged error page does
+        return fault  # the status says more than a damaged error page does
     if not body:
-        return False
-    job.attempt.content_hash = content_hash(body)
-    _keep(job, job.attempt.content_hash, response, body)
+        return fault
+    _note_page(job, response, body)
     with job.parsing():
-        return is_challenge(Page(body, response.url, response.content_type))
+        if not is_challenge(Page(body, response.url, response.content_type)):
+            return fault
+    return SourceFault("challenge_page", f"{fault.detail} The page is a bot challenge.", blames_host=True)

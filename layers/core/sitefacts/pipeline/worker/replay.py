@@ -14,8 +14,7 @@ from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source, StoredPage
-from sitefacts.pipeline.core.evidence import load_page
-from sitefacts.pipeline.core.job import Job, Secrets, errors_as_faults
+from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
 from sitefacts.pipeline.reading.check import check, judged_by
@@ -23,6 +22,7 @@ from sitefacts.pipeline.reading.read import read
 from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
@@ -78,7 +78,7 @@ class Replay:
 
     def _read(self, job: Job, stored: StoredPage) -> Result:
         job.attempt.final_url, job.attempt.content_hash = stored.url, stored.content_hash
-        page = load_page(job, stored)
+        page = job.load_page(stored)
         while True:
             try:
                 with errors_as_faults():

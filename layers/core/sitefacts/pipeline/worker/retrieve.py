@@ -3,11 +3,13 @@
 import msgspec
 from msgspec.structs import replace
 
-from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Request, Response, SourceFault
+from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Response, SourceFault
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.fetchers import DIRECT, Direct, Fetcher, fetcher_name
+from sitefacts.pipeline.core.fetchers import DIRECT, Direct, Fetcher, fetcher_name, site_request
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
+from sitefacts.pipeline.core.throttle import Deferred
+from sitefacts.pipeline.worker.validators import page_to_validate
 from sitefacts.storage.protocols import Missing
 
 
@@ -19,7 +21,7 @@ def retrieve(job: Job, visit: Visit) -> Delivery:
         elif source.spec.file:
             job.delivery = Delivery(_read_file(job, source.spec.file), job.store.clock.now())
         else:
-            job.delivery = _fetcher(fetcher_name(job.site), job).fetch(_request(job), visit)
+            job.delivery = _fetch_once(fetcher_name(job.site), job, visit)
     return job.delivery
 
 
@@ -31,12 +33,35 @@ def retrieve_rendered(job: Job, visit: Visit) -> Delivery | None:
     visit.under_way = True
     try:
         with job.timing("retrieve"):
-            job.delivery = _fetcher(name, job).fetch(_request(job), visit)
+            job.delivery = _fetch_once(name, job, visit)
     except SourceFault as fault:
         if fault.reason == "address_forbidden":
             return None  # a private page is not for the provider, so it still needs scripts
         raise
     return job.delivery
+
+
+def _fetch_once(name: str, job: Job, visit: Visit) -> Delivery:
+    """The first of the sources that share a URL fetches it, and the others get the same answer or fault."""
+    if name not in job.fetched:
+        try:
+            job.fetched[name] = _fetch(name, job, visit)
+        except (SourceFault, Deferred) as error:
+            job.fetched[name] = error
+    if isinstance(answer := job.fetched[name], Exception):
+        raise answer
+    return answer
+
+
+def _fetch(name: str, job: Job, visit: Visit) -> Delivery:
+    request = site_request(job.settings, job.source.spec.address, job.secret)
+    request = replace(request, no_cache=job.source.attempts > 1)
+    if page := page_to_validate(job):
+        request = replace(request, validated_url=page.url, etag=page.etag, last_modified=page.last_modified)
+    delivery = _fetcher(name, job).fetch(request, visit)
+    if delivery.response.status == 304 and delivery.response.url != request.validated_url:
+        raise SourceFault("http_error", "The server answered 304 to a request for the whole page.")
+    return delivery
 
 
 def _fetcher(name: str, job: Job) -> Fetcher:
@@ -56,15 +81,6 @@ def _delivered(job: Job, key: str) -> Delivery:
         notes = delivery.response.provider
         raise SourceFault(failure.reason, failure.detail, transient=failure.transient, provider=notes)
     return delivery
-
-
-def _request(job: Job) -> Request:
-    source, page = job.source, job.source.page
-    request = Request(source.spec.address, job.settings.fetch.timeout_seconds, job.site.headers)
-    # A retry asks for the whole page, in case the stored one was the trouble.
-    if page is None or source.attempts > 1:
-        return request
-    return replace(request, validated_url=page.url, etag=page.etag, last_modified=page.last_modified)
 
 
 def _read_file(job: Job, name: str) -> Response:

@@ -28,7 +28,8 @@ _SECONDS_AN_ATTEMPT = 30  # then the source waits its turn again, since a long s
 def gather_inputs(job: Job, stored: StoredPage, page: Page) -> Inputs:
     """The page with all else that reading it takes. The model is asked now, and OCR only for a scan."""
     answer = _model_answer(job, page) if job.site.recipe.model and is_web_page(page) else None
-    proposed = msgspec.json.decode(job.store.blobs.get(stored.proposal)) if stored.proposal else None
+    key = stored.proposal
+    proposed = msgspec.json.decode(job.new_blobs.get(key) or job.store.blobs.get(key)) if key else None
     return Inputs(stored, page, answer, proposed, ocr_for(job))
 
 
@@ -62,7 +63,7 @@ def _model_answer(job: Job, page: Page) -> str | None:
         provider_turn(job.store, "model", _MODEL_CALLS_AT_ONCE, job.holder, timeout),
     ):
         answer = ask_model(recipe.model, question, api_key=job.secret(MODEL_KEY), timeout=timeout)
-    job.store.blobs.put(key, answer.encode())
+    job.keep_blob(key, answer.encode())
     return answer
 
 
@@ -88,7 +89,7 @@ def _recognise(job: Job, pdf: bytes, pages: list[int]) -> dict[int, str]:
     while batch := [page for page in pages if page not in texts][:_PAGES_AT_ONCE]:
         texts |= tesseract(pdf, batch)
         if not job.dry_run:
-            job.store.blobs.put(key, msgspec.json.encode(texts))
+            job.keep_blob(key, msgspec.json.encode(texts))
             if clock.now() > until and not texts.keys() >= set(pages):
                 raise Deferred(clock.now())
     return texts

@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.retrieval import SourceFault
-from sitefacts.domain.sources import PARKED, URGENT, Outcome, Source
+from sitefacts.domain.sources import ACCEPTED, PARKED, URGENT, Outcome, Source
 from sitefacts.pipeline.core.deliveries import discard_delivery
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
 from sitefacts.pipeline.core.versions import keep_extractor
+from sitefacts.pipeline.worker.access import restrict_discovered
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
 
@@ -24,10 +25,21 @@ def store_result(job: Job, stored: Stored[Source], serving: Source, result: Resu
     store = job.store
     if result.record or result.held:
         keep_extractor(store, job.dataset, job.site)
-    for key, blob in result.blobs.items():
-        store.blobs.put(key, blob)
+    evidence = _keep_evidence(job, serving, result.blobs, accepted=result.outcome in ACCEPTED)
     writes = Settlement(store, job.dataset, job.settings).writes(stored, serving, result, job.attempt)
-    store.table.commit([*writes, *more])
+    store.table.commit([*writes, *evidence, *restrict_discovered(job, result.page), *more])
+
+
+def _keep_evidence(job: Job, serving: Source, blobs: dict[str, bytes], *, accepted: bool) -> list[Write]:
+    """Store the blobs, and give the rows that the attempt's page needs."""
+    with job.timing("store"):
+        for key, blob in (job.new_blobs | blobs).items():
+            job.store.blobs.put(key, blob)
+        if job.new_page is None:
+            return []
+        after = serving.page.content_hash if serving.page else None
+        sample_of = None if accepted else serving.serving
+        return job.pages.keep(serving.spec.address, job.new_page, after=after, sample_of=sample_of)
 
 
 def finish(job: Job, decide: Callable[[], Result]) -> bool:
@@ -52,12 +64,15 @@ def fail(job: Job, fault: SourceFault) -> bool:
         outcome: Outcome = "gone" if fault.reason == "not_found" else "failed"
         return finish(job, lambda: Result(outcome, fault.reason, fault.detail, exhausted=fault.transient))
     attempt.outcome, attempt.reason, attempt.detail = "retry", fault.reason, fault.detail
-    kept = _keep_paid(job) if fault.page_is_sound else None
+    kept: str | None = None
 
     def commit(stored: Stored[Source]) -> None:
+        nonlocal kept
+        kept = _keep_paid(job) if fault.page_is_sound else None
+        evidence = _keep_evidence(job, stored.value, {}, accepted=False)
         due_at = job.store.clock.now() + retry.delay_after(stored.value.attempts)
         settlement = Settlement(job.store, job.dataset, job.settings)
-        job.store.table.commit(settlement.retry_writes(stored, attempt, due_at, kept))
+        job.store.table.commit([*settlement.retry_writes(stored, attempt, due_at, kept), *evidence])
 
     done = _while_ours(job, commit)
     if done and kept != job.source.delivery:
@@ -67,10 +82,10 @@ def fail(job: Job, fault: SourceFault) -> bool:
 
 def defer(job: Job, wait: Deferred) -> None:
     """Hand the source back, with its attempt refunded."""
-    kept = _keep_paid(job)
-    until = PARKED if kept and isinstance(wait, Paused) else _due_after(job, wait)
 
     def commit(stored: Stored[Source]) -> None:
+        kept = _keep_paid(job)
+        until = PARKED if kept and isinstance(wait, Paused) else _due_after(job, wait)
         credits = stored.value.credits + job.attempt.credits
         source = replace(sources.defer(stored.value, until), credits=credits)
         if kept and source.wanted == source.serving:

@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 
-from sitefacts.domain import sources
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source, StoredPage, Ticket
@@ -14,19 +14,21 @@ from sitefacts.fetch.deadlines import ending_within
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.job import Job, Secrets, errors_as_faults
+from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.reading.check import check, repeat_verdict
 from sitefacts.pipeline.reading.read import Reading, read
-from sitefacts.pipeline.worker.receive import receive
+from sitefacts.pipeline.worker.claim import claim
+from sitefacts.pipeline.worker.receive import is_older, receive
 from sitefacts.pipeline.worker.retrieve import retrieve, retrieve_rendered
 from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.pipeline.worker.store import defer, fail, finish
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
-LEASE_SECONDS = 180  # longer than a worker's Lambda can run
+_SHARING_SECONDS = 60  # after which the sources that are left wait for a fetch of their own
 
 
 @dataclass(frozen=True)
@@ -38,28 +40,42 @@ class Worker:
     secret: Secrets = os.environ.get
     parsing: Callable[[Ticket], AbstractContextManager[None]] = lambda _: nullcontext()
 
-    def work(self, ticket: Ticket, seconds: float = math.inf) -> Attempt | None:
-        """The attempt, or None if there was none: the ticket was outdated, or the work has to wait.
+    def work(self, ticket: Ticket, seconds: float = math.inf) -> list[Attempt]:
+        """The attempts at the ticket's source and the others of its URL: none if it is outdated or must wait.
 
-        Every request of the attempt, to a site, a provider or a model, ends within `seconds` from now.
-        Only a fault of the store or the install is raised. The source's row then comes due again by itself.
+        Every request, to a site, a provider or a model, ends within `seconds` from now. Only a fault of the
+        store or the install is raised. The sources' rows then come due again by themselves.
         """
-        with ending_within(seconds):
-            source = self._claim(ticket)
-            if source is None:
-                return None
-            with MEMORY.stay():
-                return self._attempt(ticket, source)
+        with ending_within(seconds), MEMORY.stay():
+            claimed = claim(self.store, ticket)
+            return list(filter(None, self._attempts(ticket, claimed))) if claimed else []
 
-    def _attempt(self, ticket: Ticket, source: Source) -> Attempt | None:
-        store = self.store
+    def _attempts(self, ticket: Ticket, claimed: list[Source]) -> Iterator[Attempt | None]:
+        store, started = self.store, self.store.clock.now()
         settings = saved_settings(store, ticket.dataset)  # after the claim, which a change of rules revokes
-        attempt = Attempt(store.clock.now())
-        job = Job(store, ticket.dataset, settings, source, attempt, self.secret, lambda: self.parsing(ticket))
+        fetched: dict[str, Delivery | SourceFault | Deferred] = {}
+        for place, source in enumerate(claimed):
+            attempt, watch = Attempt(store.clock.now()), partial(self.parsing, ticket)
+            job = Job(store, ticket.dataset, settings, source, attempt, self.secret, watch)
+            job.leads, job.sharing, job.fetched = place == 0, tuple(claimed[place + 1 :]), fetched
+            if job.leads or attempt.started_at - started < _SHARING_SECONDS:
+                yield self._attempt(job)
+            else:
+                defer(job, Deferred(attempt.started_at))
+        fetched.clear()  # a fault's frames hold it, and so would keep the bodies alive
+
+    def _attempt(self, job: Job) -> Attempt | None:
+        source = job.source
+        visit = Visit(
+            job.store,
+            self.session,
+            job.settings,
+            job.holder,
+            source.requested_at,
+            is_retry=source.attempts > 1,
+        )
         try:
-            with Visit(
-                store, self.session, settings, job.holder, source.requested_at, is_retry=source.attempts > 1
-            ) as visit:
+            with visit:
                 reading = retrieve_and_read(job, visit)
             done = finish(job, lambda: result_of(job, reading))
         except Deferred as wait:
@@ -69,19 +85,7 @@ class Worker:
             # Its frames would keep the bodies alive until the next garbage collection.
             fault.__traceback__ = fault.__context__ = fault.__cause__ = None
             done = fail(job, fault)
-        return attempt if done else None
-
-    def _claim(self, ticket: Ticket) -> Source | None:
-        # Made once: if a write succeeds and its reply is lost, finding this token again means that we won.
-        token = f"{ticket.token}.{os.urandom(4).hex()}"
-        lease_end = self.store.clock.now() + LEASE_SECONDS
-
-        def claim(source: Source | None) -> Source | None:
-            if source and source.token == ticket.token and source.phase == "queued":
-                return sources.claim(source, token, lease_end)
-            return source if source and source.token == token else None
-
-        return self.store.sources(ticket.dataset).update(ticket.source_id, claim)
+        return job.attempt if done else None
 
 
 def retrieve_and_read(job: Job, visit: Visit) -> Reading | StoredPage:
@@ -100,4 +104,19 @@ def read_delivery(job: Job, delivery: Delivery) -> Reading | StoredPage:
 
 def result_of(job: Job, reading: Reading | StoredPage) -> Result:
     with errors_as_faults():
-        return check(job, reading) if isinstance(reading, Reading) else repeat_verdict(job, reading)
+        if isinstance(reading, StoredPage):
+            return repeat_verdict(job, reading)
+        result = check(job, reading)
+        return _keep_newer(job, result) if is_older(job, reading.inputs.stored.retrieved_at) else result
+
+
+def _keep_newer(job: Job, result: Result) -> Result:
+    """A cache's older copy never replaces the stored page. It may only say the same."""
+    known = job.source.page
+    assert known is not None
+    if result.outcome != "unchanged" or known.outcome != "unchanged":
+        raise SourceFault(
+            "outdated_copy", "A cache answered with a page that is older than the stored one.", transient=True
+        )
+    job.new_page, job.attempt.content_hash = None, known.content_hash
+    return repeat_verdict(job, known)

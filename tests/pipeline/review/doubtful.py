@@ -1,7 +1,7 @@
 """Doubtful pages, and a reviewer's moves on the rig."""
 
 from sitefacts.pipeline.reading.choices import Choice
-from sitefacts.pipeline.review import lane
+from sitefacts.pipeline.review import queue as queue
 from sitefacts.pipeline.review.decisions import Reviewer
 from sitefacts.pipeline.review.selection import select
 from testkit.pages import product_page
@@ -19,11 +19,11 @@ def serve(site, **pages):
 
 
 def waiting(rig):
-    return {group.reason: group.size for group in lane.groups(rig.store, rig.name)}
+    return {group.reason: group.size for group in queue.groups(rig.store, rig.name)}
 
 
 def largest(rig):
-    return lane.groups(rig.store, rig.name)[0].id
+    return queue.groups(rig.store, rig.name)[0].id
 
 
 def chosen(rig, *names, **seen):

@@ -1,4 +1,4 @@
-"""Deleting a source's old blobs that no kept row names.
+"""Deleting a source's old documents and providers' replies that no kept row names.
 
 A worker may store the very blob that is being deleted, and then name it. No lock prevents that, since a
 sweeper can stall for longer than any lease. So a blob is copied aside before it is deleted, and the deletion
@@ -15,14 +15,13 @@ import msgspec
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
-from sitefacts.domain.records import Record
 from sitefacts.domain.sources import Source
 from sitefacts.drafts import DRAFT_SUFFIX
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import Conflict, Missing
 from sitefacts.storage.rows import Rows, Stored
-from sitefacts.storage.store import Store, evidence_key, source_blobs
+from sitefacts.storage.store import Store, source_blobs
 
 _CENSUS_PART = 25_000
 # Any other kind stays. No row names a model's answer or a scan's text, but they save paying twice.
@@ -54,9 +53,9 @@ def take_census(store: Store, dataset: str, cursor: str) -> Iterator[str]:
         yield part[-1]
 
 
-def sweep_evidence(store: Store, dataset: str, cursor: str) -> Iterator[str]:
+def sweep_blobs(store: Store, dataset: str, cursor: str) -> Iterator[str]:
     """Folder by folder, each listed once. The cursor is the prefix of the last source that was swept."""
-    census, before = _census(store, dataset), _cutoff(store, dataset)
+    census, before = _census(store, dataset), cutoff(store, dataset)
     for folder, rows in groupby(census.scan(), key=lambda row: row.name.partition("#")[0]):
         parts = list(rows)
         ids = {source_blobs(dataset, source_id): source_id for part in parts for source_id in part.value}
@@ -73,7 +72,7 @@ def sweep_evidence(store: Store, dataset: str, cursor: str) -> Iterator[str]:
         yield cursor
 
 
-def _cutoff(store: Store, dataset: str) -> float:
+def cutoff(store: Store, dataset: str) -> float:
     return store.clock.now() - saved_settings(store, dataset).retention.evidence_days * DAY
 
 
@@ -86,7 +85,7 @@ def _old_blobs(store: Store, folder: str, before: float) -> dict[str, set[str]]:
             continue
         if name.endswith(DRAFT_SUFFIX):
             store.blobs.delete(blob.key)
-        elif name.endswith(".gz") or name.startswith(_EXPIRING_KINDS):
+        elif name.startswith(_EXPIRING_KINDS):
             old[f"{folder}{owner}-"].add(blob.key)
     return old
 
@@ -107,24 +106,12 @@ def _named_blobs(store: Store, dataset: str, source: Source) -> Iterator[str | N
     """From the cheapest rows to the dearest. Every row here is written only together with the source's."""
     source_id = source.spec.id
 
-    def of(record: Record | None) -> Iterator[str | None]:
-        if record:
-            yield evidence_key(dataset, source_id, record.provenance.content_hash)
-            yield record.document
-
     if source.page:
-        yield evidence_key(dataset, source_id, source.page.content_hash)
         yield source.page.proposal
     yield source.delivery
     yield source.accepted.document if source.accepted else None
-    yield from of(store.records(dataset).value(source_id))
-    for observation in store.observations(dataset, source_id).scan():
-        yield from of(observation.value.record)
-    held = store.held(dataset).value(source_id)
-    yield from of(held.best if held else None)
-    for attempt in store.attempts(dataset, source_id).scan():
-        if attempt.value.content_hash:
-            yield evidence_key(dataset, source_id, attempt.value.content_hash)
+    for row in store.observations(dataset, source_id).scan():
+        yield row.value.record.document if row.value.record else None
 
 
 def _delete(store: Store, dataset: str, stored: Stored[Source], keys: set[str]) -> None:
@@ -157,7 +144,7 @@ def _restore(store: Store, dataset: str, copy: str) -> None:
     with suppress(Missing):
         blob = msgspec.msgpack.decode(store.blobs.get(copy), type=_SetAside)
         source = store.sources(dataset).value(blob.source_id)
-        if source and not (source.retired and source.page is None and source.accepted is None):  # purged
+        if source and not source.purged:
             store.blobs.put(blob.key, blob.data)
 
 

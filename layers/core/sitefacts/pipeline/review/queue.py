@@ -11,7 +11,7 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Data, Held
-from sitefacts.domain.sources import Source, Standing
+from sitefacts.domain.sources import Source, SourceTag
 from sitefacts.pipeline.core.poison import Poison, poison_messages
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, attempt_name, could_name_a_row
@@ -33,7 +33,7 @@ class Group:
 
 
 class Item(msgspec.Struct, frozen=True):
-    """One member of the lane, as a reviewer sees it."""
+    """One member of the queue, as a reviewer sees it."""
 
     id: str
     group: str
@@ -55,15 +55,15 @@ def group_id(host: str, reason: str) -> str:
     return f"g-{digest(host, reason)[:10]}"
 
 
-def groups(store: Store, dataset: str, standings: dict[Standing, int] | None = None) -> list[Group]:
+def groups(store: Store, dataset: str, tag_counts: dict[SourceTag, int] | None = None) -> list[Group]:
     """The largest first. It reads no source."""
     seen = timestamp(store.clock.now())
     sizes = Counter((row.value.host, row.value.reason) for row in poison_of(store, dataset))
     tags: dict[tuple[str, str], list[str]] = {}
-    for standing, count in (store.standings(dataset) if standings is None else standings).items():
-        if standing.flag == "review":
-            sizes[standing.host, standing.reason] += count
-            tags.setdefault((standing.host, standing.reason), []).append(" ".join(standing))
+    for tag, count in (store.tag_counts(dataset) if tag_counts is None else tag_counts).items():
+        if tag.flag == "review":
+            sizes[tag.host, tag.reason] += count
+            tags.setdefault((tag.host, tag.reason), []).append(" ".join(tag))
     found = (Group(group_id(*key), *key, size, seen, tags.get(key, [])) for key, size in sizes.items())
     return sorted(found, key=lambda group: (-group.size, group.host, group.reason))
 
@@ -106,7 +106,7 @@ def find_member(store: Store, dataset: str, name: str) -> Member | None:
 
 
 def poison_of(store: Store, dataset: str) -> list[Stored[Poison]]:
-    """A message that names no dataset shows in the lane of each."""
+    """A message that names no dataset shows in the queue of each."""
     return [row for row in poison_messages(store).scan() if row.value.dataset in (None, dataset)]
 
 

@@ -1,0 +1,125 @@
+"""From format 1. The release made this store over three runs, with a failure, a redirect and a purge."""
+
+import itertools
+import json
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from sitefacts.domain.clock import DAY
+from sitefacts.pipeline.core import records
+from sitefacts.pipeline.core.evidence import SourcePages
+from sitefacts.pipeline.core.time_input import read_time
+from sitefacts.pipeline.export.history import all_observations, records_as_of
+from sitefacts.pipeline.migration import migrate
+from sitefacts.pipeline.retention.sweep import sweep
+from sitefacts.storage.local import open_local
+from sitefacts.storage.protocols import ANYTHING, Key, Put
+from sitefacts.storage.store import source_blobs
+from tests.harness import Killed, Rig
+
+RELEASED = Path(__file__).parents[1] / "releases" / "format-1-history.zip"
+
+
+@pytest.fixture
+def released(tmp_path):
+    shutil.unpack_archive(RELEASED, tmp_path / "released")
+    return tmp_path / "released" / "sitefacts-data"
+
+
+@pytest.fixture
+def old(store, released):
+    """The released store, on each back end."""
+    with closing(sqlite3.connect(released / "table.sqlite")) as table:
+        for pk, sk, *rest in table.execute("SELECT pk, sk, etag, value, tag, lane, due_at FROM rows"):
+            store.table.commit([Put(Key(pk, sk), ANYTHING, *rest)])
+    for file in filter(Path.is_file, released.glob("*/**/*")):
+        store.blobs.put(file.relative_to(released).as_posix(), file.read_bytes())
+    store.check_format()
+    return store
+
+
+def assert_reads_as_it_did(store, released):
+    then = json.loads((released.parent / "readings.json").read_text())
+    assert list(records.records(store, "default")) == then["export"]
+    observations = list(all_observations(store, "default", None))
+    assert observations == then["export --observations"]
+    for line in (line for line in then if "--as-of" in line):
+        assert list(records_as_of(store, "default", read_time(line.split()[-1]))) == then[line], line
+    for row in observations:
+        page = row["provenance"]
+        assert SourcePages(store, "default", row["id"]).read(page["requested_url"], page["content_hash"])
+
+
+def files(store):
+    return [blob.key for blob in store.blobs.list("evidence/")]
+
+
+def test_it_reads_the_same_before_and_after_and_takes_fewer_files(old, released):
+    assert old.versions().value("format") == 2
+    assert_reads_as_it_did(old, released)
+    assert migrate(old, "default")
+    assert_reads_as_it_did(old, released)
+    assert old.migrations().get("default") is None
+    assert all("/pages/" in key for key in files(old))
+    assert len(files(old)) == 5  # one for each address that has answered, the purged one apart
+
+
+def test_the_past_outlives_its_attempts(released):
+    rig = Rig(open_local(released))
+    for _ in range(2):  # the first ends the sweep that the release had begun
+        rig.clock.sleep(100 * DAY)
+        assert sweep(rig.store, "default")
+    assert rig.attempts("flaky") == []
+    assert_reads_as_it_did(rig.store, released)
+
+
+def test_a_purge_holds_from_the_first_run_on_and_a_removal_does_not(old):
+    rig = Rig(old)
+    run = rig.start({name: old.sources("default").value(name).spec.url for name in ("purged", "removed")})
+    assert rig.summary(run).purged == 1
+    assert rig.summary(run).returned == 1
+    final_url = rig.source("moved").page.url
+    assert [row.name for row in old.aliases("default", final_url).scan()] == ["moved"]
+
+
+def test_a_kill_at_any_write_loses_nothing(released, tmp_path, monkeypatch):
+    for allowed in itertools.count():
+        store = open_local(shutil.copytree(released, tmp_path / str(allowed)))
+        writes = itertools.count()
+
+        def failing(write, writes=writes, allowed=allowed):
+            def call(*arguments):
+                if next(writes) == allowed:
+                    raise Killed
+                return write(*arguments)
+
+            return call
+
+        finished = False
+        with monkeypatch.context() as patch, suppress(Killed):
+            for part, name in ((store.table, "commit"), (store.blobs, "put"), (store.blobs, "delete")):
+                patch.setattr(part, name, failing(getattr(part, name)))
+            finished = migrate(store, "default")
+        assert_reads_as_it_did(store, released)
+        assert migrate(store, "default")
+        assert_reads_as_it_did(store, released)
+        store.table.close()
+        if finished:
+            break
+    assert allowed > 40
+
+
+def test_a_damaged_page_is_left_as_it_is(released):
+    damaged = next(released.glob(source_blobs("default", "moved") + "*.gz"))
+    damaged.write_bytes(b"half")
+    assert migrate(open_local(released), "default")
+    assert damaged.read_bytes() == b"half"
+
+
+def test_the_store_becomes_private(released):
+    open_local(released)
+    assert [each.name for each in (released, *released.iterdir()) if each.stat().st_mode & 0o077] == []
