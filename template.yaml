@@ -58,6 +58,7 @@ Globals:
       LogGroup: !Ref Logs
     Environment:
       Variables:
+        ORT_DISABLE_TELEMETRY: "1"
         SITEFACTS_STACK: !Ref AWS::StackName
         SITEFACTS_TABLE: !Ref Table
         SITEFACTS_EVIDENCE_BUCKET: !Ref EvidenceBucket

@@ -27,6 +27,7 @@ os.environ.update(
     AWS_SECRET_ACCESS_KEY="testing",
     AWS_DEFAULT_REGION="us-east-1",
     AWS_EC2_METADATA_DISABLED="true",
+    ORT_DISABLE_TELEMETRY="1",
 )
 
 # A shell starts background jobs deaf to Ctrl-C, and the commands that tests interrupt would inherit that.

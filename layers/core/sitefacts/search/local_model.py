@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from sitefacts.search.embedder import EmbeddingError, Vectors
@@ -18,6 +17,11 @@ _USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized
 
 class LocalModel:
     def __init__(self, settings: EmbeddingSettings) -> None:
+        # onnxruntime reads this as it loads. The call is for a program that has loaded it already.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         weights, tokenizer = model_files(settings)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -70,6 +74,9 @@ def model_files(settings: EmbeddingSettings) -> tuple[Path, Path]:
 
 def _from_hub(model: str, names: Sequence[str]) -> Path:
     """The first of `names` that the model has. What is downloaded is kept, and never replaced."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = (
+        "1"  # or its requests would name the libraries that are installed
+    )
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     problem = f'The embedding model "{model}" is not a folder here and could not be downloaded'

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-import onnxruntime
+import tantivy
 
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.pipeline.core.datasets import saved_settings
@@ -11,7 +11,7 @@ from sitefacts.search.endpoint_model import KEY_VARIABLE
 
 
 def provide_embedding(runtime: Runtime, dataset: str) -> None:
-    search_layer = Path(onnxruntime.__file__).parents[2]
+    search_layer = Path(tantivy.__file__).parents[2]
     os.environ["SITEFACTS_MODELS"] = str(search_layer / "models")
     if saved_settings(runtime.store, dataset).embedding.base_url:
         os.environ[KEY_VARIABLE] = runtime.secret(KEY_VARIABLE) or ""
