@@ -260,3 +260,25 @@ def test_last_modified_is_no_validator_within_its_own_second(fetcher, site, seco
     modified = "Fri, 01 Jan 2021 10:00:00 GMT"
     site.serve("/p", "a", headers={"Last-Modified": modified, "Date": f"Fri, 01 Jan 2021 10:00:{second} GMT"})
     assert fetcher.fetch(Request(site.url("/p"))).last_modified == (modified if trusted else None)
+
+
+def test_headers_follow_an_upgrade_to_https_and_no_other_move(fetcher, site, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("shop.test", "other.test").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with Site(tls=context) as secure:
+        secure.serve("/p", "page")
+        for host, sent in (("shop.test", "k"), ("other.test", None)):
+            redirect(site, "/p", f"https://{host}:{secure.port}/p")
+            response = fetcher.fetch(Request(f"http://shop.test:{site.port}/p", headers={"X-Key": "k"}))
+            assert secure.requests[-1].headers["X-Key"] == sent
+            assert response.without_headers == (sent is None)
+
+
+@pytest.mark.parametrize(
+    ("header", "age"), [("60", 60), ("5, 9", 5), ("-1", 0), ("soon", 0), ("9" * 400, 315_360_000)]
+)
+def test_age_is_read_as_caches_write_it(fetcher, site, header, age):
+    site.serve("/p", "page", headers={"Age": header})
+    assert fetcher.fetch(Request(site.url("/p"))).age == age

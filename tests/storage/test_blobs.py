@@ -37,3 +37,10 @@ def test_a_listing_matches_any_prefix_and_gives_times(store):
 def test_a_document_that_is_not_there_is_missing(store):
     with pytest.raises(Missing):
         store.files.read("uploads/shop/none.pdf", 10)
+
+
+def test_a_size_is_known_without_reading(store):
+    store.blobs.put("evidence/a", b"four")
+    assert store.blobs.size("evidence/a") == 4
+    with pytest.raises(Missing):
+        store.blobs.size("evidence/b")

@@ -23,6 +23,10 @@ class Laptop:
         self.folder = folder.absolute()
         self._store: Store | None = None
 
+    @property
+    def address(self) -> dict[str, str]:
+        return {"store": str(self.folder)}
+
     def secret(self, name: str) -> str | None:
         return os.environ.get(name)
 

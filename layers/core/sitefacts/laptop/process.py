@@ -41,7 +41,8 @@ def main(folder: Path, mark: Path) -> None:
 
     try:
         MEMORY.huge = HugeTurn(folder)
-        worker = Worker(open_local(folder), parsing=Watchdog(mark).parsing)
+        watchdog = Watchdog(mark)
+        worker = Worker(open_local(folder), parsing=lambda ticket: watchdog.parsing(ticket.token))
     except (SitefactsError, OSError) as error:
         return send(Report("", error=str(error)))
     gc.freeze()  # what was imported never becomes garbage, so no collection need look at it

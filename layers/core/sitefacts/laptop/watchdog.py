@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sitefacts.domain.sources import Ticket
-
 PARSE_SECONDS = 30
 
 _MARK_BYTES = 64
@@ -25,9 +23,9 @@ class Watchdog:
         threading.Thread(target=self._keep_alive, daemon=True).start()
 
     @contextmanager
-    def parsing(self, ticket: Ticket) -> Iterator[None]:
+    def parsing(self, token: str) -> Iterator[None]:
         with self._lock:
-            self._note(ticket.token)
+            self._note(token)
             self._parsing_since = time.monotonic()
             try:
                 yield

@@ -50,6 +50,10 @@ class Stack:
     def webhook_url(self) -> str:
         return self.resources.webhook_url
 
+    @property
+    def address(self) -> dict[str, str]:
+        return {"stack": self.name}
+
     def secret(self, name: str) -> str | None:
         return read_api_key(self.resources.api_keys, name)
 

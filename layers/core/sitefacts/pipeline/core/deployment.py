@@ -15,6 +15,10 @@ class Deployment(Protocol):
     def webhook_url(self) -> str | None:
         """The address under which webhooks arrive, if they can."""
 
+    @property
+    def address(self) -> dict[str, str]:
+        """The arguments of `open_dataset` by which another process finds it."""
+
     def secret(self, name: str) -> str | None:
         """An API key, by the name of its environment variable."""
 

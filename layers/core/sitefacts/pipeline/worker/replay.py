@@ -2,7 +2,8 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import msgspec
@@ -48,16 +49,32 @@ class Replay:
     settings: Settings
     dry_run: bool = False  # commits nothing and pays for nothing
     secret: Secrets = os.environ.get
+    parsing: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def over(self, rows: Iterable[Stored[Source]] | None = None) -> Iterator[Replayed]:
         """Every source by default. Stopping halfway loses nothing: the next replay skips what is done."""
-        return map(self._one, self.store.sources(self.dataset).scan() if rows is None else rows)
+        return map(self.one, self.store.sources(self.dataset).scan() if rows is None else rows)
 
-    def _one(self, stored: Stored[Source]) -> Replayed:
-        store, source, page = self.store, stored.value, stored.value.page
-        job = Job(store, self.dataset, self.settings, source, Attempt(store.clock.now()), self.secret)
-        job.dry_run = self.dry_run
-        if page is None or source.phase != "idle" or source.removed or page.judged_by == judged_by(job):
+    def portable(self) -> dict[str, Any]:
+        """Its arguments, less those that another process has to make for itself."""
+        names = {field.name for field in dataclasses.fields(self)} - {"store", "secret", "parsing"}
+        return {name: getattr(self, name) for name in names}
+
+    def is_due(self, source: Source) -> bool:
+        """Whether it has a page that is yet to be read under these rules, and no fetch on its way."""
+        if source.page is None or source.phase != "idle" or source.removed:
+            return False
+        return source.page.judged_by != judged_by(self._job(source))
+
+    def _job(self, source: Source) -> Job:
+        attempt = Attempt(self.store.clock.now())
+        return Job(
+            self.store, self.dataset, self.settings, source, attempt, self.secret, self.parsing, self.dry_run
+        )
+
+    def one(self, stored: Stored[Source]) -> Replayed:
+        source, page, job = stored.value, stored.value.page, self._job(stored.value)
+        if page is None or not self.is_due(source):
             return Replayed(stored.name, "skipped")
         try:
             result = self._read(job, page)
