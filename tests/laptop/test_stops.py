@@ -26,7 +26,7 @@ def stopped_refresh(desk, site, monkeypatch):
     desk.manifest({"a": site.url("/p"), "b": site.url("/p")})
     desk.type("run sources.json")
     with monkeypatch.context() as patch:
-        patch.setattr(upkeep, "sequence_changes", interrupt)
+        patch.setattr("sitefacts.pipeline.changes.sequence_changes", interrupt)
         desk.type("run --refresh", status=130)
 
 
@@ -70,7 +70,7 @@ def test_a_review_stopped_after_its_last_decision_still_reaches_search(desk, sit
         desk.type("run sources.json", status=3)
         line = f"review accept {desk.json('review list')[0]['group']} --from text"
         with monkeypatch.context() as patch:
-            patch.setattr(upkeep, "update_index", interrupt)
+            patch.setattr("sitefacts.pipeline.search.indexing.update_index", interrupt)
             desk.type(line, status=130)
         assert desk.json("search valve") == []
         desk.type(line, status=2)
