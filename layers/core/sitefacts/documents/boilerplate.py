@@ -5,8 +5,9 @@ from collections import defaultdict
 
 from turbohtml import Element
 
+from sitefacts.html.folds import Folds
+from sitefacts.html.legibility import Legibility
 from sitefacts.html.page import Page
-from sitefacts.html.visibility import ComputedStyles, Folds
 
 SHORT_PAGE = 1500  # characters
 
@@ -66,13 +67,13 @@ def _holds_content(element: Element) -> bool:
 def _hidden(page: Page, large: float, skip: set[Element]) -> list[Element]:
     """The outermost parts that a reader can neither see nor open."""
     folds = Folds(page.document)  # before the style sheets are rewritten
-    styles = ComputedStyles(page.document)
+    legibility = Legibility(page)
     hidden, pending = [], [page.content]
     while pending:
         for element in pending.pop():
             if not isinstance(element, Element) or element in skip or not any(element.stripped_strings):
                 continue
-            is_hidden = element.attr("aria-hidden") == "true" or styles.hides(element)
+            is_hidden = element.attr("aria-hidden") == "true" or legibility.hides(element)
             if is_hidden and not folds.opens(element) and not _awaits_scripts(element, page, large):
                 hidden.append(element)
             else:

@@ -14,7 +14,7 @@ from sitefacts.documents.boilerplate import SHORT_PAGE, remove_boilerplate, text
 from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import find_headings
 from sitefacts.html.page import Page
-from sitefacts.html.text import spell_in_place, tidy, visible_text
+from sitefacts.html.text import spell_in_place, tidy
 
 _STYLE = Markdown(
     links=Markdown.Links(autolink=False),
@@ -44,7 +44,7 @@ def read_webpage(page: Page) -> Document:
         r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")
     )
     if main_heading and text_size(main_heading) and not content.select_one("h1"):
-        markdown = f"# {tidy(visible_text(main_heading))}\n\n{markdown}"
+        markdown = f"# {tidy(page.text_of(main_heading))}\n\n{markdown}"
     title = page.title or (main_heading.text if main_heading else "")
     return Document(title, markdown, find_headings(markdown), language=page.language)
 

@@ -62,11 +62,12 @@ def _patterns(rules: dict[str, FieldRule]) -> Iterator[str]:
 class _Audit:
     def __init__(self, reader: Reader, data: Mapping[str, Any]) -> None:
         self.reader = reader
+        self._page = reader.page
         self._data = data
 
     @cached_property
     def visible(self) -> VisibleLines:
-        return VisibleLines(self.reader.page)
+        return VisibleLines(self._page)
 
     def holds(self, name: str, evidence: list[Evidence]) -> bool:
         shape, value = shape_of(self.reader.recipe).member(name), self._data.get(name)
@@ -90,11 +91,11 @@ class _Audit:
 
     @cached_property
     def _products(self) -> list[Extraction]:
-        page, recipe = self.reader.page, self.reader.recipe
+        recipe = self.reader.recipe
         if recipe.record_schema != "product":
             return []
         pins = [{name: self._data[name]} for name in ("sku", "variant") if self._data.get(name)]
-        return [read_product(page, recipe, **pin) for pin in ({}, *pins)]
+        return [read_product(self._page, recipe, **pin) for pin in ({}, *pins)]
 
     def _states(self, item: Evidence, shape: Shape, value: Any) -> bool:
         if shape.kind == "currency" and value == self.reader.recipe.currency:
@@ -105,8 +106,10 @@ class _Audit:
         if item.method == "css":
             selector, _, attribute = item.locator.partition(" @ ")
             with suppress(SelectorSyntaxError):
-                if element := self.reader.page.document.select_one(selector):
-                    texts = (text_of(element, attribute, hidden=hidden) for hidden in (False, True))
+                if element := self._page.document.select_one(selector):
+                    texts = (
+                        text_of(self._page, element, attribute, hidden=hidden) for hidden in (False, True)
+                    )
                     return any(self._has_quote(text, item.quote) for text in texts)
             return False
         if item.method in ("text", "model"):
@@ -120,11 +123,11 @@ class _Audit:
 
     @cached_property
     def _text(self) -> str:
-        return fold(self.reader.page.text)
+        return fold(self._page.text)
 
     @cached_property
     def _structured(self) -> dict[str, set[str]]:
         texts: dict[str, set[str]] = {}
-        for datum in scalars(self.reader.page.structured):
+        for datum in scalars(self._page.structured):
             texts.setdefault(datum.block.method, set()).add(datum.text)
         return texts

@@ -10,7 +10,6 @@ from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.screening_words import FILLERS, NOTICES
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText
-from sitefacts.html.visibility import is_hidden, is_visible
 from sitefacts.values.lexicon import words_of
 from sitefacts.values.money import find_amounts
 
@@ -149,7 +148,7 @@ class _Screening:
     def _is_login_wall(self) -> bool:
         if self._has_content:
             return False
-        asks = any(map(is_visible, self._page.content.select("input[type=password]")[:5]))
+        asks = any(map(self._page.visibility.shows, self._page.content.select("input[type=password]")[:5]))
         is_bare = len(self._text) < BARE_PAGE
         if "login_required" in self._notices:
             return asks or (is_bare and self._has("form, button, a[href*=login i], a[href*=sign i]"))
@@ -175,7 +174,7 @@ class _Screening:
     @cached_property
     def _text(self) -> str:
         return VisibleText(
-            self._page.content, skip=_is_boilerplate, max_chars=SHORT_PAGE, max_nodes=50_000
+            self._page.content, skip=self._is_boilerplate, max_chars=SHORT_PAGE, max_nodes=50_000
         ).text
 
     @property
@@ -192,7 +191,7 @@ class _Screening:
         return bool(self._page.headings) and any(each.sign for each in find_amounts(self._text[:BARE_PAGE]))
 
     def _is_full(self) -> bool:
-        return len(VisibleText(self._page.content, max_chars=FULL_PAGE, max_nodes=50_000).marked) >= FULL_PAGE
+        return len(self._page.text_of(self._page.content, FULL_PAGE)) >= FULL_PAGE
 
     def _has(self, selector: str) -> bool:
         return self._page.content.select_one(selector) is not None
@@ -211,12 +210,9 @@ class _Screening:
     def _has_challenge_marks(self) -> bool:
         return _CHALLENGE_MARKS.search(self._page.body, 0, 200_000) is not None
 
-
-def _is_boilerplate(element: Element) -> bool:
-    tag = element.tag
-    return (
-        tag in ("nav", "footer") or (tag == "header" and not element.select_one("h1")) or is_hidden(element)
-    )
+    def _is_boilerplate(self, element: Element) -> bool:
+        is_banner = element.tag == "header" and not element.select_one("h1")
+        return is_banner or element.tag in ("nav", "footer") or self._page.visibility.hides(element)
 
 
 def _notice(caption: str) -> _Notice | None:

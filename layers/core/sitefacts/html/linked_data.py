@@ -11,7 +11,8 @@ import turbohtml
 
 from sitefacts.domain.verdicts import Evidence
 from sitefacts.html.structured import Block
-from sitefacts.html.text import tidy, visible_text
+from sitefacts.html.text import VisibleText, tidy
+from sitefacts.html.visibility import Visibility
 
 MAX_TYPES = 10  # of one item
 MAX_NAMED_NODES = 20_000  # that are looked through for the items that references name
@@ -34,8 +35,9 @@ class Datum(NamedTuple):
         if not isinstance(value, str):
             return str(value).lower()
         text = html.unescape(value)
-        if re.search(r"</\w+>|<br\b", text) and (root := turbohtml.parse(text).root):
-            text = visible_text(root)
+        if re.search(r"</\w+>|<br\b", text):
+            document = turbohtml.parse(text)
+            text = VisibleText(document, skip=Visibility(document).hides).text
         return tidy(text)
 
     @property

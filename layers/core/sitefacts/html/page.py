@@ -19,8 +19,8 @@ from sitefacts.html import structured
 from sitefacts.html.linked_data import Graph, objects
 from sitefacts.html.links import absolute
 from sitefacts.html.structured import Block
-from sitefacts.html.text import tidy, visible_text
-from sitefacts.html.visibility import is_visible
+from sitefacts.html.text import MAX_CHARS, VisibleText, tidy
+from sitefacts.html.visibility import Visibility
 from sitefacts.values.lexicon import squash
 
 MAX_TITLE_CHARS = 500
@@ -70,6 +70,14 @@ class Page:
         return page
 
     @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.document)
+
+    def text_of(self, element: Element, max_chars: int = MAX_CHARS) -> str:
+        """What a reader sees of one element, with raised cents written after a decimal point."""
+        return VisibleText(element, skip=self.visibility.hides, max_chars=max_chars).text
+
+    @cached_property
     def base_url(self) -> str:
         """What relative links start from."""
         base = self.document.select_one("base[href]")
@@ -96,8 +104,8 @@ class Page:
     @cached_property
     def headings(self) -> dict[Element, str]:
         """The first few visible top-level headings, with their text."""
-        found = (h for h in self.document.select("h1")[:12] if is_visible(h))
-        return {h: text for h in found if (text := tidy(visible_text(h, MAX_TITLE_CHARS)))}
+        found = (h for h in self.document.select("h1")[:12] if self.visibility.shows(h))
+        return {h: text for h in found if (text := tidy(self.text_of(h, MAX_TITLE_CHARS)))}
 
     @cached_property
     def language(self) -> str | None:
@@ -123,7 +131,7 @@ class Page:
     @cached_property
     def text(self) -> str:
         """The visible text, a block to a line. It walks the whole page, so it is the costliest view."""
-        return visible_text(self.content)
+        return self.text_of(self.content)
 
     @cached_property
     def markup(self) -> list[Block]:

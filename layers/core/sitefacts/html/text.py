@@ -7,7 +7,7 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from sitefacts.html.visibility import UNSEEN_TAGS, is_hidden
+from sitefacts.html.visibility import UNSEEN_TAGS
 from sitefacts.values.numbers import RAISED_CENTS
 from sitefacts.values.superscripts import (
     CONTEXT_CHARS,
@@ -18,6 +18,7 @@ from sitefacts.values.superscripts import (
     write_cents,
 )
 
+MAX_CHARS = 5_000_000
 # Stands between two elements' words or numbers, which would otherwise run together.
 JOINT = "\u2063"
 
@@ -54,8 +55,8 @@ class VisibleText:
         self,
         nodes: Iterable[Node],
         *,
-        skip: Callable[[Element], bool] = is_hidden,
-        max_chars: int = 5_000_000,
+        skip: Callable[[Element], bool],
+        max_chars: int = MAX_CHARS,
         max_nodes: int = 1_000_000,
     ) -> None:
         self._pieces: list[str] = []
@@ -202,11 +203,6 @@ def _holds_cents(node: Text) -> bool:
     return isinstance(parent, Element) and (
         parent.tag in ("sup", "small") or _CENTS_CLASS.search(parent.attr("class") or "") is not None
     )
-
-
-def visible_text(element: Element, max_chars: int = 5_000_000) -> str:
-    """What a reader sees of one element, with raised cents written after a decimal point."""
-    return VisibleText(element, max_chars=max_chars).text
 
 
 def text_prefix(element: Node, max_chars: int) -> str:

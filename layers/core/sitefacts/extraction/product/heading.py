@@ -10,7 +10,6 @@ from sitefacts.extraction.product.cards import is_card, is_elsewhere
 from sitefacts.extraction.product.claims import Declared
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, text_prefix, tidy
-from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import likeness, squash
 from sitefacts.values.money import find_amounts
 
@@ -39,7 +38,7 @@ def find_heading(page: Page, products: list[Declared]) -> Heading | None:
         return top
     if top and fits[top] > 0.4 and len(ranked) <= 2:
         close = (each for each in ranked if len(ranked) > 1 and fits[each] > fits[top] - 0.25)
-        return next(filter(_is_priced, close), top)
+        return next(filter(search.is_priced, close), top)
     found = search.weigh(search.naming_elements())
     if max(found.values(), default=0) < 1.1:
         found |= search.weigh(search.quoted_texts())
@@ -49,7 +48,8 @@ def find_heading(page: Page, products: list[Declared]) -> Heading | None:
 def find_price_box(page: Page) -> Element | None:
     """The first price that is in no card, menu or banner: where to read from if no heading leads to one."""
     for element in page.content.select(_PRICED)[: 3 * MAX_CANDIDATES]:
-        if _holds_price(text_prefix(element, 60)) and not element.closest("header") and is_visible(element):
+        is_price = _holds_price(text_prefix(element, 60))
+        if is_price and not element.closest("header") and page.visibility.shows(element):
             above = [element, *(node for node in element.ancestors if isinstance(node, Element))][:-2]
             if not any(map(is_elsewhere, above)) and not any(is_card(node, page) for node in above[:8]):
                 return element
@@ -85,12 +85,18 @@ class _Search:
             each for each in candidates if self._likeness(each.text) > 0.5 and self._stands_alone(each)
         )
         for each in islice(fitting, 8):
-            is_priced = _is_priced(each)
+            is_priced = self.is_priced(each)
             if self._likeness(each.text) > (0.55 if is_priced else 0.65):
                 weights[each] = self.fit(each) + _RANKS.get(each.element.tag, 0) + 0.45 * is_priced
                 if weights[each] > 1.4:
                     break
         return weights
+
+    def is_priced(self, heading: Heading) -> bool:
+        above = (heading.element, *islice(heading.element.ancestors, 4))
+        after = (sibling for node in above for sibling in node.next_siblings)
+        visible = VisibleText(after, skip=self._page.visibility.hides, max_chars=400, max_nodes=400)
+        return _holds_price(visible.marked)
 
     def naming_elements(self) -> Iterator[Heading]:
         for selector in _NAMING:
@@ -115,7 +121,8 @@ class _Search:
         if element.closest("a, option, button") or self._links_away(element) or self.fit(heading) < 0.35:
             return False
         above = (node for node in islice(element.ancestors, 5) if isinstance(node, Element))
-        return element.tag == "h1" or (is_visible(element) and not any(map(is_elsewhere, (element, *above))))
+        is_shown = self._page.visibility.shows(element) and not any(map(is_elsewhere, (element, *above)))
+        return is_shown or element.tag == "h1"
 
     def _links_away(self, element: Element) -> bool:
         link = element.select_one("a[href]")
@@ -128,12 +135,6 @@ class _Search:
             return True
         hosts = (part for url in self._page.addresses for part in (url.hostname or "").split("."))
         return text == self._page.opengraph.get("og:site_name") or squash(text) in map(squash, hosts)
-
-
-def _is_priced(heading: Heading) -> bool:
-    above = (heading.element, *islice(heading.element.ancestors, 4))
-    after = (sibling for node in above for sibling in node.next_siblings)
-    return _holds_price(VisibleText(after, max_chars=400, max_nodes=400).marked)
 
 
 def _holds_price(text: str) -> bool:

@@ -15,7 +15,6 @@ from sitefacts.extraction.product.shop_words import IDENTIFIERS
 from sitefacts.extraction.product.values import read_gtin
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.html.text import JOINT, VisibleText, text_prefix
-from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import Phrase, is_same_name, squash, words_of
 
 # How many texts are searched for a label, to check a declared SKU and to find one.
@@ -152,7 +151,7 @@ def _in_attributes(region: Region) -> Iterator[Claim]:
 
 def _is_own(element: Element, region: Region) -> bool:
     is_apart = any(map(is_elsewhere, region.branch(element)))
-    return is_visible(element) and not is_apart and not region.is_about_another(element)
+    return region.page.visibility.shows(element) and not is_apart and not region.is_about_another(element)
 
 
 def _unlabelled(region: Region) -> Iterator[Claim]:
@@ -227,7 +226,8 @@ def _labelled_at(node: Node, words: list[str], region: Region) -> Iterator[Claim
     if not phrase or phrase.label != "sku" or len(words) > phrase.end + 6 or not isinstance(label, Element):
         return
     following = chain([node], node.next_siblings, label.next_siblings, (label.parent or label).next_siblings)
-    claim = _after_label(VisibleText(following, max_chars=120, max_nodes=40), 0, words[: phrase.end], "sku")
+    visible = VisibleText(following, skip=region.page.visibility.hides, max_chars=120, max_nodes=40)
+    claim = _after_label(visible, 0, words[: phrase.end], "sku")
     if claim and _is_own(label, region):
         yield claim
 

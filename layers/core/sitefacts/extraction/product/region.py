@@ -13,7 +13,6 @@ from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.shop_words import BUY, OTHER_PRODUCTS, STOCK
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, as_quote, text_prefix
-from sitefacts.html.visibility import PlainStyles
 from sitefacts.values.lexicon import words_of
 
 MAX_NODES = 4000
@@ -72,7 +71,6 @@ class Region:
         self.page = page
         self.heading = heading
         self.reach = REACH_TO_FIND
-        self.styles = PlainStyles(page.document)
         self.passages: list[Passage] = []
         self.lines: list[Line] = []
         self.buy_controls: list[Element] = []
@@ -181,7 +179,7 @@ class Region:
             return True
         if tag == "select" and len(element) > MAX_MENU:
             return True
-        return is_elsewhere(element) or self.styles.hides(element)
+        return is_elsewhere(element) or self.page.visibility.hides(element)
 
     def _is_card(self, element: Element) -> bool:
         if element not in self._cards:

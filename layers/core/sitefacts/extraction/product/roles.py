@@ -260,7 +260,8 @@ def _unit_claim(mention: Mention, words: list[str], start: int) -> Claim | None:
 
 def _role_by_place(mention: Mention, context: _Context, region: Region) -> Role | None:
     first_digit = next(at for at, char in enumerate(mention.amount.text) if char.isdecimal())
-    if region.styles.strikes(mention.passage.visible.element_at(mention.amount.start + first_digit)):
+    digits = mention.passage.visible.element_at(mention.amount.start + first_digit)
+    if region.page.visibility.strikes(digits):
         return Role.LIST
     if mention.element.closest("option"):
         return Role.OPTION

@@ -10,7 +10,6 @@ from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE
 from sitefacts.html.text import text_prefix
-from sitefacts.html.visibility import is_visible
 from sitefacts.values.lexicon import count_words, words_of
 
 UNAVAILABLE = ("out_of_stock", "discontinued")
@@ -82,7 +81,8 @@ def _marked(region: Region) -> list[Claim]:
     """The stock line of WooCommerce and Magento, whose classes are the same in every language."""
     for element in region.container.select(".stock")[:1]:
         states = (state for name, state in _STOCK_CLASSES.items() if element.has_class(name))
-        if (state := next(states, None)) and is_visible(element) and not region.is_about_another(element):
+        is_own = region.page.visibility.shows(element) and not region.is_about_another(element)
+        if is_own and (state := next(states, None)):
             return [Claim(state, TEXT, element, text)] if (text := text_prefix(element, 80)) else []
     return []
 

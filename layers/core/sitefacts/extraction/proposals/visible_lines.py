@@ -14,9 +14,9 @@ from sitefacts.extraction.fields.labels import is_answer, is_denial, is_hedged
 from sitefacts.extraction.fields.reader import clauses_of, find_phrase, fold
 from sitefacts.extraction.proposals.layout import Layout, column_heading
 from sitefacts.extraction.proposals.prompt_injection import addresses_model
+from sitefacts.html.legibility import Legibility
 from sitefacts.html.page import Page, locate
 from sitefacts.html.text import VisibleText, tidy
-from sitefacts.html.visibility import ComputedStyles, is_visible
 
 MAX_OCCURRENCES = 20
 MAX_LABEL_CHARS = 40
@@ -43,8 +43,8 @@ class Clause(NamedTuple):
 
 class VisibleLines:
     def __init__(self, page: Page) -> None:
-        self._page = page = page.copy()  # for ComputedStyles to change
-        self._is_hidden = ComputedStyles(page.document).hides
+        self._page = page = page.copy()  # for Legibility to change
+        self._is_hidden = Legibility(page).hides
         visible = VisibleText(page.content, skip=self._is_hidden)
         self.lines: list[Line] = []
         self.instructions: list[str] = []  # lines that speak to a model, and are left out of `lines`
@@ -67,7 +67,8 @@ class VisibleLines:
         for element in self._page.content.select("a[href], img[src]"):
             url = self._page.resolve(element.attr("href") or element.attr("src") or "") or ""
             above = (node for node in (element, *element.ancestors) if isinstance(node, Element))
-            if url.startswith("http") and is_visible(element) and not any(map(self._is_hidden, above)):
+            is_shown = url.startswith("http") and self._page.visibility.shows(element)
+            if is_shown and not any(map(self._is_hidden, above)):
                 links.setdefault(url, Line(url, element))
         return links
 

@@ -13,7 +13,6 @@ from sitefacts.extraction.product.price_words import AFTER, BEFORE, ON_REQUEST
 from sitefacts.extraction.product.region import Passage, Region
 from sitefacts.extraction.product.roles import assign_roles
 from sitefacts.html.text import VisibleText
-from sitefacts.html.visibility import is_hidden
 from sitefacts.values.lexicon import words_of
 from sitefacts.values.money import Amount
 
@@ -57,7 +56,8 @@ def is_price_note(reader: Reader, element: Element, *, hidden: bool) -> bool:
 def _with_roles(reader: Reader, place: Element | str, hidden: bool) -> list[tuple[Amount, Role]]:
     element = place if isinstance(place, Element) else turbohtml.parse(html.escape(place)).root
     assert element is not None
-    visible = VisibleText(element, skip=lambda inner: not hidden and is_hidden(inner), max_chars=MAX_CHARS)
+    hides = reader.page.visibility.hides
+    visible = VisibleText(element, skip=lambda inner: not hidden and hides(inner), max_chars=MAX_CHARS)
     numbers = reader.numbers(visible.marked)
     numbers = [n for n in numbers if n.is_money] or [n for n in numbers if _is_bare_price(visible.marked, n)]
     passage = Passage(visible, element, 0, before=False)

@@ -13,9 +13,8 @@ from sitefacts.extraction.results import Finding
 from sitefacts.extraction.rules.paths import follow
 from sitefacts.extraction.rules.prices import ROLES, is_price_note, read_prices
 from sitefacts.html.linked_data import Datum
-from sitefacts.html.page import locate
-from sitefacts.html.text import VisibleText, tidy, visible_text
-from sitefacts.html.visibility import is_visible
+from sitefacts.html.page import Page, locate
+from sitefacts.html.text import VisibleText, tidy
 from sitefacts.settings.rules import FieldRule
 from sitefacts.values.numbers import read_machine_amount
 
@@ -61,7 +60,7 @@ def _places(reader: Reader, rule: FieldRule, shape: Shape, within: Place | None)
     if rule.hidden:
         return [*found]
     # An attribute is never seen, so it counts wherever no match is visible: on <meta>, or a hidden input.
-    visible = [element for element in found if is_visible(element)]
+    visible = [element for element in found if reader.page.visibility.shows(element)]
     return [*(visible or (element for element in found if _attribute(rule, shape.entry, element)))]
 
 
@@ -87,7 +86,7 @@ def _read_object(reader: Reader, rule: FieldRule, shape: Shape, place: Place | N
 def _read_scalar(reader: Reader, rule: FieldRule, shape: Shape, place: Place | None) -> Finding | None:
     assert place is not None  # check_recipe gives every scalar a selector or a path, or an enclosing one
     attribute = _attribute(rule, shape, place) if isinstance(place, Element) else None
-    whole = text_of(place, attribute, hidden=rule.hidden)
+    whole = text_of(reader.page, place, attribute, hidden=rule.hidden)
     texts = cut(whole, rule.pattern) if rule.pattern else [whole] if whole else []
     candidates = [
         Candidate(value=value, evidence=[_cite(place, attribute, text)])
@@ -121,12 +120,12 @@ def _values(reader: Reader, rule: FieldRule, shape: Shape, place: Place, text: s
     return values[:1] if is_json_number and shape.kind in NUMERIC else values
 
 
-def text_of(place: Place, attribute: str | None, *, hidden: bool) -> str:
+def text_of(page: Page, place: Place, attribute: str | None, *, hidden: bool) -> str:
     if isinstance(place, Datum):
         return place.text
     if attribute:
         return tidy(place.attr(attribute) or "")
-    return tidy(VisibleText(place, skip=lambda _: False).text if hidden else visible_text(place))
+    return tidy(VisibleText(place, skip=lambda _: False).text if hidden else page.text_of(place))
 
 
 def cut(text: str, pattern: str) -> list[str]:
