@@ -1,21 +1,17 @@
 """Reading a web page, a PDF, Markdown or plain text into a document."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from urllib.parse import urlsplit
 
 import msgspec
 
 from sitefacts.documents.document import Document, Ocr
-from sitefacts.documents.kinds import (
-    Kind,
-    file_name,
-    kind_of,
-)
+from sitefacts.documents.kinds import Kind, file_name, kind_of
 from sitefacts.documents.markdown import find_headings, split_front_matter
 from sitefacts.domain.errors import needs_extra
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 from sitefacts.html.page import Page
+from sitefacts.values.decoding import decode_text
 
 MAX_TITLE_LENGTH = 300
 
@@ -58,7 +54,7 @@ def read_document(
 
 
 def _read_text(page: Page, kind: Kind) -> Document:
-    text = re.sub(r"\r\n?", "\n", _decode(page))
+    text = re.sub(r"\r\n?", "\n", decode_text(page.body, page.charset).text)
     if "\0" in text:
         raise SourceFault("unsupported_content", "the file is not text; save it as UTF-8")
     if kind == "text":
@@ -66,12 +62,3 @@ def _read_text(page: Page, kind: Kind) -> Document:
     title, markdown = split_front_matter(text)
     headings = find_headings(markdown)
     return Document(title or next((heading.text for heading in headings), ""), markdown, headings)
-
-
-def _decode(page: Page) -> str:
-    """As for a web page, a byte order mark outranks the declared charset, and that outranks a guess."""
-    from sitefacts.values.decoding import as_text  # also registers turbohtml's whatwg-* codecs
-
-    if page.charset and not page.body.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
-        return page.body.decode(f"whatwg-{page.charset}")
-    return as_text(page.body)

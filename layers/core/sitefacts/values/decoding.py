@@ -10,11 +10,12 @@ class Decoded(NamedTuple):
     is_certain: bool  # false where the letters beyond ASCII are those of a guessed encoding
 
 
-def decode_text(data: bytes) -> Decoded:
-    """Raises UnicodeDecodeError where the bytes are no text."""
+def decode_text(data: bytes, charset: str | None = None) -> Decoded:
+    """As for a web page, a byte order mark outranks the declared `charset`, and that outranks a guess."""
     found = detect(data)
-    text = data.decode(found.codec or "utf-8").removeprefix("\ufeff")
-    return Decoded(text, text.isascii() or (found.encoding or "").startswith("UTF-"))
+    codec = f"whatwg-{charset}" if charset and not found.bom else found.codec
+    text = data.decode(codec or "utf-8").removeprefix("\ufeff")
+    return Decoded(text, bool(charset) or text.isascii() or (found.encoding or "").startswith("UTF-"))
 
 
 def as_text(data: bytes) -> str:
