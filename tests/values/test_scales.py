@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sitefacts.values.money import find_amounts
 from tests.extraction.pages import NUMBER, read_field
+from tests.extraction.product import shop
 from tests.extraction.product.shop import assert_accepted, html, offer, product, read
 
 SUMS = [
@@ -73,3 +74,19 @@ def test_a_scale_moves_the_decimal_point(cents, scale):
     number = Decimal(cents).scaleb(-2)
     (amount,) = find_amounts(f"It sold for ${number}{word}.", "en")
     assert amount.readings(locale_is_sure=False) == [number.scaleb(power)]
+
+
+@pytest.mark.parametrize("shown", ["$3Q", "$3Q - $5Q", "$1e3"])
+def test_a_products_price_of_unknown_size_is_held(shown):
+    shop.assert_held(shop.read(shop.html(f"<p class=price>{shown}</p>")), "ambiguous_price")
+
+
+def test_an_amount_of_unknown_size_is_no_list_price_and_no_declared_price():
+    shop.assert_accepted(shop.read(shop.html("<p class=price><s>$9Q</s> $3</p>")), price="3", list_price=None)
+    assert shop.read(shop.html("", shop.product(shop.offer("$3Q")))).data["price"] is None
+
+
+def test_a_unit_or_agreeing_markup_gives_a_price_its_size():
+    shop.assert_accepted(shop.read(shop.html("<p class=price>$5.99lb</p>")), price="5.99")
+    page = shop.html("<p class=price>$3Q</p>", shop.product(shop.offer("3")))
+    shop.assert_accepted(shop.read(page), price="3")

@@ -47,6 +47,7 @@ _POWERS_BY_LANGUAGE = {
 _ALSO_IN_NAMES = {"k", "mil", "mill", "mille", "mila", "md", "mds", "mn", "tn", "tis", "lac"}
 _KNOWN_WORDS = {*_POWERS, *_POWERS_IN_MONEY}.union(*_POWERS_BY_LANGUAGE.values())
 _NOTES = {"pa", "ph", "pd", "pw", "pm", "pcm", "pp", "per", "ea", "inc", "ex", "off", "vat", "ht", "ttc"}
+_UNITS = {"lb", "lbs", "oz", "kg", "ft", "yd", "sqm", "gal", "pc", "pcs", "pk", "set", "box", "mo", "yr"}
 _LONG_SCALE = ("de", "fr", "da", "nb", "no")  # where a billion is a million millions
 
 _IDEOGRAPH = "百[万萬]|백만|[千万萬億亿兆천만억]"
@@ -117,5 +118,5 @@ def _powers(word: re.Match[str], language: str, sign: str | None, *, leads_sign:
             return (power,)
         if word[2] in ("M", "B") or (sign and lowered in _IN_MONEY_WHEN_SPACED):
             return 0, power
-    is_unknown = sign and not is_spaced and len(lowered) <= 3 and lowered not in _NOTES
+    is_unknown = sign and not is_spaced and len(lowered) <= 3 and lowered not in _NOTES | _UNITS
     return () if is_unknown else (0,)

@@ -29,6 +29,7 @@ class Claim(NamedTuple):
     path: str = ""  # within the element's data
     alternative: Decimal | None = None  # the other reading of an amount such as 1.299
     role: str | None = None
+    is_readable: bool = True  # unlike "$3Q", whose size is unknown
 
     @property
     def json_value(self) -> Any:

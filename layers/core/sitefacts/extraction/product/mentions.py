@@ -86,8 +86,7 @@ class Mention:
 
     @property
     def claim(self) -> Claim:
-        quote = as_quote(self.amount.text)
-        return Claim(self.value, TEXT, self.element, quote, "", self.amount.other_value, self.role.value)
+        return shown_amount(self.amount, self.element, self.role.value)
 
     def is_beside(self, other: "Mention") -> bool:
         gap = max(self.amount.start - other.amount.end, other.amount.start - self.amount.end)
@@ -96,6 +95,11 @@ class Mention:
     def may_be_in(self, currencies: tuple[str, ...]) -> bool:
         own = self.amount.currencies
         return not own or not currencies or not set(own).isdisjoint(currencies)
+
+
+def shown_amount(amount: Amount, element: Element, role: str | None = None) -> Claim:
+    quote = as_quote(amount.text)
+    return Claim(abs(amount.value), TEXT, element, quote, "", amount.other_value, role, amount.is_readable)
 
 
 def find_mentions(passage: Passage, locale: str | None, currency: str | None) -> list[Mention]:

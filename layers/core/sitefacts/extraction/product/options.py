@@ -6,6 +6,7 @@ from turbohtml import Element
 
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Offer
+from sitefacts.extraction.product.mentions import shown_amount
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.shop_words import PLACEHOLDERS
 from sitefacts.html.text import text_prefix
@@ -59,7 +60,7 @@ class Options:
         claims = {"variant": Claim(name, TEXT, label, name)}
         is_surcharge = bool(prices) and text[: prices[0].start].rstrip().endswith("+")
         if len(prices) == 1 and not is_surcharge and prices[0].value > 0:
-            claims["price"] = Claim(prices[0].value, TEXT, label, prices[0].text, "", prices[0].other_value)
+            claims["price"] = shown_amount(prices[0], label)
         return Offer(claims, key=control.attr("value") or "")
 
     def _controls(self, selector: str) -> list[Element]:

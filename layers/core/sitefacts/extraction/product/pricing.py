@@ -235,6 +235,10 @@ class Pricing:
             self._draft.hold("price", [start.claim, *self._declared], Doubt("ambiguous_price", detail))
 
     def _accept(self, field: str, claims: list[Claim]) -> None:
+        if claims and not claims[0].is_readable:
+            detail = f"What follows {claims[0].quote} on the page may change its size."
+            self._draft.hold(field, claims, Doubt("ambiguous_price", detail))
+            return
         if not claims or claims[0].alternative is None:
             self._draft.settle(field, claims)
             return

@@ -86,7 +86,8 @@ class ClaimReader(NamedTuple):
         value, alternative = read_machine_amount(quote), None
         if value is None:
             amounts = find_amounts(quote, self.locale, currency)
-            if len({amount.value for amount in amounts}) != 1 or amounts[0].value < 0:
+            is_one_sum = len({amount.value for amount in amounts}) == 1 and amounts[0].is_readable
+            if not is_one_sum or amounts[0].value < 0:
                 return None
             value, alternative = amounts[0].value, amounts[0].other_value
         elif currency not in _WRITTEN_WITH_A_POINT:

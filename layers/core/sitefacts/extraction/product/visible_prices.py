@@ -84,6 +84,7 @@ class VisiblePrices:
             each
             for each in self.having(Role.LIST, Role.REGULAR)
             if each.value > price.value
+            and each.amount.is_readable
             and each.amount.other_value is None
             and each.may_be_in(price.amount.currencies)
             and abs(each.distance - price.distance) <= NEAR_PRICE
