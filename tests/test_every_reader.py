@@ -66,6 +66,7 @@ CASES = {
     "plain": Case(price("$125.00"), "125.00", "$125.00", "25.00"),
     "a scale word": Case(price("$1.2 million"), "1200000", "$1.2 million", "1.2"),
     "a scale letter": Case(price("£45k"), "45000", "£45k", "45"),
+    "a hyphened scale": Case(price("$1.2-million"), "1200000", "$1.2-million", "1.2"),
     "lakh": Case(price("₹12.5 Lakh"), "1250000", "₹12.5 Lakh", "12.5"),
     "a footnote": Case(price("$25<sup>1</sup>"), "25", "$25", "251", "$251"),
     "raised cents": Case(price("$64<sup>99</sup>"), "64.99", "$64.99", "6499", "$6499"),

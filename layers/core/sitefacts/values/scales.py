@@ -52,7 +52,7 @@ _LONG_SCALE = ("de", "fr", "da", "nb", "no")  # where a billion is a million mil
 
 _IDEOGRAPH = "百[万萬]|백만|[千万萬億亿兆천만억]"
 _THAI = "พัน|หมื่น|แสน|ล้าน"
-_WORD = re.compile(rf"([ \u2063]?)({_IDEOGRAPH}|{_THAI}|[A-Za-zÀ-ɏΆ-ӿא-תء-يऀ-ॣḀ-ỿ]++)")
+_WORD = re.compile(rf"([ \u2063]?|-(?=(?:m|b|tr)illion))({_IDEOGRAPH}|{_THAI}|[A-Za-zÀ-ɏΆ-ӿא-תء-يऀ-ॣḀ-ỿ]++)")
 _OPENS_WORD = re.compile(rf"(?:{_IDEOGRAPH})(?![円元원]|{_IDEOGRAPH})[^\W\d]")  # as 万 in 万年筆, a pen
 _OPENS_THAI_WORD = re.compile(rf"(?:{_THAI})(?!บาท|{_THAI})[ก-๎]")
 _AREA = re.compile(r"mm?\u2063?[23²³](?!\d)")  # or a volume
