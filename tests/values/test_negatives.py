@@ -76,3 +76,9 @@ def test_a_negative_amount_is_not_a_products_price(saving):
 def test_a_saving_that_touches_the_price_is_no_rival():
     shown = "<p class=price><span>$100</span><span>-$20</span></p><p>SKU: L-100</p>"
     assert_accepted(read(html(shown)), price="100")
+
+
+@pytest.mark.parametrize("shown", ["($1,200.00)", "$(1,200.00)", "$100.50-"])
+def test_a_products_price_rule_holds_what_may_be_a_loss(shown):
+    body = html(f"<p class=price>{shown}</p>").encode()
+    assert extract(body, URL, recipe=recipe(fields={"price": ".price"})).reason == "value_unreadable"

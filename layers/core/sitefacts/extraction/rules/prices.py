@@ -43,7 +43,9 @@ def read_prices(reader: Reader, place: Element | str, field: str, *, hidden: boo
     amounts = _with_roles(reader, place, hidden)
     for roles in ROLES[field]:
         if numbers := [number for number, role in amounts if role in roles]:
-            return [reading for number in numbers for reading in reader.readings(number) if reading > 0]
+            readings = [reading for number in numbers for reading in reader.readings(number)]
+            may_be_loss = any(reading < 0 for reading in readings)  # as ($5.00) may
+            return [] if may_be_loss else [reading for reading in readings if reading]
     return []
 
 
