@@ -105,5 +105,21 @@ def test_a_list_with_an_item_that_cannot_be_read_is_held(item):
         assert extract(body, URL, recipe=rules).outcome == "review"
 
 
+@pytest.mark.parametrize("item", [["flour", "salt"], {"text": "flour"}, {"@id": "#flour"}])
+def test_a_path_to_the_names_of_a_mixed_list_holds_an_item_with_none(item):
+    rules = recipe({"part": TEXTS}, fields={"part": {"path": "Recipe.part.name"}})
+    body = page("", markup=CAKE | {"part": ["4 plums", item]})
+    assert extract(body, URL, recipe=rules).reason == "value_unreadable"
+
+
+@pytest.mark.parametrize(
+    "items", [["4 plums", {"@value": "flour"}], {"@list": ["4 plums", {"name": "flour"}]}]
+)
+def test_the_long_forms_of_a_text_and_of_a_list_are_read(items):
+    rules = recipe({"part": TEXTS}, fields={"part": {"path": "Recipe.part.name"}})
+    body = page("", markup=CAKE | {"part": items})
+    assert extract(body, URL, recipe=rules).data == {"part": ["4 plums", "flour"]}
+
+
 def test_one_value_is_not_chosen_from_a_mixed_list():
     assert read(CAKE | {"author": AUTHORS}, {"name": TEXT, "author": TEXT}).reason == "selector_ambiguous"

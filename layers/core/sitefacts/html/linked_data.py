@@ -67,6 +67,8 @@ class Datum(NamedTuple):
 
     def spread(self) -> list["Datum"]:
         """A list's items, or else this value: markup writes one thing either way."""
+        if isinstance(self.value, dict) and isinstance(self.value.get("@list"), list):
+            return self.at("@list").spread()
         if not isinstance(self.value, list):
             return [self]
         return [Datum(self.block, f"{self.path}[{index}]", item) for index, item in enumerate(self.value)]

@@ -8,6 +8,7 @@ from sitefacts.html.page import Page
 _STEP = r"([^.\[\]]+)(?:\[(\d+)\])?"
 PATH = rf"{_STEP}(?:\.{_STEP})*"
 
+_WORDING = ("name", "text")
 _SEARCH_DEPTH = 3  # how far below a block's top an item is looked for by its type
 
 
@@ -18,7 +19,7 @@ def follow(page: Page, path: str, within: Datum | None = None) -> list[Datum]:
         if found is None:
             found = _start(page, key)
         else:
-            found = [member for datum in found for member in _step(page, datum, key)]
+            found = _members(page, found, key)
         if index:
             found = found[int(index) :][:1]
     return found or []
@@ -30,11 +31,21 @@ def unfold(page: Page, datum: Datum) -> list[Datum]:
     return [page.graph.dereference(each) for each in item.member("itemListElement")] or [item]
 
 
+def _members(page: Page, items: list[Datum], key: str) -> list[Datum]:
+    """Among texts, an item with no name or text stands for itself, so that it is read or held."""
+    is_mixed = key in _WORDING and any(isinstance(item.value, str) for item in items)
+    return [
+        member
+        for item in items
+        for member in _step(page, item, key) or ([item] if is_mixed and item.path.endswith("]") else [])
+    ]
+
+
 def _step(page: Page, datum: Datum, key: str) -> list[Datum]:
     """A list may mix objects with sections of them, and with texts that stand for an object's name or URL."""
     if isinstance(datum.value, str) and datum.path.endswith("]"):
         is_link = datum.value.startswith(("http://", "https://", "/"))
-        return [datum] if key in (("url",) if is_link else ("name", "text")) else []
+        return [datum] if key in (("url",) if is_link else _WORDING) else []
     own = page.graph.dereference(datum).member(key)
     if own or not datum.path.endswith("]"):
         return own
