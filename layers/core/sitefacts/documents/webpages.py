@@ -14,7 +14,7 @@ from sitefacts.documents.boilerplate import SHORT_PAGE, remove_boilerplate, text
 from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import find_headings
 from sitefacts.html.page import Page
-from sitefacts.html.text import spell_in_place, tidy
+from sitefacts.html.text import VisibleText, tidy
 
 _STYLE = Markdown(
     links=Markdown.Links(autolink=False),
@@ -38,7 +38,7 @@ def read_webpage(page: Page) -> Document:
     remove_boilerplate(page)
     main_heading = content.select_one("h1")
     content = _main_part(page.document, content)
-    spell_in_place(content)
+    VisibleText(content, skip=lambda element: element.tag in ("pre", "code")).write_back()
     _tidy_links(content, page)
     markdown = re.sub(
         r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")

@@ -62,14 +62,20 @@ class VisibleText:
         self._pieces: list[str] = []
         self._starts: list[int] = []
         self._nodes: list[Text] = []
+        self._respelled: list[int] = []  # the pieces whose digits would otherwise join those before
         self._length = 0
         self.nodes_read = self._read(nodes, skip, max_chars, max_nodes)
         self.marked = "".join(self._pieces)  # with JOINT and RAISED_CENTS
 
     @property
     def text(self) -> str:
-        text = re.sub(rf"(?<=\d){JOINT}(?=\d)", " ", self.marked).replace(JOINT, "")
-        return write_cents(text)
+        return _written(self.marked)
+
+    def write_back(self) -> None:
+        """Spell the numbers in the tree as they are in `text`, for a reader that takes the tree."""
+        for at in self._respelled:
+            node, last = self._nodes[at], self._pieces[at - 1][-1]
+            node.data = _written(last + self._pieces[at])[1:] + node.data[len(node.data.rstrip()) :]
 
     def element_at(self, offset: int) -> Element:
         parent = self._nodes[max(bisect_right(self._starts, offset) - 1, 0)].parent
@@ -121,8 +127,11 @@ class VisibleText:
             gap = ""
         elif gap != "\n" and words[-1].isdecimal() and (spelled := self._off_the_line(node, words)) != words:
             words = spelled
-        else:
-            gap = self._join(node, words, gap)
+            self._respelled.append(len(self._pieces))
+        elif (joint := self._join(node, words, gap)) != gap:
+            if words[0].isdecimal() and not self._pieces[-1][-1].isalpha():
+                self._respelled.append(len(self._pieces))
+            gap = joint
         self._starts.append(self._length + len(gap))
         self._nodes.append(node)
         self._pieces.append(gap + words)
@@ -157,6 +166,10 @@ class VisibleText:
         tail = "".join(piece[-20:] for piece in self._pieces[-2:])
         number = WHOLE_NUMBER_END.search(tail)
         return number is not None and not tail[: number.start()].endswith(RAISED_CENTS)
+
+
+def _written(marked: str) -> str:
+    return write_cents(re.sub(rf"(?<=\d){JOINT}(?=\d)", " ", marked).replace(JOINT, ""))
 
 
 def _gap_of(wordless: Element, gap: str) -> str:
@@ -214,20 +227,6 @@ def text_prefix(element: Node, max_chars: int) -> str:
         if length > max_chars:
             break
     return tidy("".join(pieces))[:max_chars]
-
-
-def spell_in_place(root: Element) -> None:
-    """Rewrite the digits off the line in a tree, as `VisibleText` spells them."""
-    for mark in root.select(OFF_THE_LINE):
-        digits = text_prefix(mark, CONTEXT_CHARS + 1)
-        if not digits[-1:].isdecimal() or len(digits) > CONTEXT_CHARS:
-            continue
-        earlier = (node.data for node in islice(mark.preceding, 2 * _NEARBY_NODES) if type(node) is Text)
-        before = tidy("".join(text[-CONTEXT_CHARS:] for text in reversed(list(earlier))))
-        if _are_cents(mark, before, digits):
-            mark.text = f".{digits}" if before[-1:].isdecimal() else digits
-        elif (spelled := _spell(mark, before, digits)) != digits:
-            mark.text = spelled
 
 
 def as_quote(marked: str) -> str:
