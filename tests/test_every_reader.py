@@ -69,6 +69,7 @@ CASES = {
     "a hyphened scale": Case(price("$1.2-million"), "1200000", "$1.2-million", "1.2"),
     "lakh": Case(price("₹12.5 Lakh"), "1250000", "₹12.5 Lakh", "12.5"),
     "a footnote": Case(price("$25<sup>1</sup>"), "25", "$25", "251", "$251"),
+    "a lettered footnote": Case(price("$25<sup>b</sup>"), "25", "$25", "25000000000", "$25b"),
     "raised cents": Case(price("$64<sup>99</sup>"), "64.99", "$64.99", "6499", "$6499"),
     "a styled footnote": Case(price('$25<span class="note">1</span>'), "25", "$25", "251", "$251"),
     "styled cents": Case(price('$64<span class="cents">99</span>'), "64.99", "$64.99", "6499", "$6499"),

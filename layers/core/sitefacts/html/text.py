@@ -11,6 +11,7 @@ from sitefacts.html.visibility import UNSEEN_TAGS
 from sitefacts.values.numbers import RAISED_CENTS
 from sitefacts.values.superscripts import (
     CONTEXT_CHARS,
+    NOTE_LETTERS,
     WHOLE_NUMBER_END,
     completes_sum,
     spell_lowered,
@@ -125,7 +126,7 @@ class VisibleText:
     def _add(self, node: Text, words: str, gap: str) -> None:
         if not self._pieces:
             gap = ""
-        elif gap != "\n" and words[-1].isdecimal() and (spelled := self._off_the_line(node, words)) != words:
+        elif gap != "\n" and (spelled := self._off_the_line(node, words)) != words:
             words = spelled
             self._respelled.append(len(self._pieces))
         elif (joint := self._join(node, words, gap)) != gap:
@@ -138,7 +139,8 @@ class VisibleText:
         self._length += len(gap) + len(words)
 
     def _off_the_line(self, node: Text, words: str) -> str:
-        if len(words) > CONTEXT_CHARS or not isinstance(parent := node.parent, Element):
+        may_be_mark = (words[-1].isdecimal() and len(words) <= CONTEXT_CHARS) or words in NOTE_LETTERS
+        if not may_be_mark or not isinstance(parent := node.parent, Element):
             return words
         mark = parent.closest(OFF_THE_LINE)
         if not mark or mark in self._nodes[-1].ancestors:

@@ -14,7 +14,7 @@ _WORD = re.compile(
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _OF_CONTENTS = re.compile(r"(?:^|[-_])(?:has|with|no|on|show|not)[-_]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
-_OFF_THE_LINE = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹⁺⁻₀-₉])")
+_OFF_THE_LINE = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹⁺⁻₀-₉ᵃᵇᶜᵈ])")
 NUMBER = "0"
 
 

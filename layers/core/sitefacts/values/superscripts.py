@@ -6,6 +6,7 @@ from sitefacts.values.money import find_amounts
 from sitefacts.values.numbers import RAISED_CENTS
 
 CONTEXT_CHARS = 20  # on either side of raised digits, that tell what they are
+NOTE_LETTERS = {"a": "ᵃ", "b": "ᵇ", "c": "ᶜ", "d": "ᵈ"}  # on the line, a b would stand for billions
 WHOLE_NUMBER_END = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*[.,]?\Z")
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
@@ -21,7 +22,7 @@ def spell_raised(before: str, digits: str) -> str:
         return digits
     if _DIGITS.fullmatch(digits):
         return digits.translate(_RAISED)
-    return f"^{digits}" if _FRACTIONAL.fullmatch(digits) else digits
+    return f"^{digits}" if _FRACTIONAL.fullmatch(digits) else NOTE_LETTERS.get(digits, digits)
 
 
 def spell_lowered(before: str, digits: str) -> str:

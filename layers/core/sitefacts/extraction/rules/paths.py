@@ -16,10 +16,7 @@ def follow(page: Page, path: str, within: Datum | None = None) -> list[Datum]:
     """Everything that the path leads to, from an enclosing rule's value or from the top of the page."""
     found = None if within is None else [within]
     for key, index in re.findall(_STEP, path):
-        if found is None:
-            found = _start(page, key)
-        else:
-            found = _members(page, found, key)
+        found = _start(page, key) if found is None else _members(page, found, key)
         if index:
             found = found[int(index) :][:1]
     return found or []
