@@ -90,3 +90,9 @@ def test_a_unit_or_agreeing_markup_gives_a_price_its_size():
     shop.assert_accepted(shop.read(shop.html("<p class=price>$5.99lb</p>")), price="5.99")
     page = shop.html("<p class=price>$3Q</p>", shop.product(shop.offer("3")))
     shop.assert_accepted(shop.read(page), price="3")
+
+
+def test_a_currencys_name_is_not_its_sign_and_an_unknown_scale():
+    (amount,) = find_amounts("92.500.000 đồng")
+    assert amount.sign == "đồng"
+    assert amount.is_readable

@@ -25,7 +25,7 @@ _BULLETED_COUNT = re.compile(r"(?m)^[-–]\d+ [^\W\d]{4}")  # "-3 bedrooms", or 
 _FRACTION = re.compile(" ?([¼-¾⅐-⅞]|[¹²³⁰⁴-⁹]{1,2}[⁄/][₁-₉][₀-₉]?)")
 _POWER = re.compile(r"(?: ?[×x·*] ?10)?[¹²³⁰⁴-⁹⁺⁻₀-₉^]")
 _SYMBOLS = "$＄€£￡¥￥₩￦₹₨₽₴₸₺₪฿₫₱৳₦₵₡₲₾₼֏﷼\u20c1"
-_LETTER = "[A-Za-zÀ-ÖØ-öø-ɏА-яЁёא-תء-ی]"  # of the alphabets that put spaces between words
+_LETTER = "[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿА-яЁёא-תء-ی]"  # of the alphabets that put spaces between words
 _SIGN = rf"""(?:{_LETTER}{{1,3}})?[{_SYMBOLS}](?:US|CA|AU)? | [円元원] | [رد]\.\w | ج\.م | б\.р | ש["״]ח
     | S/ | :- | रुपये | रु | บาท | {_LETTER}{{1,7}}"""
 _SIGN_AFTER = re.compile(rf"([\s\u2063]{{0,2}})({_SIGN})(?!(?<={_LETTER}){_LETTER})", re.VERBOSE)
