@@ -82,6 +82,7 @@ CASES = {
     "a rule for screens": hiding('id="gone"', "<style>@media screen { #gone { display: none } }</style>"),
     "a sheet for screens": hiding('id="gone"', '<style media="all">#gone { display: none }</style>'),
     "a rule that is commented out": showing(".price { /* display: none */ }"),
+    "a broken selector": showing(".1st, main > > .price, .price:late { display: none }"),
     "a rule for print": showing("@media print { .price { display: none } }"),
     "a rule that is overruled": showing("main .price { display: block } .price { display: none }"),
     "a base": Case(

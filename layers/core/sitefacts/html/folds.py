@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from turbohtml import Document, Element, Node
 
-from sitefacts.html.visibility import display_rules, hides_itself, matching
+from sitefacts.html.visibility import display_rules, hides_itself
 
 _LINKED_TOGGLES = '[aria-controls], [data-target], [data-bs-target], a[href^="#"]'
 _TOGGLES = "summary, dt, [aria-expanded], [class*=toggle i], [class*=accordion i], [class*=question i]"
@@ -27,16 +27,13 @@ class Folds:
             for attribute in ("aria-controls", "data-target", "data-bs-target", "href")
             for name in (toggle.attr(attribute) or "").split()
         }
-        self._shown_when_wide = {
-            element
-            for sheet in document.select("style")
-            for rule in display_rules(sheet)
-            if "min-width" in rule.conditions and not rule.hides
-            for element in matching(document, rule.selector)
-        }
+        rules = (rule for sheet in document.select("style") for rule in display_rules(sheet))
+        self._when_wide = [
+            rule.selector for rule in rules if "min-width" in rule.conditions and not rule.hides
+        ]
 
     def opens(self, element: Element) -> bool:
-        if element in self._shown_when_wide and not hides_itself(element):
+        if not hides_itself(element) and any(map(element.matches, self._when_wide)):
             return True
         if element.attr("id") in self._targets or element.matches(_FOLDED):
             return True

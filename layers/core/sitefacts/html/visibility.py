@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from turbohtml import Document, Element, Node, SelectorSyntaxError
+from turbohtml import Axis, Document, Element, Node
 
 UNSEEN_TAGS = frozenset(
     {"script", "style", "template", "noscript", "svg", "head", "title", "iframe", "textarea", "datalist"}
@@ -19,8 +19,10 @@ MAX_SHEET_CHARS = 5000  # larger sheets are frameworks, whose rules override one
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ON_EVERY_SCREEN = re.compile(r"@media\s*(?:all|(?:only )?screen)?|@layer[\w\s.-]*")
 _RULE = re.compile(r"([^{}]*)([{}])")
+_COMPOUND = r"[.#]?[^\W\d][\w-]*+(?:[.#][^\W\d][\w-]*+)*"
 # Such as `.old` and `#box p.old`, but not `a:hover` or `[v-cloak]`, which wait for a pointer or a script.
-_NAMING_SELECTOR = re.compile(r"[\w\s>-]*[.#][\w\s.#>-]+")
+_NAMING_SELECTOR = re.compile(rf"(?=.*[.#]){_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*", re.DOTALL)
+_MAY_HIDE_ITSELF = "[hidden], [style], [class*=hid], [class*=none], [class*=invisible]"
 _STRUCK = 'del, s, strike, [style*="line-through"]'
 # Such as hidden, is-hidden and badge--hidden, but not md-hidden, overflow-hidden or visually-hidden.
 _HIDING_CLASS = re.compile(
@@ -42,6 +44,18 @@ class Rule(NamedTuple):
         return _HIDING_STYLE.search(self.declarations) is not None
 
     @property
+    def shows(self) -> bool:
+        return not self.hides and _SHOWING_STYLE.search(self.declarations) is not None
+
+    @property
+    def strikes(self) -> bool:
+        return "line-through" in self.declarations
+
+    @property
+    def may_apply(self) -> bool:
+        """A rule that holds only on some screens may show an element, but does not hide one."""
+        return not self.conditions or (self.shows and not self.strikes and "print" not in self.conditions)
+
     def specificity(self) -> tuple[bool, int, int, int]:
         names = len(re.findall(r"[\w-]+", self.selector))  # with those of tags
         return "!important" in self.declarations, self.selector.count("#"), self.selector.count("."), names
@@ -51,23 +65,23 @@ class Visibility:
     """What a page hides or strikes out, by its attributes and by its own small style sheets."""
 
     def __init__(self, document: Document) -> None:
-        self._document = document
-        self._hidden: set[Element] = set()
-        self._struck: set[Element] = set()
         sheets = document.select("style")[:MAX_SHEETS]
         small = (sheet for sheet in sheets if len(sheet.text) <= MAX_SHEET_CHARS)
-        rules = (rule for sheet in small for rule in display_rules(sheet))
-        for rule in sorted(rules, key=lambda rule: rule.specificity):
-            self._apply(rule)
-        if self._hidden and not any(map(self.shows, headings := document.select("h1"))):
-            # The whole content is hidden until scripts have run.
-            self._hidden.difference_update(*(heading.ancestors for heading in headings[:1]))
+        rules = [rule for sheet in small for rule in display_rules(sheet) if rule.may_apply]
+        self._struck = ", ".join(rule.selector for rule in rules if rule.strikes)
+        self._rules = sorted((rule for rule in rules if rule.hides or rule.shows), key=Rule.specificity)
+        self._suspects = ", ".join([_MAY_HIDE_ITSELF, *(rule.selector for rule in rules if rule.hides)])
+        if self._rules and (headings := document.select("h1")) and not any(map(self.shows, headings)):
+            # What hides the whole content holds only until scripts have run.
+            waiting = {self._last_rule(node) for node in headings[0].find_all(axis=Axis.ANCESTORS)}
+            self._rules = [rule for rule in self._rules if rule not in waiting]
 
     def hides(self, element: Element) -> bool:
         """Whether the element itself is hidden, whatever is round it."""
-        if element in self._hidden and not _SHOWING_STYLE.search(element.attr("style") or ""):
-            return True
-        return hides_itself(element)
+        if not element.matches(self._suspects):
+            return False
+        rule = None if _SHOWING_STYLE.search(element.attr("style") or "") else self._last_rule(element)
+        return (rule is not None and rule.hides) or hides_itself(element)
 
     def shows(self, element: Element) -> bool:
         """Whether neither the element nor anything round it is hidden. Scripts unhide whole bodies."""
@@ -79,24 +93,16 @@ class Visibility:
         return True
 
     def strikes(self, element: Element) -> bool:
-        return bool(element.closest(_STRUCK)) or element in self._struck or element.parent in self._struck
+        near = (element, *element.find_all(axis=Axis.ANCESTORS, limit=1)) if self._struck else ()
+        return bool(element.closest(_STRUCK)) or any(node.matches(self._struck) for node in near)
 
-    def _apply(self, rule: Rule) -> None:
-        """A rule that holds only on some screens may show an element, but does not hide one."""
-        if rule.hides and not rule.conditions:
-            self._hidden.update(matching(self._document, rule.selector))
-        elif self._hidden and "print" not in rule.conditions and _SHOWING_STYLE.search(rule.declarations):
-            self._hidden.difference_update(matching(self._document, rule.selector))
-        if "line-through" in rule.declarations and not rule.conditions:
-            self._struck.update(matching(self._document, rule.selector))
+    def _last_rule(self, element: Element) -> Rule | None:
+        return next((rule for rule in reversed(self._rules) if element.matches(rule.selector)), None)
 
 
 def hides_itself(element: Element) -> bool:
     """Whether the element's own attributes hide it. Style sheets are not read."""
-    classes = element.attr("class") or ""
-    if ("hid" in classes or "none" in classes or "invisible" in classes) and _hides(classes[:500]):
-        return True
-    if (style := element.attr("style")) and _HIDING_STYLE.search(style):
+    if _hides((element.attr("class") or "")[:500]) or _HIDING_STYLE.search(element.attr("style") or ""):
         return True
     # React streams finished parts of a page as hidden elements with such ids, and then moves them.
     return element.attr("hidden") is not None and not (element.attr("id") or "").startswith("S:")
@@ -118,13 +124,5 @@ def display_rules(sheet: Element) -> Iterator[Rule]:
             selectors, text = open_rules.pop(), text.lower()
             if "display" in text or "visibility" in text or "line-through" in text:
                 conditions = " ".join(rule for rule in open_rules if not _ON_EVERY_SCREEN.fullmatch(rule))
-                named = filter(_NAMING_SELECTOR.fullmatch, selectors.split(","))
+                named = filter(_NAMING_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
                 yield from (Rule(selector, text, conditions) for selector in named)
-
-
-def matching(document: Document, selector: str) -> list[Element]:
-    """A browser passes over a selector that it cannot read."""
-    try:
-        return document.select(selector)
-    except SelectorSyntaxError:
-        return []
