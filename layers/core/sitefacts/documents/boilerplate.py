@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 from turbohtml import Element
 
@@ -53,7 +54,7 @@ def remove_boilerplate(page: Page) -> None:
 
 
 def text_size(element: Element) -> int:
-    return sum(map(len, element.text.split()))
+    return len("".join(element.text.split()))
 
 
 def _prose_size(element: Element) -> int:
@@ -93,10 +94,16 @@ def _awaits_scripts(element: Element, page: Page, large: float) -> bool:
 def _by_name(body: Element) -> dict[str, list[Element]]:
     named = defaultdict(list)
     for element in body.select("[class], [id]"):
-        word = _NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}".lower())
-        if word and not _names_a_topic(element):
-            named[word.lastgroup or word[0]].append(element)
+        part = _part_named(f"{element.attr('class') or ''} {element.attr('id') or ''}")
+        if part and not _names_a_topic(element):
+            named[part].append(element)
     return named
+
+
+@lru_cache(maxsize=4096)
+def _part_named(names: str) -> str | None:
+    word = _NAME.search(names.lower())
+    return (word.lastgroup or word[0]) if word else None
 
 
 def _names_a_topic(element: Element) -> bool:

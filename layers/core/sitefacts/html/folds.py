@@ -27,7 +27,8 @@ class Folds:
             for attribute in ("aria-controls", "data-target", "data-bs-target", "href")
             for name in (toggle.attr(attribute) or "").split()
         }
-        rules = (rule for sheet in document.select("style") for rule in display_rules(sheet))
+        sheets = (sheet for sheet in document.select("style") if "min-width" in sheet.html)
+        rules = (rule for sheet in sheets for rule in display_rules(sheet))
         self._when_wide = [
             rule.selector for rule in rules if "min-width" in rule.conditions and not rule.hides
         ]

@@ -1,15 +1,18 @@
 """The thorough check on what a reader can see, for text that is passed on whole: to a model, or to search."""
 
 import re
-from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from turbohtml import Document, Element, SelectorSyntaxError
-from turbohtml.cssom import ComputedStyle, StyleDeclaration, StyleSheet, computed_style
+from turbohtml import Document, Element, Node, SelectorSyntaxError, Text
+from turbohtml.cssom import ComputedStyle, StyleDeclaration, StyleRule, StyleSheet, computed_style
 
 from sitefacts.html.page import Page
 
-_FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "offscreen"}
+_FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .offscreen"
+_CONCEALING = re.compile(
+    r"display: none|visibility: hidden|opacity|overflow[\w-]*: hidden|(?<![\w)])-\d", re.IGNORECASE
+)
+_PAINTING = re.compile(r"(?<![\w-])(?:color|background|font-size|font:)", re.IGNORECASE)
 _NAMED_COLOURS = {"white": "#fff", "black": "#000", "transparent": "#0000"}
 _PIXELS = {"em": 16, "rem": 16, "vw": 10, "vh": 8}
 _OFFSETS = ("left", "top", "right", "text-indent", "margin-left")
@@ -30,26 +33,37 @@ class Legibility:
 
     def __init__(self, page: Page) -> None:
         self._visibility, self._document = page.visibility, page.document
-        _drop_unused_rules(page.document)
+        self._rules = _keep_used_rules(page.document)
+        # The cascade is costly, so it runs only for the elements that a telling declaration reaches.
+        self._suspects = self._selector("[style]", _CONCEALING)
+        self._painted = self._selector("[style], [bgcolor]", _PAINTING)
         self._styles: dict[Element, ComputedStyle] = {}
-        self._paints: dict[Element, str | None] = {}  # the nearest background
+        self._painters: dict[Element, Element] = {}
 
     def hides(self, element: Element) -> bool:
         if element.tag in ("body", "html"):  # scripts unhide whole pages
             return False
-        classes = (element.attr("class") or "").split()
-        if self._visibility.hides(element) or not _FOR_SCREEN_READERS.isdisjoint(classes):
+        if self._visibility.hides(element) or element.matches(_FOR_SCREEN_READERS):
             return True
+        if element.matches(self._suspects) and self._is_concealed(element):
+            return True
+        # Children may set a size and a colour of their own, so these count only where there is text.
+        for node in element:
+            if type(node) is Text and not node.data.isspace():
+                return self._is_illegible(element)
+        return False
+
+    def _selector(self, inline: str, declaration: re.Pattern[str]) -> str:
+        ruled = (rule.selector_text for rule in self._rules if declaration.search(rule.style.text))
+        return ", ".join([inline, *ruled])
+
+    def _is_concealed(self, element: Element) -> bool:
         style = self._style(element)
         if style["display"] == "none" or _size(style["opacity"]) < 0.1 or self._turns_invisible(element):
             return True
-        if min([_size(style[side]) for side in _OFFSETS]) < -500:
+        if min(_size(style[side]) for side in _OFFSETS) < -500:
             return True
-        if style["overflow-x"] == "hidden" and any(_size(style[name]) <= 1 for name in _SIZES):
-            return True
-        # Children may set a size and a colour of their own, so these count only where there is text.
-        is_illegible = _size(style["font-size"]) < 4 or self._blends_in(element)
-        return is_illegible and any(not isinstance(node, Element) and node.text.strip() for node in element)
+        return style["overflow-x"] == "hidden" and any(_size(style[name]) <= 1 for name in _SIZES)
 
     def _style(self, element: Element) -> ComputedStyle:
         if element not in self._styles:
@@ -63,26 +77,36 @@ class Legibility:
             not isinstance(parent := element.parent, Element) or self._style(parent)["visibility"] != "hidden"
         )
 
-    def _blends_in(self, element: Element) -> bool:
-        ink = _colour(self._style(element)["color"])
-        if ink is None or ink[3] < 0.1:
-            return ink is not None
-        paper = self._paper(element)
-        return paper is not None and paper[3] > 0.9 and all(abs(ink[i] - paper[i]) < 16 for i in range(3))
+    def _is_illegible(self, element: Element) -> bool:
+        style = self._style(self._painter(element))
+        ink = _colour(style["color"])
+        if _size(style["font-size"]) < 4 or (ink and ink[3] < 0.1):
+            return True
+        if not ink or not (paper := self._paper(element)):
+            return False
+        return paper[3] > 0.9 and all(abs(ink[i] - paper[i]) < 16 for i in range(3))
 
     def _paper(self, element: Element) -> Colour | None:
         """The colour behind an element, or None if it is a picture or cannot be known."""
-        unpainted, node = [], element
-        while node not in self._paints:
-            unpainted.append(node)
-            if (paint := self._own_paint(node)) or not isinstance(node.parent, Element):
-                self._paints[node] = paint
+        node: Node | None = element
+        while isinstance(node, Element):
+            node = self._painter(node)
+            if paint := self._own_paint(node):
+                return _colour(paint)
+            node = node.parent
+        return _WHITE if _inline(element, "color") or not self._links_style_sheets else None
+
+    def _painter(self, element: Element) -> Element:
+        """The nearest element that may set a colour or a size. Those within it inherit them."""
+        plain, node = [], element
+        while node not in self._painters:
+            plain.append(node)
+            if node.matches(self._painted) or not isinstance(node.parent, Element):
+                self._painters[node] = node
             else:
                 node = node.parent
-        self._paints.update(dict.fromkeys(unpainted, paint := self._paints[node]))
-        if paint:
-            return _colour(paint)
-        return _WHITE if _inline(element, "color") or not self._links_style_sheets else None
+        self._painters.update(dict.fromkeys(plain, self._painters[node]))
+        return self._painters[node]
 
     def _own_paint(self, element: Element) -> str | None:
         style = self._style(element)
@@ -96,33 +120,43 @@ class Legibility:
     @cached_property
     def _backgrounds(self) -> dict[Element, str]:
         """The `background` shorthand, which computed styles leave out."""
-        found: dict[Element, str] = {}
-        for sheet in self._document.select("style"):
-            for rule in StyleSheet(sheet.text).rules:
-                if background := rule.style.get("background"):
-                    with suppress(SelectorSyntaxError):
-                        found |= dict.fromkeys(self._document.select(rule.selector_text), background)
-        return found
+        return {
+            element: background
+            for rule in self._rules
+            if (background := rule.style.get("background"))
+            for element in self._document.select(rule.selector_text)
+        }
 
     @cached_property
     def _links_style_sheets(self) -> bool:
         return self._document.select_one("link[rel~=stylesheet]") is not None
 
 
-def _drop_unused_rules(document: Document) -> None:
+def _keep_used_rules(document: Document) -> list[StyleRule]:
     """The cascade tries every rule on every element, and a page uses few of its framework's rules."""
     if not (sheets := document.select("style")):
-        return
+        return []
     names = {
         name
         for attribute in ("class", "id")
         for value in {element.attr(attribute) or "" for element in document.select(f"[{attribute}]")}
         for name in value.lower().split()
     }
+    kept = []
     for sheet in sheets:
         rules = () if _OTHER_MEDIA.search(sheet.attr("media") or "") else StyleSheet(sheet.text).rules
-        used = (rule for rule in rules if _may_match(rule.selector_text, names))
+        used = [rule for rule in rules if _may_match(rule.selector_text, names) and _is_valid(rule, sheet)]
         sheet.text = "".join(f"{rule.selector_text}{{{rule.style.text}}}" for rule in used)
+        kept += used
+    return kept
+
+
+def _is_valid(rule: StyleRule, probe: Element) -> bool:
+    try:
+        probe.matches(rule.selector_text)
+    except SelectorSyntaxError:
+        return False
+    return True
 
 
 def _may_match(selectors: str, names: set[str]) -> bool:
