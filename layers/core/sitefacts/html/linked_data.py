@@ -15,7 +15,8 @@ from sitefacts.html.text import VisibleText, tidy
 from sitefacts.html.visibility import Visibility
 
 MAX_TYPES = 10  # of one item
-MAX_NAMED_NODES = 20_000  # that are looked through for the items that references name
+MAX_OBJECTS = 20_000  # that a search looks through
+MAX_KEY_CHARS = 60  # in a path
 
 _NESTING = (dict, list)
 
@@ -53,7 +54,8 @@ class Datum(NamedTuple):
 
     def at(self, key: str) -> "Datum":
         """What an object has under a key, whole. Its value is None where there is nothing."""
-        return Datum(self.block, f"{self.path}.{key}", self.value.get(key))
+        value = self.value.get(key) if isinstance(self.value, dict) else None
+        return Datum(self.block, f"{self.path}.{key[:MAX_KEY_CHARS]}", value)
 
     def member(self, key: str) -> list["Datum"]:
         return self.at(key).spread() if isinstance(self.value, dict) and key in self.value else []
@@ -64,6 +66,12 @@ class Datum(NamedTuple):
         elif isinstance(self.value, dict):
             for key in self.value:
                 yield from self.member(key)
+
+    def nested(self) -> list["Datum"]:
+        """The members that may have members, which are few among those of a script's state."""
+        if type(self.value) is dict:
+            return [self.at(key) for key, value in self.value.items() if type(value) in _NESTING and value]
+        return self.spread() if type(self.value) is list else []
 
     def spread(self) -> list["Datum"]:
         """A list's items, or else this value: markup writes one thing either way."""
@@ -97,10 +105,9 @@ class Graph:
     def _by_id(self) -> dict[str, Datum]:
         """The first item under each id that says more than its type."""
         items: dict[str, Datum] = {}
-        for block in self._blocks:
-            for node, path in objects(block.data, MAX_NAMED_NODES):
-                if isinstance(node.get("@id"), str) and node.keys() - {"@id", "@type"}:
-                    items.setdefault(node["@id"], Datum(block, path, node))
+        for item in objects(self._blocks):
+            if isinstance(name := item.value.get("@id"), str) and item.value.keys() - {"@id", "@type"}:
+                items.setdefault(name, item)
         return items
 
 
@@ -111,28 +118,19 @@ def tops(blocks: Iterable[Block]) -> list[Datum]:
 def walk(
     blocks: Iterable[Block], into: Callable[[Datum], Iterable[Datum]] = Datum.members
 ) -> Iterator[Datum]:
-    """Each value of the blocks, in the order that they are written. `into` picks the members to go on to."""
-    stack = tops(blocks)[::-1]
-    while stack:
-        yield (datum := stack.pop())
-        stack += reversed(list(into(datum)))
+    """Each value of the blocks, shallowest first. `into` picks the members to go on to."""
+    pending = tops(blocks)
+    for datum in pending:
+        yield datum
+        pending += into(datum)
 
 
 def scalars(blocks: Iterable[Block]) -> Iterator[Datum]:
     return (datum for datum in walk(blocks) if datum.value is not None and type(datum.value) not in _NESTING)
 
 
-def objects(data: Any, limit: int) -> Iterator[tuple[dict[str, Any], str]]:
-    """The objects of a JSON value with their paths, shallowest first, looking at about `limit` nodes."""
-    pending = [(data, "$")]
-    for node, path in pending:
-        if isinstance(node, dict):
-            yield node, path
-            if len(pending) < limit:
-                children = islice(node.items(), limit)
-                pending += [(v, f"{path}.{key[:60]}") for key, v in children if type(v) in _NESTING]
-        elif isinstance(node, list) and len(pending) < limit:
-            pending += [(v, f"{path}[{at}]") for at, v in enumerate(node[:limit]) if type(v) in _NESTING]
+def objects(blocks: Iterable[Block], limit: int = MAX_OBJECTS) -> Iterator[Datum]:
+    return (datum for datum in islice(walk(blocks, Datum.nested), limit) if type(datum.value) is dict)
 
 
 def as_list(value: Any) -> list[Any]:

@@ -149,8 +149,7 @@ class Page:
     @cached_property
     def things(self) -> list[dict[str, Any]]:
         """The outermost objects of the markup."""
-        found = objects([block.data for block in self.markup], limit=MAX_THINGS)
-        return [thing for thing, _ in found]
+        return [thing.value for thing in objects(self.markup, MAX_THINGS)]
 
     @cached_property
     def structured(self) -> list[Block]:

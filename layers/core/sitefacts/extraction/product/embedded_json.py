@@ -1,23 +1,22 @@
 """Products in the state that shop platforms embed for their own scripts."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Any
 
 from turbohtml import Element
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
-from sitefacts.extraction.product.values import ClaimReader, present
-from sitefacts.html.linked_data import as_list, objects
+from sitefacts.extraction.product.values import claim_at, present, read_amount, read_claim, read_claims
+from sitefacts.html.linked_data import Datum, as_list, objects
 from sitefacts.html.page import Page
-from sitefacts.html.structured import MAX_BLOCKS, decode_json
+from sitefacts.html.structured import MAX_BLOCKS, Block, decode_json
 from sitefacts.values.lexicon import is_same_name
 
 METHOD = "state"
 MAX_VARIANTS = 2500
-MAX_NODES = 20_000
 
 _SHOPIFY_META = "var meta = "
+_VARIATIONS = "data-product_variations"
 _PRICE_KEYS = ("salePrice", "sale_price", "currentPrice", "finalPrice", "sellingPrice", "price")
 _AMOUNT_KEYS = ("amount", "value", "current", "centAmount")
 _CURRENCY_KEYS = ("currency", "currencyCode", "priceCurrency")
@@ -30,20 +29,15 @@ def read_platform_state(page: Page, locale: str | None) -> list[Declared]:
 
 def read_application_state(page: Page, locale: str | None, names: list[str]) -> list[Declared]:
     """The priced object that bears the page's own name, in JSON of any layout such as that of Next.js."""
-    for script in _scripts(page, "application/json"):
+    for script in _scripts(page, "application/json") if names else ():
         if '"price"' not in (text := script.text) and 'Price"' not in text:
             continue
-        for node, path in objects(decode_json(text.lstrip()), MAX_NODES) if names else ():
-            key = "name" if "name" in node else "title"
-            named = isinstance(node.get(key), str) and not node.keys().isdisjoint(_PRICE_KEYS)
-            if named and any(is_same_name(node[key], name) for name in names):
-                reader = ClaimReader(METHOD, script, locale)
-                if offer := _application_offer(reader, node, path):
-                    about = {
-                        "name": _claim(reader, "name", node, key, path),
-                        "sku": _claim(reader, "sku", node, "sku", path),
-                    }
-                    return [Declared(METHOD, script, present(about), [offer])]
+        for item in objects([_state(script, text).block]):
+            key = "name" if "name" in item.value else "title"
+            named = isinstance(item.value.get(key), str) and not item.value.keys().isdisjoint(_PRICE_KEYS)
+            is_own = named and any(is_same_name(item.value[key], name) for name in names)
+            if is_own and (offer := _application_offer(item, locale)):
+                return [Declared(METHOD, script, read_claims(item, name=key, sku="sku"), [offer])]
     return []
 
 
@@ -56,110 +50,97 @@ def _shopify(page: Page, locale: str | None) -> Iterator[Declared]:
     for script in _scripts(page, "application/json"):
         label = " ".join([*script.attrs, script.attr("id") or "", script.attr("class") or ""]).lower()
         if "product" in label and '"variants"' in (text := script.text):
-            data = decode_json(text.lstrip())
-            product, path = (data["product"], "$.product") if _get(data, "product") else (data, "$")
-            if _get(product, "handle") and _get(product, "title"):
-                yield _shopify_product(ClaimReader(METHOD, script, locale), product, path)
-    if is_shopify(page):
-        for script in _scripts(page, ""):
-            if (at := (text := script.text).find(_SHOPIFY_META)) >= 0:
-                if isinstance(product := _get(decode_json(text, at + len(_SHOPIFY_META)), "product"), dict):
-                    yield _shopify_product(ClaimReader(METHOD, script, locale), product, "meta.product")
-                return
+            state = _state(script, text)
+            product = state.at("product") if state.at("product").value else state
+            if product.at("handle").value and product.at("title").value:
+                yield _shopify_product(product, locale)
+    for script in _scripts(page, "") if is_shopify(page) else ():
+        if meta := script.text.partition(_SHOPIFY_META)[2]:
+            product = _state(script, meta, "meta").at("product")
+            if isinstance(product.value, dict):
+                yield _shopify_product(product, locale)
+            return
 
 
-def _shopify_product(reader: ClaimReader, product: dict[str, Any], path: str) -> Declared:
+def _shopify_product(product: Datum, locale: str | None) -> Declared:
     offers = []
-    for node, at in _entries(product.get("variants"), f"{path}.variants"):
-        claims = {
-            "price": _hundredths(reader, node.get("price"), f"{at}.price"),
-            "list_price": _hundredths(reader, node.get("compare_at_price"), f"{at}.compare_at_price"),
-            "sku": _claim(reader, "sku", node, "sku", at),
-            "gtin": _claim(reader, "gtin", node, "barcode", at),
-            "variant": _claim(
-                reader, "variant", node, "public_title" if "public_title" in node else "title", at
-            ),
-            "availability": _stock_flag(reader, node, "available", at),
+    for variant in _entries(product.at("variants")):
+        title = "public_title" if "public_title" in variant.value else "title"
+        claims = read_claims(variant, sku="sku", gtin="barcode", variant=title)
+        stated = {
+            "price": _hundredths(variant.at("price"), locale),
+            "list_price": _hundredths(variant.at("compare_at_price"), locale),
+            "availability": _stock_flag(variant.at("available")),
         }
-        offers.append(Offer(present(claims), key=str(node.get("id", ""))))
-    about = {
-        "name": _claim(reader, "name", product, "title", path),
-        "brand": _claim(reader, "brand", product, "vendor", path),
-    }
-    return Declared(METHOD, reader.element, present(about), offers)
+        offers.append(Offer(claims | present(stated), key=str(variant.value.get("id", ""))))
+    return Declared(METHOD, product.block.element, read_claims(product, name="title", brand="vendor"), offers)
 
 
 def _woocommerce(page: Page, locale: str | None) -> Iterator[Declared]:
     for form in page.document.select("form"):
-        if variations := form.attr("data-product_variations"):
-            reader, offers = ClaimReader(METHOD, form, locale), []
-            for node, at in _entries(decode_json(variations), "data-product_variations"):
-                chosen = node.get("attributes")
-                options = (
-                    {key: str(value) for key, value in chosen.items()} if isinstance(chosen, dict) else {}
-                )
-                label = reader.claim("variant", next(iter(options.values()), None), f"{at}.attributes")
-                claims = {
-                    "price": reader.amount(node.get("display_price"), f"{at}.display_price"),
-                    "list_price": reader.amount(
-                        node.get("display_regular_price"), f"{at}.display_regular_price"
-                    ),
-                    "sku": _claim(reader, "sku", node, "sku", at),
-                    "variant": label and label._replace(value=" / ".join(filter(None, options.values()))),
-                    "availability": _stock_flag(reader, node, "is_in_stock", at),
-                }
-                offers.append(Offer(present(claims), key=str(node.get("variation_id", "")), options=options))
-            yield Declared(METHOD, form, {}, offers)
+        if text := form.attr(_VARIATIONS):
+            variations = _entries(_state(form, text, _VARIATIONS))
+            yield Declared(METHOD, form, {}, [_woocommerce_offer(each, locale) for each in variations])
             return
+
+
+def _woocommerce_offer(variation: Datum, locale: str | None) -> Offer:
+    chosen = variation.at("attributes")
+    named = chosen.value if isinstance(chosen.value, dict) else {}
+    options = {key: str(value) for key, value in named.items()}
+    claims = {
+        "price": read_amount(variation.at("display_price"), locale),
+        "list_price": read_amount(variation.at("display_regular_price"), locale),
+        "sku": read_claim("sku", variation.at("sku")),
+        "variant": _variant_name(chosen, list(options.values())),
+        "availability": _stock_flag(variation.at("is_in_stock")),
+    }
+    return Offer(present(claims), key=str(variation.value.get("variation_id", "")), options=options)
 
 
 def _magento(page: Page, locale: str | None) -> Iterator[Declared]:
     for script in _scripts(page, "text/x-magento-init"):
         if '"optionPrices"' not in (text := script.text):
             continue
-        reader = ClaimReader(METHOD, script, locale)
-        for config, path in objects(decode_json(text.lstrip()), MAX_NODES):
-            if isinstance(prices := config.get("optionPrices"), dict):
-                offers = [_magento_offer(reader, config, key, path) for key in list(prices)[:MAX_VARIANTS]]
+        for config in objects([_state(script, text).block]):
+            if isinstance(prices := config.value.get("optionPrices"), dict):
+                offers = [_magento_offer(config, key, locale) for key in list(prices)[:MAX_VARIANTS]]
                 yield Declared(METHOD, script, {}, offers)
                 return
 
 
-def _magento_offer(reader: ClaimReader, config: dict[str, Any], key: str, path: str) -> Offer:
-    prices, at = config["optionPrices"][key], f"{path}.optionPrices.{key}"
+def _magento_offer(config: Datum, key: str, locale: str | None) -> Offer:
+    prices, attributes = config.at("optionPrices").at(key), config.at("attributes")
     labels = [
-        option.get("label")
-        for attribute, _ in _entries(config.get("attributes"), "")[:10]
-        for option, _ in _entries(attribute.get("options"), "")[:100]
-        if key in as_list(option.get("products"))
+        option.value.get("label")
+        for attribute in _entries(attributes)[:10]
+        for option in _entries(attribute.at("options"))[:100]
+        if key in as_list(option.value.get("products"))
     ]
-    label = reader.claim("variant", labels, f"{path}.attributes")
     claims = {
-        "price": reader.amount(_get(prices, "finalPrice", "amount"), f"{at}.finalPrice.amount"),
-        "list_price": reader.amount(_get(prices, "oldPrice", "amount"), f"{at}.oldPrice.amount"),
-        "sku": reader.claim("sku", _get(config, "sku", key), f"{path}.sku.{key}"),
-        "variant": label and label._replace(value=" / ".join(map(str, labels))),
+        "price": read_amount(prices.at("finalPrice").at("amount"), locale),
+        "list_price": read_amount(prices.at("oldPrice").at("amount"), locale),
+        "sku": read_claim("sku", config.at("sku").at(key)),
+        "variant": _variant_name(attributes, labels),
     }
     return Offer(present(claims), key=key)
 
 
-def _application_offer(reader: ClaimReader, node: dict[str, Any], path: str) -> Offer | None:
-    holder, at = node, path
-    key = next((key for key in _PRICE_KEYS if node.get(key)), "")
-    if isinstance(node.get(key), dict):
-        holder, at = node[key], f"{path}.{key}"
-        key = next((key for key in _AMOUNT_KEYS if key in holder), "")
-    if not (price := reader.amount(holder.get(key), f"{at}.{key}")):
+def _application_offer(item: Datum, locale: str | None) -> Offer | None:
+    holder, key = item, next((key for key in _PRICE_KEYS if item.value.get(key)), "")
+    if isinstance(item.value.get(key), dict):
+        holder = item.at(key)
+        key = next((key for key in _AMOUNT_KEYS if key in holder.value), "")
+    if not (price := read_amount(holder.at(key), locale)):
         return None
     if key == "centAmount":  # commercetools, which says how many of its digits are a fraction
-        digits = holder.get("fractionDigits")
-        price = price._replace(
-            value=price.value.scaleb(-digits if type(digits) is int and 0 <= digits <= 3 else -2)
-        )
+        digits = holder.value.get("fractionDigits")
+        places = digits if type(digits) is int and 0 <= digits <= 3 else 2
+        price = price._replace(value=price.value.scaleb(-places))
     elif price.quote.isdecimal() and price.value >= 100:  # nothing says whether this counts cents
         price = price._replace(alternative=price.value.scaleb(-2))
-    currencies = (_claim(reader, "currency", holder, name, at) for name in _CURRENCY_KEYS)
-    stock = (_stock_flag(reader, node, name, path) for name in ("inStock", "in_stock", "availableForSale"))
+    currencies = (read_claim("currency", holder.at(name)) for name in _CURRENCY_KEYS)
+    stock = (_stock_flag(item.at(name)) for name in ("inStock", "in_stock", "availableForSale"))
     claims = {
         "currency": next(filter(None, currencies), None),
         "availability": next(filter(None, stock), None),
@@ -171,30 +152,28 @@ def _scripts(page: Page, kind: str) -> list[Element]:
     return page.scripts.get(kind, [])[:MAX_BLOCKS]
 
 
-def _claim(reader: ClaimReader, field: str, node: dict[str, Any], key: str, path: str) -> Claim | None:
-    return reader.claim(field, node[key], f"{path}.{key}") if key in node else None
+def _state(element: Element, text: str, path: str = "$") -> Datum:
+    value = decode_json(text.lstrip())
+    return Datum(Block(METHOD, element, value), path, value)
 
 
-def _hundredths(reader: ClaimReader, raw: Any, path: str) -> Claim | None:
+def _variant_name(place: Datum, labels: list[Any]) -> Claim | None:
+    """A variant is named by all its options, and cited by the first."""
+    first = read_claim("variant", place._replace(value=labels))
+    return first and first._replace(value=" / ".join(str(label) for label in labels if label))
+
+
+def _hundredths(datum: Datum, locale: str | None) -> Claim | None:
     """Shopify's numbers count hundredths in every currency; its strings are plain amounts."""
-    claim = reader.amount(raw, path)
-    return claim._replace(value=Decimal(raw).scaleb(-2)) if claim and isinstance(raw, int) else claim
+    claim = read_amount(datum, locale)
+    return claim._replace(value=claim.value.scaleb(-2)) if claim and isinstance(datum.value, int) else claim
 
 
-def _stock_flag(reader: ClaimReader, node: dict[str, Any], key: str, path: str) -> Claim | None:
-    if not isinstance(flag := node.get(key), bool):
-        return None
-    return Claim(
-        "in_stock" if flag else "out_of_stock", METHOD, reader.element, str(flag).lower(), f"{path}.{key}"
-    )
+def _stock_flag(flag: Datum) -> Claim | None:
+    state = "in_stock" if flag.value else "out_of_stock"
+    return claim_at(flag, state, flag.text) if isinstance(flag.value, bool) else None
 
 
-def _get(node: Any, *keys: str) -> Any:
-    for key in keys:
-        node = node.get(key) if isinstance(node, dict) else None
-    return node
-
-
-def _entries(nodes: Any, path: str) -> list[tuple[dict[str, Any], str]]:
-    listed = list(nodes.values()) if isinstance(nodes, dict) else as_list(nodes)
-    return [(node, f"{path}[{i}]") for i, node in enumerate(listed[:MAX_VARIANTS]) if isinstance(node, dict)]
+def _entries(listed: Datum) -> list[Datum]:
+    """The objects of a list, which PHP may write as an object with numbers for keys."""
+    return [entry for entry in listed.nested()[:MAX_VARIANTS] if isinstance(entry.value, dict)]

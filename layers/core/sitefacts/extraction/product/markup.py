@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
-from sitefacts.extraction.product.values import ClaimReader, present
+from sitefacts.extraction.product.values import claim_at, present, read_amount, read_claim, read_claims
 from sitefacts.html.linked_data import Datum, as_list, walk
 from sitefacts.html.page import Page
 from sitefacts.html.structured import Block
@@ -29,6 +29,7 @@ _PATHS_TO_MAIN = {"@graph", "mainEntity", "about", "object", "mainEntityOfPage",
 _PATHS_TO_LISTED = {"itemListElement", "item", "itemReviewed"}
 _GTIN_KEYS = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
 _ID_KEYS = [("sku", "sku"), ("mpn", "mpn"), ("id", "productID"), *(("gtin", k) for k in _GTIN_KEYS[::-1])]
+_AMOUNTS = {"price": "price", "price_low": "lowPrice", "price_high": "highPrice"}
 _KEYS_TO_GROUP = ("isVariantOf", "inProductGroupWithID")
 _OPTION_KEYS = ("color", "size", "material", "pattern")
 _LIST_PRICE_TYPES = ("listprice", "strikethroughprice", "msrp", "srp", "regularprice")
@@ -52,11 +53,12 @@ class Markup:
         self.products = self._read_products(self._find_products(blocks)[:MAX_PRODUCTS])
         for block in page.markup:
             if block.method == "opengraph":
-                self.products += _read_opengraph(ClaimReader(block.method, block.element, locale), block.data)
+                self.products += _read_opengraph(block, locale)
 
     def _find_products(self, blocks: list[Block]) -> list[Datum]:
         products = []
-        for item in islice(walk(blocks, into=_towards_products), MAX_NODES):
+        items = (item for block in blocks for item in walk([block], into=_towards_products))
+        for item in islice(items, MAX_NODES):
             types = _types(item)
             self.types |= types
             if _is_product(item, types):
@@ -89,13 +91,8 @@ class Markup:
     def _read_product(self, item: Datum) -> Declared:
         brand = item.at("brand")
         brand = brand._replace(value=next(self._children(item, "brand"), brand).value)
-        claims = self._identifiers(item) | present(
-            {
-                "name": self._claim("name", item.at("name")),
-                "brand": self._claim("brand", brand),
-                "group": self._claim("sku", item.at("productGroupID")),
-            }
-        )
+        claims = _identifiers(item) | read_claims(item, name="name", group="productGroupID")
+        claims |= present({"brand": read_claim("brand", brand)})
         offers = [offer for each in self._children(item, "hasVariant") for offer in self._read_variant(each)]
         offers = offers or self._read_offers(item)
         listed = not _PATHS_TO_LISTED.isdisjoint(re.split(r"[.\[]", item.path))
@@ -105,7 +102,7 @@ class Markup:
         node = item.value
         options = {key: node[key] for key in _OPTION_KEYS if isinstance(node.get(key), str)}
         label = next((key for key in ("name", *options) if node.get(key)), "name")
-        claims = self._identifiers(item) | present({"variant": self._claim("variant", item.at(label))})
+        claims = _identifiers(item) | read_claims(item, variant=label)
         offers = self._read_offers(item) or ([Offer()] if claims else [])
         for offer in offers:
             offer.claims |= claims
@@ -127,19 +124,14 @@ class Markup:
 
     def _read_offer(self, item: Datum, currency: Claim | None) -> Offer:
         offered = next(self._children(item, "itemOffered"), None)
-        claims = (self._identifiers(offered) if offered else {}) | self._identifiers(item)
+        claims = (_identifiers(offered) if offered else {}) | _identifiers(item)
         named = offered if offered and "name" not in item.value else item
-        currency = self._claim("currency", item.at("priceCurrency")) or currency
-        claims |= present(
-            {
-                "currency": currency,
-                "variant": self._claim("variant", named.at("name")),
-                "availability": self._claim("availability", item.at("availability")),
-                "price": None if _is_conditional(item.value) else self._amount(item.at("price"), currency),
-                "price_low": self._amount(item.at("lowPrice"), currency),
-                "price_high": self._amount(item.at("highPrice"), currency),
-            }
-        )
+        currency = read_claim("currency", item.at("priceCurrency")) or currency
+        claims |= read_claims(named, variant="name") | read_claims(item, availability="availability")
+        amounts = {name: read_amount(item.at(key), self._locale, currency) for name, key in _AMOUNTS.items()}
+        if _is_conditional(item.value):
+            del amounts["price"]
+        claims |= present({"currency": currency, **amounts})
         specifications = self._children(item, "priceSpecification")
         for specification in sorted(specifications, key=lambda each: "referenceQuantity" in each.value):
             claims = self._read_specification(specification, claims) | claims
@@ -152,9 +144,9 @@ class Markup:
         return offer
 
     def _read_specification(self, item: Datum, known: dict[str, Claim]) -> dict[str, Claim]:
-        node, block = item.value, item.block
-        currency = self._claim("currency", item.at("priceCurrency"))
-        price = self._amount(item.at("price"), currency)
+        node = item.value
+        currency = read_claim("currency", item.at("priceCurrency"))
+        price = read_amount(item.at("price"), self._locale, currency)
         kind = str(node.get("priceType") or "").lower()
         if _is_conditional(node) or node.get("priceComponentType") or "delivery" in " ".join(_types(item)):
             return {}
@@ -164,25 +156,15 @@ class Markup:
             return {}
         quantity = node.get("referenceQuantity")
         code = str((quantity if isinstance(quantity, dict) else node).get("unitCode"))
-        name = _UNIT_CODES.get(code)
-        unit = Claim(name, block.method, block.element, code, item.path) if name else None
+        unit = claim_at(item, _UNIT_CODES.get(code), code)
         if unit and isinstance(quantity, dict) and str(quantity.get("value", 1)) != "1":
             return {}
         return present({"price": price, "currency": currency, "unit": unit})
 
-    def _identifiers(self, item: Datum) -> dict[str, Claim]:
-        claims = ((field, self._claim(field, item.at(key))) for field, key in _ID_KEYS if key in item.value)
-        return {field: claim for field, claim in claims if claim}
 
-    def _claim(self, field: str, datum: Datum) -> Claim | None:
-        return None if datum.value is None else self._reader(datum).claim(field, datum.value, datum.path)
-
-    def _amount(self, datum: Datum, currency: Claim | None) -> Claim | None:
-        code = currency.value if currency else None
-        return None if datum.value is None else self._reader(datum).amount(datum.value, datum.path, code)
-
-    def _reader(self, datum: Datum) -> ClaimReader:
-        return ClaimReader(datum.block.method, datum.block.element, self._locale)
+def _identifiers(item: Datum) -> dict[str, Claim]:
+    claims = ((field, read_claim(field, item.at(key))) for field, key in _ID_KEYS if key in item.value)
+    return {field: claim for field, claim in claims if claim}
 
 
 def _towards_products(item: Datum) -> list[Datum]:
@@ -231,25 +213,25 @@ def _url(item: Datum) -> str:
     return urls[0] if urls and isinstance(urls[0], str) else ""
 
 
-def _read_opengraph(reader: ClaimReader, tags: dict[str, str]) -> list[Declared]:
-    def tag(*names: str) -> tuple[str | None, str]:
+def _read_opengraph(block: Block, locale: str | None) -> list[Declared]:
+    def tag(*names: str) -> Datum:
         keys = (f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product"))
-        key = next((key for key in keys if key in tags), "")
-        return tags.get(key), key
+        key = next((key for key in keys if key in block.data), "")
+        return Datum(block, key, block.data.get(key))
 
-    currency = reader.claim("currency", *tag("sale_price:currency", "price:currency"))
-    code = currency.value if currency else None
+    currency = read_claim("currency", tag("sale_price:currency", "price:currency"))
+    prices = (read_amount(tag(name), locale, currency) for name in ("sale_price:amount", "price:amount"))
     claims = {
         "currency": currency,
-        "price": reader.amount(*tag("sale_price:amount"), code) or reader.amount(*tag("price:amount"), code),
-        "availability": reader.claim("availability", *tag("availability")),
+        "price": next(filter(None, prices), None),
+        "availability": read_claim("availability", tag("availability")),
     }
-    if not claims["price"] and "product" not in tags.get("og:type", "").lower():
+    if not claims["price"] and "product" not in block.data.get("og:type", "").lower():
         return []
     about = {
-        "name": reader.claim("name", *tag("title")),
-        "brand": reader.claim("brand", *tag("brand")),
-        "id": reader.claim("id", *tag("retailer_item_id")),
-        "gtin": reader.claim("gtin", *tag("gtin", "ean", "upc")),
+        "name": read_claim("name", tag("title")),
+        "brand": read_claim("brand", tag("brand")),
+        "id": read_claim("id", tag("retailer_item_id")),
+        "gtin": read_claim("gtin", tag("gtin", "ean", "upc")),
     }
-    return [Declared(reader.method, reader.element, present(about), [Offer(present(claims))])]
+    return [Declared(block.method, block.element, present(about), [Offer(present(claims))])]

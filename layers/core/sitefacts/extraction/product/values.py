@@ -3,11 +3,11 @@
 import html
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
-
-from turbohtml import Element
+from decimal import Decimal
+from typing import Any
 
 from sitefacts.extraction.product.claims import Claim
+from sitefacts.html.linked_data import Datum
 from sitefacts.html.text import tidy
 from sitefacts.values.currencies import currency_code, minor_digits
 from sitefacts.values.money import find_amounts
@@ -67,34 +67,39 @@ _READERS: dict[str, Callable[[str], str | None]] = {
 }
 
 
-class ClaimReader(NamedTuple):
-    """Takes claims from one block of data."""
+def read_claim(field: str, datum: Datum) -> Claim | None:
+    """A claim on a field that is not an amount."""
+    quote = _scalar(datum.value)
+    return claim_at(datum, _READERS.get(field, read_text)(quote), quote) if quote else None
 
-    method: str
-    element: Element
-    locale: str | None
 
-    def claim(self, field: str, raw: Any, path: str) -> Claim | None:
-        """A claim on a field that is not an amount."""
-        quote = _scalar(raw)
-        value = _READERS.get(field, read_text)(quote) if quote else None
-        return Claim(value, self.method, self.element, quote, path) if value else None
+def read_claims(item: Datum, **keys: str) -> dict[str, Claim]:
+    """The claims that an item makes under some keys, by the field that each key fills."""
+    return present({field: read_claim(field, item.at(key)) for field, key in keys.items()})
 
-    def amount(self, raw: Any, path: str, currency: str | None = None) -> Claim | None:
-        """A claim on an amount. Zero is a placeholder, never a price."""
-        quote = _scalar(raw)
-        value, alternative = read_machine_amount(quote), None
-        if value is None:
-            amounts = find_amounts(quote, self.locale, currency)
-            is_one_sum = len({amount.value for amount in amounts}) == 1 and amounts[0].is_readable
-            if not is_one_sum or amounts[0].value < 0:
-                return None
-            value, alternative = amounts[0].value, amounts[0].other_value
-        elif currency not in _WRITTEN_WITH_A_POINT:
-            alternative = read_as_thousands(quote)
-            if alternative and currency and minor_digits(currency) == 0:
-                value, alternative = alternative, None
-        return Claim(value, self.method, self.element, quote, path, alternative) if value else None
+
+def read_amount(datum: Datum, locale: str | None, currency: Claim | None = None) -> Claim | None:
+    """A claim on an amount. Zero is a placeholder, never a price."""
+    if not (quote := _scalar(datum.value)):
+        return None
+    code = currency.value if currency else None
+    value, alternative = read_machine_amount(quote), None
+    if value is None:
+        amounts = find_amounts(quote, locale, code)
+        is_one_sum = len({amount.value for amount in amounts}) == 1 and amounts[0].is_readable
+        if not is_one_sum or amounts[0].value < 0:
+            return None
+        value, alternative = amounts[0].value, amounts[0].other_value
+    elif code not in _WRITTEN_WITH_A_POINT:
+        alternative = read_as_thousands(quote)
+        if alternative and code and minor_digits(code) == 0:
+            value, alternative = alternative, None
+    return claim_at(datum, value, quote, alternative)
+
+
+def claim_at(datum: Datum, value: Any, quote: str, alternative: Decimal | None = None) -> Claim | None:
+    block = datum.block
+    return Claim(value, block.method, block.element, quote, datum.path, alternative) if value else None
 
 
 def present(claims: dict[str, Claim | None]) -> dict[str, Claim]:
