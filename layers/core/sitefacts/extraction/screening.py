@@ -109,8 +109,9 @@ class _Screening:
             return False
         says_so = "challenge_page" in NOTICES.labels(self._text)
         has_fields = self._has(_FORM_FIELDS)
-        if self._has_challenge_marks() or (self._has(_CAPTCHAS) and not has_fields):
-            return says_so or (len(self._text) < BARE_PAGE and not self._has_own_heading())
+        may_be_check = says_so or (len(self._text) < BARE_PAGE and not self._has_own_heading())
+        if may_be_check and (self._has_challenge_marks() or (self._has(_CAPTCHAS) and not has_fields)):
+            return True
         return says_so and not has_fields and not self._has_own_heading()
 
     def _is_missing(self) -> bool:

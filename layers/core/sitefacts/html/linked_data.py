@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import turbohtml
+from msgspec import Struct
+from msgspec.structs import replace
 
 from sitefacts.domain.verdicts import Evidence
 from sitefacts.html.structured import Block
@@ -21,7 +23,7 @@ MAX_KEY_CHARS = 60  # in a path
 _NESTING = (dict, list)
 
 
-class Datum(NamedTuple):
+class Datum(Struct, frozen=True):
     """A value within a block of structured data."""
 
     block: Block
@@ -99,7 +101,7 @@ class Graph:
         name = datum.value.get("@id") if is_reference else None
         if not isinstance(name, str) or not (item := self._by_id.get(name)):
             return datum
-        return item._replace(value=item.value | datum.value)
+        return replace(item, value=item.value | datum.value)
 
     @cached_property
     def _by_id(self) -> dict[str, Datum]:

@@ -126,17 +126,22 @@ class VisibleText:
     def _add(self, node: Text, words: str, gap: str) -> None:
         if not self._pieces:
             gap = ""
-        elif gap != "\n" and (spelled := self._off_the_line(node, words)) != words:
-            words = spelled
-            self._respelled.append(len(self._pieces))
-        elif (joint := self._join(node, words, gap)) != gap:
-            if words[0].isdecimal() and not self._pieces[-1][-1].isalpha():
-                self._respelled.append(len(self._pieces))
-            gap = joint
+        elif not (gap and words[:2].isalpha() and words not in NOTE_LETTERS):  # most words stand apart
+            gap, words = self._attach(node, words, gap)
         self._starts.append(self._length + len(gap))
         self._nodes.append(node)
         self._pieces.append(gap + words)
         self._length += len(gap) + len(words)
+
+    def _attach(self, node: Text, words: str, gap: str) -> tuple[str, str]:
+        """What separates these words from the last, and their spelling there."""
+        if gap != "\n" and (spelled := self._off_the_line(node, words)) != words:
+            self._respelled.append(len(self._pieces))
+            return gap, spelled
+        joint = self._join(node, words, gap)
+        if joint != gap and words[0].isdecimal() and not self._pieces[-1][-1].isalpha():
+            self._respelled.append(len(self._pieces))
+        return joint, words
 
     def _off_the_line(self, node: Text, words: str) -> str:
         may_be_mark = (words[-1].isdecimal() and len(words) <= CONTEXT_CHARS) or words in NOTE_LETTERS

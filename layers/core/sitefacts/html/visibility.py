@@ -22,7 +22,9 @@ _RULE = re.compile(r"([^{}]*)([{}])")
 _COMPOUND = r"[.#]?[^\W\d][\w-]*+(?:[.#][^\W\d][\w-]*+)*"
 # Such as `.old` and `#box p.old`, but not `a:hover` or `[v-cloak]`, which wait for a pointer or a script.
 _NAMING_SELECTOR = re.compile(rf"(?=.*[.#]){_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*", re.DOTALL)
-_MAY_HIDE_ITSELF = "[hidden], [style], [class*=hid], [class*=none], [class*=invisible]"
+_MAY_HIDE_ITSELF = (
+    "[hidden], [style*=display i], [style*=visibility i], [class*=hid], [class*=none], [class*=invisible]"
+)
 _STRUCK = 'del, s, strike, [style*="line-through"]'
 # Such as hidden, is-hidden and badge--hidden, but not md-hidden, overflow-hidden or visually-hidden.
 _HIDING_CLASS = re.compile(
@@ -115,14 +117,20 @@ def _hides(classes: str) -> bool:
 
 def display_rules(sheet: Element) -> Iterator[Rule]:
     """The rules of a style sheet that show, hide or strike out the elements of some class or id."""
-    css = _COMMENT.sub("", sheet.text)
+    if not _is_about_display(css := _COMMENT.sub("", sheet.text)):
+        return
     open_rules = [f"@media {sheet.attr('media') or ''}".strip()]
     for text, brace in _RULE.findall(css[: css.rfind("}") + 1]):
         if brace == "{":
             open_rules.append(text.rpartition(";")[2].strip())  # what comes before is such as an @import
         elif len(open_rules) > 1:
-            selectors, text = open_rules.pop(), text.lower()
-            if "display" in text or "visibility" in text or "line-through" in text:
+            selectors = open_rules.pop()
+            if _is_about_display(text):
                 conditions = " ".join(rule for rule in open_rules if not _ON_EVERY_SCREEN.fullmatch(rule))
                 named = filter(_NAMING_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
-                yield from (Rule(selector, text, conditions) for selector in named)
+                yield from (Rule(selector, text.lower(), conditions) for selector in named)
+
+
+def _is_about_display(css: str) -> bool:
+    css = css.lower()
+    return "display" in css or "visibility" in css or "line-through" in css

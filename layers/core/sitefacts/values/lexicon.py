@@ -4,13 +4,15 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 # Scripts that are written without spaces, or that glue endings on, count each character as a word.
 _WORD = re.compile(
     r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af/%+×@]|\d+(?:[.,]\d+)*"
     r"|[\u0900-\u0963]+|[^\W\d_\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]+"
 )
+_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+(?:[.,][0-9]+)*|[/%+@]")  # the same, and quicker
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _OF_CONTENTS = re.compile(r"(?:^|[-_])(?:has|with|no|on|show|not)[-_]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
@@ -25,6 +27,8 @@ def normalize(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """Lower-case words without punctuation. Lower-casing a Turkish İ leaves a stray dot, which goes."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     return _WORD.findall(text.lower().replace("\u0307", ""))
 
 
@@ -48,7 +52,7 @@ def squash(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.lower())
 
 
-class Phrase(NamedTuple):
+class Phrase(Struct, frozen=True):
     label: str
     start: int  # in words
     end: int
@@ -69,14 +73,19 @@ class Lexicon:
                 index.setdefault(words[0], []).append((words, label))
         return index
 
+    @cached_property
+    def _first_words(self) -> frozenset[str]:
+        return frozenset(self._by_first_word)
+
     def find(self, words: list[str]) -> list[Phrase]:
         """The phrases among some words, from left to right. The longest wins, and none overlap."""
         index = self._by_first_word
-        if NUMBER not in index and index.keys().isdisjoint(words):
+        takes_numbers = NUMBER in index
+        if not takes_numbers and self._first_words.isdisjoint(words):
             return []
         found: list[Phrase] = []
         for at, word in enumerate(words):
-            is_start = word in index or word[0].isdecimal()
+            is_start = word in index or (takes_numbers and word[0].isdecimal())
             if is_start and not (found and at < found[-1].end) and (phrase := self._phrase_at(words, at)):
                 found.append(phrase)
         return found

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from decimal import Decimal, InvalidOperation
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from sitefacts.values.currencies import SIGNS, currency_code
 from sitefacts.values.numbers import NUMBER, RAISED_CENTS, read_digits
@@ -36,7 +38,7 @@ _ONLY_BEFORE = {"R", "RM", "Rp", "S/", "SR"}
 _ONLY_AFTER = {"р", "đ", "円", "元", "원", ":-", "kn", "Kn", "din"}
 
 
-class Amount(NamedTuple):
+class Amount(Struct, frozen=True):
     """A number in a text. `start`, `end` and `text` take in its currency sign and its scale words."""
 
     value: Decimal
@@ -78,7 +80,7 @@ class Amount(NamedTuple):
 
         alternative = self.alternative and scaled(self.alternative)
         rivals = tuple(map(scaled, self.rivals))
-        return self._replace(value=scaled(self.value), alternative=alternative, rivals=rivals)
+        return replace(self, value=scaled(self.value), alternative=alternative, rivals=rivals)
 
 
 def find_amounts(text: str, locale: str | None = None, currency: str | None = None) -> list[Amount]:
@@ -95,7 +97,7 @@ def find_amounts(text: str, locale: str | None = None, currency: str | None = No
         if is_marked and (minus := _minus_before(text, amount, last)) is not None:
             amount = _negative(text, amount, minus)
         elif is_marked and _may_be_negative(text, amount):
-            amount = amount._replace(rivals=(*amount.rivals, -amount.value))
+            amount = replace(amount, rivals=(*amount.rivals, -amount.value))
         if last and amount.start - last.end <= _LONGEST_LINK and _is_range(text, last, amount):
             amounts[-1:] = _as_range(last, amount)
         elif last and last.power and _continues(text, last, amount):
@@ -179,9 +181,9 @@ def _minus_before(text: str, amount: Amount, last: Amount | None) -> int | None:
 
 
 def _negative(text: str, amount: Amount, minus: int) -> Amount:
-    negative = amount.times(-1)._replace(start=minus, text=text[minus : amount.end])
+    negative = replace(amount.times(-1), start=minus, text=text[minus : amount.end])
     if _BULLETED_COUNT.match(text, minus) and not amount.sign and not amount.power:
-        return negative._replace(rivals=(*negative.rivals, amount.value))
+        return replace(negative, rivals=(*negative.rivals, amount.value))
     return negative
 
 
@@ -209,7 +211,7 @@ def _has_unknown_size(text: str, start: int, end: int, sign: str | None) -> bool
 
 def _scaled(amount: Amount, powers: tuple[int, ...]) -> Amount:
     rivals = tuple(amount.times(10**power).value for power in powers[1:])
-    return amount.times(10 ** powers[0])._replace(rivals=rivals, power=powers[0])
+    return replace(amount.times(10 ** powers[0]), rivals=rivals, power=powers[0])
 
 
 def _is_range(text: str, low: Amount, high: Amount) -> bool:
@@ -221,7 +223,7 @@ def _as_range(low: Amount, high: Amount) -> list[Amount]:
     """In "€50-60k" the sign and the k count for both."""
     if low.power == 0 < high.power and low.value * 10**high.power < high.value:
         low = _scaled(low, (high.power,))
-    return [each._replace(is_money=low.is_money or high.is_money) for each in (low, high)]
+    return [replace(each, is_money=low.is_money or high.is_money) for each in (low, high)]
 
 
 def _continues(text: str, last: Amount, amount: Amount) -> bool:
@@ -237,7 +239,8 @@ def _continues(text: str, last: Amount, amount: Amount) -> bool:
 
 
 def _as_sum(text: str, larger: Amount, smaller: Amount) -> Amount:
-    return larger._replace(
+    return replace(
+        larger,
         value=larger.value + smaller.value.copy_sign(larger.value),
         end=smaller.end,
         text=text[larger.start : smaller.end],

@@ -11,8 +11,9 @@ MAX_DIGITS = 30
 
 _SPACES = " \u00a0\u202f\u2009"
 NUMBER = re.compile(
-    rf"""(?: (?<=[$£])\d+(?=\ \d{{3}}\ ?[a-z])  # "$64 100 pack"
-         | \d{{1,3}} (?:[{_SPACES}'’`´]\d{{3}}(?![\d%]))+ | \d+ )
+    rf"""\d  # apart from the rest, so that the search skips to it
+         (?: (?<=[$£]\d)\d*(?=\ \d{{3}}\ ?[a-z])  # "$64 100 pack"
+           | \d{{0,2}} (?:[{_SPACES}'’`´]\d{{3}}(?![\d%]))+ | \d* )
          (?: [.,٫٬，．]\d+ )*
          (?: [.,]?{RAISED_CENTS}\d\d | [.,]\ \d\d(?=\ ?(?:[€$£]|zł|Kč|TL|kr|lei|$))
            | [.,][-–—]{{1,2}}(?!\d) )?""",

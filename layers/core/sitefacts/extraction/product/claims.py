@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from turbohtml import Element
 
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
@@ -19,7 +20,7 @@ MAX_CANDIDATES = 8
 Locate = Callable[[Element], str]
 
 
-class Claim(NamedTuple):
+class Claim(Struct, frozen=True):
     """One value, as one source states it."""
 
     value: Any

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from sitefacts.domain.urls import host_of
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.embedded_json import is_shopify
@@ -41,7 +43,7 @@ def settle_currency(
     elif len({claim.value for claim in declared}) == 1:
         draft.settle("currency", declared)
     elif rules.currency and amounts and not declared:
-        draft.settle("currency", [amounts[0]._replace(value=rules.currency.upper())])
+        draft.settle("currency", [replace(amounts[0], value=rules.currency.upper())])
 
 
 def _settle_against_sign(

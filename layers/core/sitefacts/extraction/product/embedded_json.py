@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
 from turbohtml import Element
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
@@ -136,9 +137,9 @@ def _application_offer(item: Datum, locale: str | None) -> Offer | None:
     if key == "centAmount":  # commercetools, which says how many of its digits are a fraction
         digits = holder.value.get("fractionDigits")
         places = digits if type(digits) is int and 0 <= digits <= 3 else 2
-        price = price._replace(value=price.value.scaleb(-places))
+        price = replace(price, value=price.value.scaleb(-places))
     elif price.quote.isdecimal() and price.value >= 100:  # nothing says whether this counts cents
-        price = price._replace(alternative=price.value.scaleb(-2))
+        price = replace(price, alternative=price.value.scaleb(-2))
     currencies = (read_claim("currency", holder.at(name)) for name in _CURRENCY_KEYS)
     stock = (_stock_flag(item.at(name)) for name in ("inStock", "in_stock", "availableForSale"))
     claims = {
@@ -159,14 +160,14 @@ def _state(element: Element, text: str, path: str = "$") -> Datum:
 
 def _variant_name(place: Datum, labels: list[Any]) -> Claim | None:
     """A variant is named by all its options, and cited by the first."""
-    first = read_claim("variant", place._replace(value=labels))
-    return first and first._replace(value=" / ".join(str(label) for label in labels if label))
+    first = read_claim("variant", replace(place, value=labels))
+    return first and replace(first, value=" / ".join(str(label) for label in labels if label))
 
 
 def _hundredths(datum: Datum, locale: str | None) -> Claim | None:
     """Shopify's numbers count hundredths in every currency; its strings are plain amounts."""
     claim = read_amount(datum, locale)
-    return claim._replace(value=claim.value.scaleb(-2)) if claim and isinstance(datum.value, int) else claim
+    return replace(claim, value=claim.value.scaleb(-2)) if claim and isinstance(datum.value, int) else claim
 
 
 def _stock_flag(flag: Datum) -> Claim | None:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
 from sitefacts.extraction.product.values import claim_at, present, read_amount, read_claim, read_claims
 from sitefacts.html.linked_data import Datum, as_list, walk
@@ -64,7 +66,7 @@ class Markup:
             if _is_product(item, types):
                 products.append(item)
             elif "offer" in types and item.path == "$" and not _offered_item(item, types):
-                products.append(item._replace(value={"offers": item.value}))  # themes leave out the product
+                products.append(replace(item, value={"offers": item.value}))  # themes leave out the product
         return products
 
     def _read_products(self, found: list[Datum]) -> list[Declared]:
@@ -80,17 +82,17 @@ class Markup:
 
     def _children(self, item: Datum, key: str) -> Iterator[Datum]:
         """The things under a key, with references followed. Each is cited where the key is."""
-        member = item.at(key)._replace(value=item.value.get(key) or item.value.get(key.capitalize()))
+        member = replace(item.at(key), value=item.value.get(key) or item.value.get(key.capitalize()))
         for child in member.spread():
             if isinstance(child.value, list) and child.value:
-                child = child._replace(value=child.value[0])
+                child = replace(child, value=child.value[0])
             if isinstance(child.value, dict) and self._children_left > 0:
                 self._children_left -= 1
-                yield child._replace(value=self._graph.dereference(child).value)
+                yield replace(child, value=self._graph.dereference(child).value)
 
     def _read_product(self, item: Datum) -> Declared:
         brand = item.at("brand")
-        brand = brand._replace(value=next(self._children(item, "brand"), brand).value)
+        brand = replace(brand, value=next(self._children(item, "brand"), brand).value)
         claims = _identifiers(item) | read_claims(item, name="name", group="productGroupID")
         claims |= present({"brand": read_claim("brand", brand)})
         offers = [offer for each in self._children(item, "hasVariant") for offer in self._read_variant(each)]
@@ -194,7 +196,7 @@ def _offered_item(item: Datum, types: set[str]) -> Datum | None:
     ):
         return None
     offered = item.at("itemOffered")
-    return offered._replace(value={"offers": item.value} | offered.value)
+    return replace(offered, value={"offers": item.value} | offered.value)
 
 
 def _is_conditional(node: dict[str, Any]) -> bool:

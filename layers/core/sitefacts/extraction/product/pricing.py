@@ -2,6 +2,8 @@
 
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.mentions import Mention, Role
@@ -88,7 +90,7 @@ class Pricing:
                 is_sure = any(claim.alternative is None for claim in (*agreeing, seen))
                 is_sure |= "," in seen.quote and "." in agreeing[0].quote and value == agreeing[0].value
                 alternative = None if is_sure else seen.alternative
-                return [claim._replace(value=value, alternative=alternative) for claim in (*agreeing, seen)]
+                return [replace(claim, value=value, alternative=alternative) for claim in (*agreeing, seen)]
         return []
 
     def _settle_text(self, best: Mention) -> None:
@@ -247,7 +249,7 @@ class Pricing:
             f"{claim.quote} can mean {claim.value} or {claim.alternative}; the page does not settle which."
         )
         reason = "ambiguous_price" if claim.method == "state" else "unsupported_locale"
-        self._draft.hold(field, [claim, claim._replace(value=claim.alternative)], Doubt(reason, detail))
+        self._draft.hold(field, [claim, replace(claim, value=claim.alternative)], Doubt(reason, detail))
 
     def _dispute(self, seen: list[Claim]) -> None:
         detail = f"The page shows {_spelled(seen)}, but its markup says {_spelled(self._declared)}."

@@ -44,8 +44,10 @@ def find_product(
     """
     reader = _ProductReader(page, rules, sku, variant)
     weight = reader.weight()
+    if weight < POSSIBLE:
+        return None
     draft = reader.priced_draft()
-    if "name" not in draft.fields or weight < (POSSIBLE if "price" in draft.fields else SURE):
+    if "name" not in draft.fields or (weight < SURE and "price" not in draft.fields):
         return None
     if weight < SURE and not is_product:
         detail = "The page shows a price, but too few other signs that it sells one product."

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
+from msgspec import Struct
 from turbohtml import Element, Node
 
 from sitefacts.extraction.product.cards import is_card, is_elsewhere
@@ -31,7 +31,7 @@ _BUY_NAME = re.compile(
 _SUBHEADINGS = "h2, h3, h4, h5, h6, legend, summary, [class*=title i], [class*=head i]"
 
 
-class Passage(NamedTuple):
+class Passage(Struct, frozen=True):
     """Text on one side of the heading, within one of its ancestors."""
 
     visible: VisibleText
@@ -44,7 +44,7 @@ class Passage(NamedTuple):
         return 2 * (self.offset + len(self.visible.marked) - at) + 30 if self.before else self.offset + at
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True):
     """A line short enough to be a label or a statement."""
 
     text: str

@@ -4,6 +4,8 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sitefacts.extraction.product.mentions import Mention, Role, find_mentions
 from sitefacts.extraction.product.region import NEAR_HEADING, Region
 from sitefacts.extraction.product.roles import assign_roles
@@ -49,7 +51,7 @@ class VisiblePrices:
             if mention.amount.alternative is not None:
                 value = mention.value if locale_is_sure else self._customary_reading(mention.amount, currency)
                 if value is not None:
-                    mention.amount = mention.amount._replace(value=value, alternative=None)
+                    mention.amount = replace(mention.amount, value=value, alternative=None)
         self.own = [each for each in self.mentions if each.role != Role.ANOTHER and not each.in_prose]
         self.prices = self._payable(region.button_distance)
         self.best = self.prices[0] if self.prices else None
@@ -207,5 +209,5 @@ def _unsigned_end(start: Mention) -> Mention | None:
         or amounts[0].value <= start.value
     ):
         return None
-    end = amounts[0]._replace(start=link.end(), end=link.end() + amounts[0].end)
+    end = replace(amounts[0], start=link.end(), end=link.end() + amounts[0].end)
     return Mention(end, visible.element_around(end.start, end.end), start.passage, Role.END)
