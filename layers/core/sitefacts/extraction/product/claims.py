@@ -87,7 +87,7 @@ class Declared:
 
 @dataclass(slots=True)
 class Draft:
-    """The fields settled so far, each with the claims that agree on it, and what remains in doubt.
+    """The fields filled so far, each with the claims that agree on it, and what remains in doubt.
 
     Claims become findings only at the end, because a locator is costly to write.
     """
@@ -99,7 +99,7 @@ class Draft:
     def value(self, name: str) -> Any:
         return claims[0].value if (claims := self.fields.get(name)) else None
 
-    def settle(self, name: str, claims: list[Claim]) -> None:
+    def fill(self, name: str, claims: list[Claim]) -> None:
         """Take the first claim's value. Only claims of that same value become its evidence."""
         if claims:
             self.fields[name] = [claim for claim in claims if claim.value == claims[0].value]
@@ -108,13 +108,13 @@ class Draft:
         """Hold a disagreement for review, unless the trusted method states exactly one value."""
         believed = [claim for claim in rivals if claim.method == trusted]
         if len({claim.value for claim in believed}) == 1 and believed[0].alternative is None:
-            self.settle(name, believed + rivals)
+            self.fill(name, believed + rivals)
         else:
             self.hold(name, rivals, Doubt("evidence_mismatch", detail))
 
     def hold(self, name: str, rivals: list[Claim], doubt: Doubt) -> None:
         """Leave a field to a person, with the values to choose from, best first."""
-        self.settle(name, rivals)
+        self.fill(name, rivals)
         self.doubts.append(doubt)
         if rivals:
             self._held[name] = doubt, rivals

@@ -32,21 +32,21 @@ _GENERIC_DOMAINS = {"CO", "BZ", "TT", "DO", "IS", "MD"}
 _SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency ?= ?\{"active": ?"([A-Z]{3})"')
 
 
-def settle_currency(
+def fill_currency(
     draft: Draft, page: Page, choice: ChosenOffers, mention: Mention | None, rules: Rules
 ) -> None:
     amounts = draft.fields.get("price") or draft.fields.get("price_low")
     declared = choice.claims("currency", at_price=draft.value("price")) or choice.claims("currency")
     declared = declared or (_of_platform(page, amounts[0]) if amounts else [])
     if mention and mention.amount.sign:
-        _settle_against_sign(draft, declared, mention, _meanings(mention), page, rules)
+        _fill_against_sign(draft, declared, mention, _meanings(mention), page, rules)
     elif len({claim.value for claim in declared}) == 1:
-        draft.settle("currency", declared)
+        draft.fill("currency", declared)
     elif rules.currency and amounts and not declared:
-        draft.settle("currency", [replace(amounts[0], value=rules.currency.upper())])
+        draft.fill("currency", [replace(amounts[0], value=rules.currency.upper())])
 
 
-def _settle_against_sign(
+def _fill_against_sign(
     draft: Draft,
     declared: list[Claim],
     mention: Mention,
@@ -60,14 +60,14 @@ def _settle_against_sign(
     fitting = [claim for claim in declared if claim.value in meanings]
     ruled = (rules.currency or "").upper()
     if len({claim.value for claim in fitting}) == 1 and (ruled not in meanings or ruled == fitting[0].value):
-        draft.settle("currency", fitting + seen(fitting[0].value))
+        draft.fill("currency", fitting + seen(fitting[0].value))
         return
     local = ruled if ruled in meanings else _local_meaning(page, meanings, rules)
     if declared and not fitting and meanings:
         detail = f"The page shows {mention.claim.quote}, but its markup says {declared[0].value}."
         draft.dispute("currency", seen(local) + declared, detail, rules.trust.get("currency"))
     else:
-        draft.settle("currency", seen(local))
+        draft.fill("currency", seen(local))
 
 
 def _meanings(mention: Mention) -> tuple[str, ...]:

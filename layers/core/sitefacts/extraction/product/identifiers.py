@@ -31,7 +31,7 @@ _CODE = re.compile(
 )
 
 
-def settle_name(draft: Draft, products: list[Declared], heading: Heading | None) -> None:
+def fill_name(draft: Draft, products: list[Declared], heading: Heading | None) -> None:
     """The declared name, unless the heading shows it to be one variant's, or is nothing like it."""
     declared = [each.claims["name"] for each in products if each.name and each.method != "opengraph"]
     seen = [Claim(heading.text, TEXT, *heading)] if heading else []
@@ -39,13 +39,13 @@ def settle_name(draft: Draft, products: list[Declared], heading: Heading | None)
         declared = [claim for claim in declared if is_same_name(claim.value, heading.text)]
     if seen and not any(each.is_alike for each in products):
         declared = []
-    draft.settle("name", declared + seen + [each.claims["name"] for each in products if each.name])
+    draft.fill("name", declared + seen + [each.claims["name"] for each in products if each.name])
     brands = [each.claims["brand"] for each in products if "brand" in each.claims]
     # Microdata often marks a whole link, such as "See more from this brand".
-    draft.settle("brand", [c for c in brands if c.method != "microdata" or len(c.value.split()) <= 4])
+    draft.fill("brand", [c for c in brands if c.method != "microdata" or len(c.value.split()) <= 4])
 
 
-def settle_numbers(draft: Draft, region: Region, products: list[Declared], choice: ChosenOffers) -> None:
+def fill_numbers(draft: Draft, region: Region, products: list[Declared], choice: ChosenOffers) -> None:
     """A variant's own numbers are taken only where the record is of that one variant."""
     labelled = list(_labelled_near(region)) if choice.is_shown else []
     for field in ("sku", "gtin"):
@@ -56,15 +56,15 @@ def settle_numbers(draft: Draft, region: Region, products: list[Declared], choic
             below = _numbers_among(_texts(region, before=0, after=NODES_TO_CHECK), region)
             seen = _sole([claim for claim in islice(below, 3) if claim.role])
         if choice.others:
-            draft.settle(field, of_offers + seen)
+            draft.fill(field, of_offers + seen)
         else:
-            draft.settle(field, _reconciled(field, of_product + of_offers, seen))
+            draft.fill(field, _reconciled(field, of_product + of_offers, seen))
     if "sku" not in draft.fields and choice.is_shown:
-        draft.settle("sku", _stand_in(region, products, labelled))
+        draft.fill("sku", _stand_in(region, products, labelled))
     if choice.is_named:
         name = draft.value("name") or ""
         names = _sole([claim for claim in choice.claims("variant") if not is_same_name(claim.value, name)])
-        draft.settle("variant", sorted(names, key=lambda claim: len(claim.value)))
+        draft.fill("variant", sorted(names, key=lambda claim: len(claim.value)))
 
 
 def meets_pin(

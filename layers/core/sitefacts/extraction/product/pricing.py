@@ -23,7 +23,7 @@ _CENT = Decimal("0.01")
 
 
 class Pricing:
-    """Settles price, list_price, price_low, price_high and unit."""
+    """Fills price, list_price, price_low, price_high and unit."""
 
     def __init__(
         self,
@@ -40,24 +40,24 @@ class Pricing:
         self._trusted = None if trusted == TEXT and not choice.is_shown else trusted
         self._declared = choice.claims("price")
 
-    def settle(self) -> Mention | None:
-        """Settle the fields, and return the place where the page shows the price, if it does."""
+    def fill(self) -> Mention | None:
+        """Fill the fields, and return the place where the page shows the price, if it does."""
         best, span = self._visible.best, self._visible.span
         if self._shows_another_variant():
-            self._settle_declared()
+            self._fill_from_markup()
         elif span:
-            self._settle_span(span)
+            self._fill_span(span)
         elif not best or (not self._declared and self._explains_away(best)):
-            self._settle_declared()
+            self._fill_from_markup()
         elif self._declared:
-            self._settle_against_text(best)
+            self._fill_against_text(best)
         elif self._choice.claims("price_low"):
-            self._settle_within_declared_range(best)
+            self._fill_within_declared_range(best)
         else:
-            self._settle_text(best)
+            self._fill_from_text(best)
         mention = self._mention()
-        self._settle_list_price(mention)
-        self._settle_unit(mention)
+        self._fill_list_price(mention)
+        self._fill_unit(mention)
         return mention
 
     def _shows_another_variant(self) -> bool:
@@ -93,7 +93,7 @@ class Pricing:
                 return [replace(claim, value=value, alternative=alternative) for claim in (*agreeing, seen)]
         return []
 
-    def _settle_text(self, best: Mention) -> None:
+    def _fill_from_text(self, best: Mention) -> None:
         rivals = self._visible.rivals(best)
         if not rivals and best.distance <= _FAR:
             self._accept("price", [best.claim])
@@ -107,7 +107,7 @@ class Pricing:
         detail = f"The page shows {_spelled(claims)}, {doubt}."
         self._draft.hold("price", claims, Doubt("ambiguous_price", detail))
 
-    def _settle_against_text(self, best: Mention) -> None:
+    def _fill_against_text(self, best: Mention) -> None:
         shown = self._visible
         rivals = shown.rivals(best)
         contenders = [best, *rivals, *[each for each in shown.prices if not each.passage.before][:1]]
@@ -126,7 +126,7 @@ class Pricing:
         elif best.value in {claim.value for claim in self._declared} and not rivals:
             self._accept("price", [best.claim])  # only the currencies differ, which is that field's doubt
         elif not best.prominence and best.distance > 300:
-            self._settle_declared()
+            self._fill_from_markup()
         elif not rivals and (self._markup_misses_discount(best) or self._tags_leave_out_tax(best)):
             self._accept("price", [best.claim])
         else:
@@ -161,11 +161,11 @@ class Pricing:
             )
         )
 
-    def _settle_declared(self) -> None:
+    def _fill_from_markup(self) -> None:
         declared = self._declared
         values = {claim.value for claim in declared}
         if not declared:
-            self._settle_no_price()
+            self._fill_without_price()
         elif len(values) > 1 and not self._choice.has_several_prices():
             detail = f"The page's markup says {_spelled(declared)}, and no price is visible."
             self._draft.dispute("price", declared, detail, self._trusted)
@@ -189,7 +189,7 @@ class Pricing:
                 return f"shows that amount only in the role of {each.role.value}"
         return "gives its price on request" if self._on_request else None
 
-    def _settle_no_price(self) -> None:
+    def _fill_without_price(self) -> None:
         for field in ("price_low", "price_high"):
             self._accept(field, self._choice.claims(field))
         is_explained = self._on_request or self._draft.value("availability") in UNAVAILABLE
@@ -199,20 +199,20 @@ class Pricing:
             payable = [claim for claim in claims if claim.role not in _SIDE_COSTS]
             self._draft.hold("price", payable, Doubt("ambiguous_price", detail))
 
-    def _settle_within_declared_range(self, best: Mention) -> None:
+    def _fill_within_declared_range(self, best: Mention) -> None:
         low, high = self._choice.claims("price_low"), self._choice.claims("price_high")
         self._declared = [claim for claim in low + high if claim.value == best.value]
         if high and best.value == low[0].value and self._choice.is_pending:
-            self._settle_span(Span(best, None))
+            self._fill_span(Span(best, None))
         elif self._declared:
-            self._settle_against_text(best)
+            self._fill_against_text(best)
         elif best.value < low[0].value or (high and best.value > high[0].value):
             self._declared = low
             self._dispute([each.claim for each in (best, *self._visible.rivals(best))])
         else:
-            self._settle_text(best)
+            self._fill_from_text(best)
 
-    def _settle_span(self, span: Span) -> None:
+    def _fill_span(self, span: Span) -> None:
         start, end = span
         if self._choice.others and len({claim.value for claim in self._declared}) == 1:
             price = self._declared[0].value
@@ -242,7 +242,7 @@ class Pricing:
             self._draft.hold(field, claims, Doubt("ambiguous_price", detail))
             return
         if not claims or claims[0].alternative is None:
-            self._draft.settle(field, claims)
+            self._draft.fill(field, claims)
             return
         claim = claims[0]
         detail = (
@@ -265,7 +265,7 @@ class Pricing:
             (each for each in self._visible.mentions if (each.element, each.claim.quote) in places), None
         )
 
-    def _settle_list_price(self, mention: Mention | None) -> None:
+    def _fill_list_price(self, mention: Mention | None) -> None:
         if (price := self._draft.value("price")) is None:
             return
         seen = [each.claim for each in self._visible.list_prices(mention)] if mention else []
@@ -277,13 +277,13 @@ class Pricing:
         if declared and not self._choice.is_shown:
             seen = [claim for claim in seen if claim.value == declared[0].value]
         if seen or len({claim.value for claim in declared}) == 1:
-            self._draft.settle("list_price", seen + declared)
+            self._draft.fill("list_price", seen + declared)
 
-    def _settle_unit(self, mention: Mention | None) -> None:
+    def _fill_unit(self, mention: Mention | None) -> None:
         if mention and mention.unit:
-            self._draft.settle("unit", [mention.unit])
+            self._draft.fill("unit", [mention.unit])
         elif price := self._draft.value("price"):
-            self._draft.settle("unit", self._choice.claims("unit", at_price=price))
+            self._draft.fill("unit", self._choice.claims("unit", at_price=price))
 
 
 def _stands_ahead(other: Mention, price: Mention) -> bool:

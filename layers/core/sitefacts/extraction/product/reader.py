@@ -3,10 +3,10 @@
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
 from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Classifier
-from sitefacts.extraction.product.currency import expected_currency, settle_currency
+from sitefacts.extraction.product.currency import expected_currency, fill_currency
 from sitefacts.extraction.product.embedded_json import read_application_state, read_platform_state
 from sitefacts.extraction.product.heading import find_heading, find_price_box, title_of
-from sitefacts.extraction.product.identifiers import meets_pin, settle_name, settle_numbers
+from sitefacts.extraction.product.identifiers import fill_name, fill_numbers, meets_pin
 from sitefacts.extraction.product.main_product import main_products
 from sitefacts.extraction.product.markup import Markup
 from sitefacts.extraction.product.mentions import Mention
@@ -15,7 +15,7 @@ from sitefacts.extraction.product.price_words import ON_REQUEST
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
 from sitefacts.extraction.product.schema import FIELDS
-from sitefacts.extraction.product.stock import UNAVAILABLE, settle_availability
+from sitefacts.extraction.product.stock import UNAVAILABLE, fill_availability
 from sitefacts.extraction.product.variants import choose
 from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.extraction.results import Reading
@@ -75,9 +75,9 @@ class _ProductReader:
         self._on_request = any(ON_REQUEST.find(line.words) and line.distance < 300 for line in region.lines)
         self._draft = draft = Draft()
         is_named = heading or any(each.name for each in products)
-        settle_name(draft, products, heading if is_named else title_of(page))
-        settle_numbers(draft, region, products, self._choice)
-        settle_availability(draft, region, self._choice, rules.trust.get("availability"))
+        fill_name(draft, products, heading if is_named else title_of(page))
+        fill_numbers(draft, region, products, self._choice)
+        fill_availability(draft, region, self._choice, rules.trust.get("availability"))
 
     def weight(self) -> float:
         """How much speaks for a product's page."""
@@ -93,10 +93,10 @@ class _ProductReader:
         if choice.missing and not meets_pin(draft, self._products, choice, *self._pins):
             return _without_variant(draft, choice.missing)
         trusted = self._rules.trust.get("price")
-        mention = Pricing(draft, self._visible, choice, trusted, on_request=self._on_request).settle()
+        mention = Pricing(draft, self._visible, choice, trusted, on_request=self._on_request).fill()
         if self._lacks_price():
             mention = self._hold_far_price()
-        settle_currency(draft, self._page, choice, mention, self._rules)
+        fill_currency(draft, self._page, choice, mention, self._rules)
         return draft
 
     def _declarations(self) -> list[Declared]:

@@ -29,20 +29,20 @@ _BADGE = "[class*=badge i], [class*=sold-out i], [class*=soldout i], [class*=sol
 _STOCK_NOTE = "[class*=stock i], [class*=availab i], [id*=availab i], button"
 
 
-def settle_availability(draft: Draft, region: Region, choice: ChosenOffers, trusted: str | None) -> None:
+def fill_availability(draft: Draft, region: Region, choice: ChosenOffers, trusted: str | None) -> None:
     declared = _declared(choice)
     buyable = any(map(_works, region.buy_controls))
     said = _said(region, declared, buyable=buyable) if choice.is_shown else []
     if not declared:
-        draft.settle("availability", [c for c in said if c.value not in UNAVAILABLE or not buyable])
+        draft.fill("availability", [c for c in said if c.value not in UNAVAILABLE or not buyable])
     elif not said and buyable and declared[0].value == "out_of_stock" and _is_unconfirmed(choice, trusted):
         return
     elif not said or declared[0].value in {claim.value for claim in said}:
-        draft.settle("availability", declared + said)
+        draft.fill("availability", declared + said)
     elif said[0].value in UNAVAILABLE and declared[0].value in (*UNAVAILABLE, "backorder", "preorder"):
-        draft.settle("availability", declared)  # it says more, and is not contradicted
+        draft.fill("availability", declared)  # it says more, and is not contradicted
     elif declared[0].value == "in_stock" and not trusted and not (said[0].value in UNAVAILABLE and buyable):
-        draft.settle("availability", said)  # no button that works speaks against the words
+        draft.fill("availability", said)  # no button that works speaks against the words
     else:
         detail = f'The page says "{said[0].quote}", but its markup says {declared[0].value}.'
         draft.dispute("availability", said + declared, detail, trusted)

@@ -167,10 +167,10 @@ class VisiblePrices:
 def _before_button(prices: list[Mention], button_distance: int | None) -> list[Mention]:
     """Once a price has had its buy button, other amounts are for something else, such as a set."""
     ahead = [each for each in prices if not each.passage.before and each.distance < (button_distance or 0)]
-    settled = {each.value for each in ahead if each.amount.sign and not each.words}
-    if not settled:
+    bought = {each.value for each in ahead if each.amount.sign and not each.words}
+    if not bought:
         return prices
-    return [p for p in prices if p in ahead or p.value in settled or p.stressed or p.role != Role.CURRENT]
+    return [p for p in prices if p in ahead or p.value in bought or p.stressed or p.role != Role.CURRENT]
 
 
 def _is_side_note(price: Mention, other: Mention) -> bool:
