@@ -2,7 +2,6 @@
 
 import hmac
 import re
-from datetime import datetime
 from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -43,26 +42,18 @@ class Change(Wire):
     monitor_id: str
     url: str
     target_type: str = "page"  # or sitemap, extract
-    detected_at: datetime | None = None
-    # The service lists 500 of each at most. The counts are exact.
+    # The service lists 500 of each at most.
     added_urls: list[str] | None = None
     removed_urls: list[str] | None = None
     matched_urls: list[str] | None = None
-    added_url_count: int | None = None
-    removed_url_count: int | None = None
-    matched_url_count: int | None = None
 
 
 class MonitorRun(Wire):
-    id: str | None = None
     monitor_id: str
-    status: str | None = None
-    run_type: str | None = None  # baseline or scheduled
 
 
 class EndedBatch(Wire):
     id: str
-    status: str | None = None
 
 
 class EventData(Wire):

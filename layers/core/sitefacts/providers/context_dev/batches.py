@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.providers.api import present, segment
-from sitefacts.providers.context_dev.client import ContextDev, Reply, next_cursor
+from sitefacts.providers.context_dev.client import ContextDev, Listing, Reply
 from sitefacts.providers.context_dev.scrape import Options, Scraped, failed_page, failure_price
 from sitefacts.providers.wire import Wire
 
@@ -19,37 +19,17 @@ MAX_ID_LENGTH = 200  # of an item and of the idempotency key
 _ENDED = {"completed", "cancelled", "failed"}
 
 
-class InvalidUrl(Wire):
-    url: str = ""
-    reason: str = ""
-
-
 class Cost(Wire):
-    reserved: float = 0
     net: float | None = None  # what was really spent
-
-
-class Progress(Wire):
-    succeeded: int = 0
-    failed: int = 0
-    pending: int = 0
-
-
-class Failure(Wire):
-    code: str = ""  # after "enqueue_failed", submit again under a new key
-    message: str = ""
 
 
 class Timing(Wire):
     started_at: datetime | None = None
-    completed_at: datetime | None = None
 
 
 class Batch(Reply):
     status: str
     cost: Cost = Field(default_factory=Cost, alias="credits")
-    progress: Progress | None = None
-    failure: Failure | None = None
     timing: Timing | None = None  # results carry no time of their own
 
     @property
@@ -60,7 +40,6 @@ class Batch(Reply):
 class Submitted(Batch):
     id: str = Field(min_length=1)
     status: str = "queued"
-    invalid_urls: tuple[InvalidUrl, ...] = ()  # the first 100
     webhook_secret: SecretStr | None = None  # it is never shown again
 
 
@@ -82,12 +61,6 @@ class _Record(Wire):
     error_code: str | None = None
     message: str | None = None
     result: dict[str, Any] | None = None  # validated later, so that a bad one costs only its own item
-
-
-class _Records(Reply):
-    data: list[_Record]
-    has_more: bool = False
-    next_cursor: str | None = None
 
 
 def submit(
@@ -131,14 +104,14 @@ def results(
     `price` is the list price of a page, for results that report no cost.
     """
     path = f"/batch/{segment(batch_id)}/results"
-    page = client.call(_Records, "GET", path, params={"limit": limit, "cursor": cursor})
+    page = client.call(Listing[_Record], "GET", path, params={"limit": limit, "cursor": cursor})
     return Results(
         [
             Result(record.item_id, _outcome(client, batch_id, record, price))
             for record in page.data
             if record.item_id
         ],
-        next_cursor(client, page.has_more, page.next_cursor, cursor),
+        page.cursor_after(cursor, client),
     )
 
 

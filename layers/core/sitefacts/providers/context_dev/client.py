@@ -1,6 +1,6 @@
 """Calls to Context.dev, and what its error codes mean to us."""
 
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import Field
 
@@ -70,6 +70,7 @@ class _Error(Reply):
 
 
 R = TypeVar("R", bound=Reply)
+T = TypeVar("T")
 
 
 class ContextDev(Api):
@@ -123,11 +124,18 @@ def timeout_options(our_seconds: float, behavior: str = "fail") -> dict[str, Any
     return {"milliseconds": milliseconds, "behavior": behavior if milliseconds >= 5000 else "fail"}
 
 
-def next_cursor(client: ContextDev, has_more: bool, cursor: str | None, previous: str | None) -> str | None:
-    """Where a list goes on, or None at its end. How full a page is says nothing."""
-    if has_more and cursor in (None, "", previous):
-        raise client.bad_reply("a list has more entries, but no way to reach them")
-    return cursor if has_more else None
+class Listing(Reply, Generic[T]):
+    """One page of a list."""
+
+    data: list[T]
+    has_more: bool = False
+    next_cursor: str | None = None
+
+    def cursor_after(self, previous: str | None, client: ContextDev) -> str | None:
+        """Where the list goes on, or None at its end. How full a page is says nothing."""
+        if self.has_more and self.next_cursor in (None, "", previous):
+            raise client.bad_reply("a list has more entries, but no way to reach them")
+        return self.next_cursor if self.has_more else None
 
 
 def _with_usage(reply: R, answer: Answer) -> R:

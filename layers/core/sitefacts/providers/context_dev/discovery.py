@@ -19,7 +19,6 @@ Stop = Literal["time_limit", "page_limit"]
 
 class Link(Wire):
     url: str
-    title: str | None = None
 
 
 class SiteMap(Reply):
@@ -33,9 +32,6 @@ class PageFacts(Wire):
     url: str | None = None
     source_url: str | None = Field(None, alias="sourceUrl")
     final_url: str | None = Field(None, alias="finalUrl")
-    title: str | None = None
-    language: str | None = None
-    depth: int | None = Field(None, alias="crawlDepth")
     status: int | None = Field(None, alias="statusCode")
     success: bool = True
 

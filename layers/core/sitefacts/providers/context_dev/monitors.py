@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.providers.api import segment
-from sitefacts.providers.context_dev.client import ContextDev, R, Reply, next_cursor
+from sitefacts.providers.context_dev.client import ContextDev, Listing, R, Reply, T
 from sitefacts.providers.signatures import Change
 from sitefacts.providers.wire import Wire
 
@@ -18,8 +18,6 @@ MIN_MINUTES, MAX_MINUTES = 10, 365 * 24 * 60
 
 _MAX_NAME_LENGTH = 200
 _MINUTES_IN = {"days": 24 * 60, "hours": 60, "minutes": 1}
-
-T = TypeVar("T")
 
 
 class Target(Wire):
@@ -55,23 +53,15 @@ class Monitor(Reply):
     webhook: Webhook | None = None
     tags: list[str] | None = None
     last_error: LastError | None = None
-    last_run_at: datetime | None = None
 
 
 class Limits(Reply):
     used: int = Field(alias="monitors_used")  # paused monitors too
     limit: int = Field(alias="monitors_limit")
-    plan: str | None = None
 
 
 class _Deleted(Reply):
     deleted: bool = True
-
-
-class _Page(Reply, Generic[T]):
-    data: list[T]
-    has_more: bool = False
-    next_cursor: str | None = None
 
 
 def create(
@@ -114,7 +104,7 @@ def _webhook(url: str) -> dict[str, Any]:
 
 
 def listed(client: ContextDev, *, tag: str | None = None) -> Iterator[Monitor]:
-    return _entries(client, _Page[Monitor], "/monitors", {"tag": tag})
+    return _entries(client, Listing[Monitor], "/monitors", {"tag": tag})
 
 
 def get(client: ContextDev, monitor_id: str) -> Monitor | None:
@@ -132,7 +122,7 @@ def delete(client: ContextDev, monitor_id: str) -> bool:
 def changes(client: ContextDev, *, since: datetime | None = None, tag: str | None = None) -> Iterator[Change]:
     """The changes that all the account's monitors saw from `since` on, inclusive."""
     params = {"since": since and since.astimezone(UTC).isoformat(), "tag": tag}
-    return _entries(client, _Page[Change], "/monitors/changes", params)
+    return _entries(client, Listing[Change], "/monitors/changes", params)
 
 
 def limits(client: ContextDev) -> Limits:
@@ -148,10 +138,10 @@ def _unless_unknown(client: ContextDev, model: type[R], method: str, monitor_id:
         return None
 
 
-def _entries(client: ContextDev, model: type[_Page[T]], path: str, params: dict[str, Any]) -> Iterator[T]:
+def _entries(client: ContextDev, model: type[Listing[T]], path: str, params: dict[str, Any]) -> Iterator[T]:
     cursor = None
     while True:
         page = client.call(model, "GET", path, params={**params, "limit": 100, "cursor": cursor})
         yield from page.data
-        if not (cursor := next_cursor(client, page.has_more, page.next_cursor, cursor)):
+        if not (cursor := page.cursor_after(cursor, client)):
             return

@@ -36,7 +36,6 @@ def parse(
     *,
     pages: tuple[int, int] | None = None,
     ocr: bool = False,
-    extension: str = "pdf",
     timeout_seconds: float = 110,
 ) -> Parsed:
     """One credit, and one more for each page that needs OCR. `pages` is inclusive and counts from 1.
@@ -47,7 +46,7 @@ def parse(
         raise too_large(MAX_DOCUMENT_BYTES)
     first, last = pages or (None, None)
     params = {
-        "extension": extension,
+        "extension": "pdf",
         "ocr": ocr,
         "pdf[start]": first,
         "pdf[end]": last,
