@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sitefacts.extraction.product.reader import read_product
 from sitefacts.extraction.screening import screen
-from sitefacts.html.page import Page, locate
+from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
 from tests.extraction.product.shop import URL, html
 
@@ -56,7 +56,8 @@ def test_structured_data_is_plain_and_located():
         ("opengraph", {"og:title": "Lamp"}),
         ("state", {"shop": {"open": True}}),
     ]
-    assert all(page.document.select(locate(block.element)) == [block.element] for block in page.structured)
+    elements = [block.element for block in page.structured]
+    assert all(page.document.select(element.css_path()) == [element] for element in elements)
 
 
 @pytest.mark.parametrize(

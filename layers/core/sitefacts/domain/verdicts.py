@@ -7,11 +7,11 @@ from pydantic import BaseModel, ConfigDict
 EvidenceCheck = Literal["corroborated", "single_source", "reviewed"]
 
 
-class _Frozen(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Evidence(_Frozen):
+class Evidence(Frozen):
     """Where on the stored page a value is stated, and in which words."""
 
     method: str
@@ -19,7 +19,7 @@ class Evidence(_Frozen):
     quote: str
 
 
-class Candidate(_Frozen):
+class Candidate(Frozen):
     """One value that the page offers for a field, for a reviewer to choose from."""
 
     value: Any
@@ -34,7 +34,7 @@ class Doubt(NamedTuple):
     detail: str  # the reason, in a sentence about this page
 
 
-class Extraction(_Frozen):
+class Extraction(Frozen):
     outcome: Literal["accepted", "review", "rejected"]
     reason: str | None = None
     detail: str | None = None  # the reason, in a sentence about this page

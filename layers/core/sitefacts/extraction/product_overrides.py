@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, EvidenceCheck, Extraction
+from sitefacts.domain.verdicts import Doubt, Evidence, EvidenceCheck, Extraction
 from sitefacts.extraction.fields.findings import brief, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader, fold, same
 from sitefacts.extraction.fields.schemas import fields_for, shape_of
@@ -11,7 +11,6 @@ from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.reader import find_product, read_product, reject
 from sitefacts.extraction.results import Finding, Reading
-from sitefacts.html.page import locate
 from sitefacts.values.money import find_amounts
 from sitefacts.values.numbers import read_machine_amount
 
@@ -94,18 +93,16 @@ def _weigh(offered: Finding, own: Finding, shape: Shape) -> Finding:
     if own.value is None and shape.kind != "decimal":
         return offered
     detail = f"{brief(offered.value)} is on the page, but not as this product's {shape.name}."
-    rivals = own.rivals or ([Candidate(value=own.value, evidence=own.evidence)] if own.evidence else [])
-    rivals = [*rivals, Candidate(value=offered.value, evidence=offered.evidence)]
-    return Finding(
-        rivals[0].value, rivals[0].evidence, [*offered.doubts, Doubt("evidence_mismatch", detail)], rivals
-    )
+    doubts = [*offered.doubts, Doubt("evidence_mismatch", detail)]
+    rivals = [*own.candidates(), offered.as_candidate()]
+    return Finding(rivals[0].value, rivals[0].evidence, doubts, rivals)
 
 
 def _heading(reader: Reader) -> Finding:
     if len(reader.page.headings) != 1:
         return Finding()
     [(element, text)] = reader.page.headings.items()
-    return Finding(text, [Evidence(method="text", locator=locate(element), quote=text)])
+    return Finding(text, [Evidence(method="text", locator=element.css_path(), quote=text)])
 
 
 def _follow_price(
@@ -160,9 +157,7 @@ def _hold_to_pin(
         if varies and pinned.value is not None and not same(finding.value, pinned.value, shape):
             detail = f"The rule for {name} does not give the pinned variant's {brief(pinned.value)}."
             finding.doubts.append(Doubt("selector_ambiguous", detail))
-            finding.rivals = [
-                Candidate(value=f.value, evidence=f.evidence) for f in (pinned, finding) if f.evidence
-            ]
+            finding.rivals = [each.as_candidate() for each in (pinned, finding) if each.evidence]
 
 
 def _evidence_check(price: Finding, base: Reading | None, shape: Shape) -> EvidenceCheck:

@@ -27,11 +27,12 @@ class Finding:
             whole.unmatched += part.unmatched
         return whole
 
+    def as_candidate(self) -> Candidate:
+        return Candidate(value=self.value, evidence=self.evidence)
+
     def candidates(self) -> list[Candidate]:
         """What a reviewer can choose from."""
-        if self.rivals or self.value is None:
-            return self.rivals
-        return [Candidate(value=self.value, evidence=self.evidence)]
+        return self.rivals or ([] if self.value is None else [self.as_candidate()])
 
 
 @dataclass

@@ -10,7 +10,7 @@ from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.screening_words import FILLERS, NOTICES
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText
-from sitefacts.values.lexicon import words_of
+from sitefacts.values.lexicon import words_of, words_outside
 from sitefacts.values.money import find_amounts
 
 # In characters, without menus. A page that is not short is judged by its title and heading alone.
@@ -220,7 +220,7 @@ def _notice(caption: str) -> _Notice | None:
     """What a title or a heading announces, if it says little else."""
     words = words_of(caption[:200])
     phrases = NOTICES.find(words)
-    rest = [word for at, word in enumerate(words) if not any(p.start <= at < p.end for p in phrases)]
+    rest = words_outside(words, phrases)
     others = _other_words(rest)
     if not phrases:
         return _Notice("soft_404", caption, is_sure=True) if "404" in words and not others else None
@@ -239,4 +239,4 @@ def _is_apology(fillers: int, others: int) -> bool:
 
 
 def _other_words(words: list[str]) -> int:
-    return len(words) - sum(phrase.end - phrase.start for phrase in FILLERS.find(words))
+    return len(words_outside(words, FILLERS.find(words)))

@@ -52,7 +52,8 @@ class Datum(Struct, frozen=True):
         }
 
     def cite(self, quote: str) -> Evidence:
-        return Evidence(method=self.block.method, locator=f"{self.block.locator} @ {self.path}", quote=quote)
+        locator = f"{self.block.element.css_path()} @ {self.path}"
+        return Evidence(method=self.block.method, locator=locator, quote=quote)
 
     def at(self, key: str) -> "Datum":
         """What an object has under a key, whole. Its value is None where there is nothing."""

@@ -33,11 +33,6 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}(?![A-Za-z])")
 
 
-def locate(element: Element) -> str:
-    """A CSS selector that finds this element, and no other, on its page."""
-    return element.css_path()
-
-
 class Page:
     def __init__(self, body: bytes, url: str, content_type: str | None = None) -> None:
         try:

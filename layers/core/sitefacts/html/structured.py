@@ -31,10 +31,6 @@ class Block(NamedTuple):
     element: Element
     data: Any
 
-    @property
-    def locator(self) -> str:
-        return self.element.css_path()
-
 
 def decode_json(text: str, start: int = 0) -> Any:
     """The JSON value that starts at an offset, whatever follows it; None if it is broken."""

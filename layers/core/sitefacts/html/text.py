@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from turbohtml import Element, Node, Text
+from turbohtml import Axis, Element, Node, Text
 
 from sitefacts.html.visibility import UNSEEN_TAGS
 from sitefacts.values.numbers import RAISED_CENTS
@@ -202,7 +202,8 @@ def _are_cents(mark: Element, before: str, digits: str) -> bool:
         return False
     after = " ".join(node.data for node in islice(mark.following, _NEARBY_NODES) if type(node) is Text)
     stands_alone = before != "10" and not any(map(str.isalpha, before)) and not _words_follow(mark)
-    is_priced = any(_PRICE_CLASS.search(node.attr("class") or "") for node in _nearest(mark))
+    nearest = (mark, *mark.find_all(axis=Axis.ANCESTORS, limit=2))
+    is_priced = any(_PRICE_CLASS.search(node.attr("class") or "") for node in nearest)
     return stands_alone or is_priced or completes_sum(before, digits, tidy(f"|{after}")[1:CONTEXT_CHARS])
 
 
@@ -212,10 +213,6 @@ def _spell(mark: Element, before: str, digits: str) -> str:
 
 def _words_follow(mark: Element) -> bool:
     return any(node.text.strip() for node in islice(mark.next_siblings, _NEARBY_NODES))
-
-
-def _nearest(mark: Element) -> list[Element]:
-    return [node for node in (mark, *islice(mark.ancestors, 2)) if isinstance(node, Element)]
 
 
 def _holds_cents(node: Text) -> bool:

@@ -8,9 +8,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from sitefacts.documents.markdown import plain_text
+from sitefacts.domain.verdicts import Frozen
 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–−", "''\"\"----")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -21,11 +20,7 @@ _TOKEN = re.compile(
 )
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Cited(_Frozen):
+class Cited(Frozen):
     """Where a passage is from."""
 
     chunk_id: str
@@ -51,14 +46,14 @@ class CitedClaim(Cited):
     check: Literal["quote found"] = "quote found"
 
 
-class DroppedClaim(_Frozen):
+class DroppedClaim(Frozen):
     text: str
     chunk_id: str
     quote: str
     reason: Literal["malformed_claim", "chunk_not_retrieved", "quote_not_found"]
 
 
-class CheckedClaims(_Frozen):
+class CheckedClaims(Frozen):
     claims: list[CitedClaim]
     dropped: list[DroppedClaim]
 

@@ -58,6 +58,10 @@ class Phrase(Struct, frozen=True):
     end: int
 
 
+def words_outside(words: list[str], phrases: list[Phrase]) -> list[str]:
+    return [word for at, word in enumerate(words) if not any(p.start <= at < p.end for p in phrases)]
+
+
 class Lexicon:
     """Labelled phrases. A list separates its phrases by commas; a 0 stands for any number."""
 

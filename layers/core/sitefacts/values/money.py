@@ -60,6 +60,10 @@ class Amount(Struct, frozen=True):
         return SIGNS[self.sign] if self.sign else ()
 
     @property
+    def has_cents(self) -> bool:
+        return self.value.as_tuple().exponent == -2
+
+    @property
     def other_value(self) -> Decimal | None:
         """The likeliest other size that it can have."""
         return abs(self.alternative) if self.alternative else next((r for r in self.rivals if r > 0), None)
@@ -190,12 +194,11 @@ def _negative(text: str, amount: Amount, minus: int) -> Amount:
 def _may_be_negative(text: str, amount: Amount) -> bool:
     """Accounts write a loss as ($1,200.00), $(1,200) or 1,200.00-. Other pages mean no loss by these."""
     before, after = text[max(amount.start - 2, 0) : amount.start], text[amount.end : amount.end + 2]
-    has_cents = amount.value.as_tuple().exponent == -2
     if before.endswith("(") and after.startswith(")"):
-        return amount.value > 0 and (amount.is_money or has_cents or before[0] in _SYMBOLS)
+        return amount.value > 0 and (amount.is_money or amount.has_cents or before[0] in _SYMBOLS)
     if before.endswith("(") and after == "%)":
         return amount.value > 0 and text.strip() == f"({amount.text}%)" and not amount.text.isdecimal()
-    return amount.value > 0 and has_cents and after in ("-", "-\n")
+    return amount.value > 0 and amount.has_cents and after in ("-", "-\n")
 
 
 def _is_percentage(text: str, amount: Amount) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from sitefacts.values.currencies import currency_code
-from sitefacts.values.lexicon import Lexicon, words_of
+from sitefacts.values.lexicon import Lexicon, words_of, words_outside
 
 YES = {
     "true",
@@ -135,10 +135,4 @@ def _is_form_of(word: str, other: str) -> bool:
 
 def _telling(words: list[str]) -> list[str]:
     """Those that neither deny nor are plain."""
-    known = {
-        at
-        for phrase in WORDS.find(words)
-        if phrase.label != "hedge"
-        for at in range(phrase.start, phrase.end)
-    }
-    return [word for at, word in enumerate(words) if at not in known]
+    return words_outside(words, [phrase for phrase in WORDS.find(words) if phrase.label != "hedge"])

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import islice, takewhile
 
-from turbohtml import Element, Text
+from turbohtml import Axis, Element, Text
 
 from sitefacts.extraction.product.shop_words import BUY, ELSEWHERE
 from sitefacts.html.page import Page
@@ -75,7 +75,7 @@ def _follows_price(link: Element, box: Element) -> bool:
 
 
 def _follows_subheading(element: Element) -> bool:
-    last = next((node for node in element.previous_siblings if isinstance(node, Element)), None)
+    last = element.find(axis=Axis.PREVIOUS_SIBLINGS)
     return last is not None and last.tag in ("h2", "h3")
 
 

@@ -11,7 +11,6 @@ from turbohtml import Element
 
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence
 from sitefacts.extraction.results import Finding
-from sitefacts.html.page import locate
 from sitefacts.values.money import format_amount
 
 TEXT = "text"
@@ -120,7 +119,7 @@ class Draft:
             self._held[name] = doubt, rivals
 
     def findings(self) -> dict[str, Finding]:
-        locate_once = cache(locate)
+        locate_once = cache(Element.css_path)
         findings = {
             name: Finding(claims[0].json_value, _evidence(claims, locate_once))
             for name, claims in self.fields.items()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from turbohtml import Element
+from turbohtml import Axis
 
 from sitefacts.extraction.product.claims import Declared, Draft
 from sitefacts.extraction.product.mentions import MAX_LABEL_WORDS, Mention, Role
@@ -20,7 +20,7 @@ from sitefacts.extraction.product.region import NEAR_HEADING, Region
 from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.stock import UNAVAILABLE
 from sitefacts.extraction.product.visible_prices import VisiblePrices
-from sitefacts.values.lexicon import squash, words_of
+from sitefacts.values.lexicon import squash, words_of, words_outside
 
 SURE = 5  # a product
 POSSIBLE = 1  # worth a person's look, if it has a price
@@ -162,8 +162,7 @@ class Classifier:
         """Whether the price shares its line with a link to another page, and nothing here sells it."""
         if not self._price or self.can_be_bought() or self.declares_offer():
             return False
-        links = (each for each in self._price.element.previous_siblings if isinstance(each, Element))
-        link = next(links, None)
+        link = self._price.element.find(axis=Axis.PREVIOUS_SIBLINGS)
         return link is not None and link.tag == "a" and self.region.page.leads_away(link.attr("href") or "#")
 
     def is_full_of_prices(self) -> bool:
@@ -183,7 +182,7 @@ class Classifier:
         """Whether the heading names a basket, an order or a wish list, and nothing else."""
         words = words_of(self.draft.value("name") or "")
         phrases = ACCOUNT_PAGES.find(words)
-        is_whole = sum(phrase.end - phrase.start for phrase in phrases) == len(words)
+        is_whole = not words_outside(words, phrases)
         return is_whole and not self.declares_offer() and any(each.label == "account" for each in phrases)
 
     def is_filed_as_editorial(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice, starmap
 from typing import NamedTuple
 
-from turbohtml import Element, Text
+from turbohtml import Axis, Element, Text
 
 from sitefacts.extraction.product.cards import is_card, is_elsewhere
 from sitefacts.extraction.product.claims import Declared
@@ -50,7 +50,7 @@ def find_price_box(page: Page) -> Element | None:
     for element in page.content.select(_PRICED)[: 3 * MAX_CANDIDATES]:
         is_price = _holds_price(text_prefix(element, 60))
         if is_price and not element.closest("header") and page.visibility.shows(element):
-            above = [element, *(node for node in element.ancestors if isinstance(node, Element))][:-2]
+            above = [element, *element.find_all(axis=Axis.ANCESTORS)][:-2]
             if not any(map(is_elsewhere, above)) and not any(is_card(node, page) for node in above[:8]):
                 return element
     return None
@@ -120,7 +120,7 @@ class _Search:
         element = heading.element
         if element.closest("a, option, button") or self._links_away(element) or self.fit(heading) < 0.35:
             return False
-        above = (node for node in islice(element.ancestors, 5) if isinstance(node, Element))
+        above = element.find_all(axis=Axis.ANCESTORS, limit=5)
         is_shown = self._page.visibility.shows(element) and not any(map(is_elsewhere, (element, *above)))
         return is_shown or element.tag == "h1"
 

@@ -125,7 +125,7 @@ def find_mentions(passage: Passage, locale: str | None, currency: str | None) ->
 def _shares_sign(text: str, last: Amount | None, amount: Amount) -> bool:
     """Whether a number with cents ends a line straight after a price, as in "4.50 CHF 2.25"."""
     is_next = last is not None and last.sign is not None and text[last.end : amount.start].strip(JOINT) == " "
-    return is_next and _has_cents(amount) and text[amount.end : amount.end + 1] in ("", "\n")
+    return is_next and amount.has_cents and _ends_line(text, amount)
 
 
 def class_labels(element: Element) -> tuple[str, ...]:
@@ -154,7 +154,7 @@ def _opens_range(text: str, amount: Amount, following: Amount | None) -> bool:
 
 def _is_labelled_number(text: str, amount: Amount) -> bool:
     """Whether a number with cents ends a line straight after a word for a price, as in "RRP 79.95"."""
-    if not _has_cents(amount) or text[amount.end : amount.end + 1] not in ("", "\n"):
+    if not amount.has_cents or not _ends_line(text, amount):
         return False
     words = words_of(text[max(amount.start - 40, 0) : amount.start].rpartition("\n")[2])
     return any(
@@ -164,16 +164,12 @@ def _is_labelled_number(text: str, amount: Amount) -> bool:
 
 def _stands_for_price(passage: Passage, amount: Amount) -> bool:
     """Whether a number with cents, too large for a rating, is all of the line under the heading."""
-    is_next = (
-        amount.start == 0
-        and passage.distance(0) == 0
-        and passage.visible.marked[amount.end :][:1] in ("", "\n")
-    )
-    return is_next and _has_cents(amount) and amount.value > BEST_RATING
+    is_next = amount.start == 0 and passage.distance(0) == 0 and _ends_line(passage.visible.marked, amount)
+    return is_next and amount.has_cents and amount.value > BEST_RATING
 
 
-def _has_cents(amount: Amount) -> bool:
-    return amount.value.as_tuple().exponent == -2
+def _ends_line(text: str, amount: Amount) -> bool:
+    return text[amount.end : amount.end + 1] in ("", "\n")
 
 
 def _is_styled_number(passage: Passage, amount: Amount) -> bool:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from turbohtml import Element
+from turbohtml import Axis, Element
 
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Offer
@@ -74,5 +74,5 @@ class Options:
 
 
 def _label_of(radio: Element) -> Element | None:
-    beside = next((node for node in radio.next_siblings if isinstance(node, Element)), None)
+    beside = radio.find(axis=Axis.NEXT_SIBLINGS)
     return radio.closest("label") or (beside if beside and beside.tag == "label" else None)

@@ -4,7 +4,7 @@ import re
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from turbohtml import Element
+from turbohtml import Axis, Element
 
 from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.mentions import Mention, Role, class_labels
@@ -12,8 +12,10 @@ from sitefacts.extraction.product.price_words import AFTER, BEFORE, CONNECTIVES,
 from sitefacts.extraction.product.region import MAX_LABEL_CHARS, Region
 from sitefacts.html.text import JOINT, as_quote, text_prefix
 from sitefacts.values.currencies import SIGNS
-from sitefacts.values.lexicon import Phrase, count_words, words_of
+from sitefacts.values.lexicon import Phrase, count_words, words_of, words_outside
 from sitefacts.values.money import RANGE_LINK
+
+MAX_COLUMNS = 60
 
 # How many words may stand between a phrase and its amount.
 _REACH = {
@@ -176,7 +178,7 @@ def _is_labelled_above(mention: Mention, context: _Context) -> bool:
         return True
     words = words_of(context.above)
     phrases = BEFORE.find(words)
-    says_little_else = sum(phrase.end - phrase.start for phrase in phrases) >= len(words) - 1
+    says_little_else = len(words_outside(words, phrases)) <= 1
     return says_little_else and not any(phrase.label in _TRAILING_NOTES for phrase in phrases)
 
 
@@ -288,9 +290,7 @@ def _headers(cell: Element) -> list[Element]:
     row, table = cell.closest("tr"), cell.closest("table")
     if not row or not table or not (top := table.select_one("tr")):
         return []
-    cells, top_cells = (
-        [each for each in islice(line, 60) if isinstance(each, Element)] for line in (row, top)
-    )
+    cells, top_cells = (line.find_all(axis=Axis.CHILDREN, limit=MAX_COLUMNS) for line in (row, top))
     column = cells.index(cell) if cell in cells else len(top_cells)
     return [each for each in cells[:1] + top_cells[column : column + 1] if each != cell]
 

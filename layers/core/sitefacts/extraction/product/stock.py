@@ -10,7 +10,7 @@ from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE
 from sitefacts.html.text import text_prefix
-from sitefacts.values.lexicon import count_words, words_of
+from sitefacts.values.lexicon import count_words, words_of, words_outside
 
 UNAVAILABLE = ("out_of_stock", "discontinued")
 
@@ -104,8 +104,7 @@ def _statement(region: Region, line: Line) -> Claim | None:
     phrases = STOCK.find(words)
     labels = [phrase.label for phrase in phrases]
     states = [label for label in labels if label not in _QUALIFIERS]
-    others = (word for at, word in enumerate(words) if not any(p.start <= at < p.end for p in phrases))
-    other_words = count_words(others)
+    other_words = count_words(words_outside(words, phrases))
     if not states or {"aside", "awaited"} & {*labels} or other_words > 7:
         return None
     element = line.element

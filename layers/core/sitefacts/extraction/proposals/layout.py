@@ -1,17 +1,17 @@
 """Where on its page a line stands, and which other line labels it."""
 
 import re
-from collections.abc import Iterator
 from enum import IntEnum
-from itertools import islice, takewhile
+from itertools import takewhile
 
-from turbohtml import Element
+from turbohtml import Axis, Element
 
 from sitefacts.extraction.product.cards import is_card
 from sitefacts.html.page import Page
 from sitefacts.html.text import text_prefix
 from sitefacts.values.lexicon import Lexicon
 
+MAX_SIBLINGS = 200
 HEADINGS = "h2, h3, h4, h5, h6"
 
 _OTHERS = Lexicon(
@@ -68,9 +68,8 @@ class Layout:
         box = title
         while isinstance(box.parent, Element) and text_prefix(box.parent, 81) == text:
             box = box.parent
-        parts = list(
-            takewhile(lambda part: not "h1" <= part.tag <= title.tag or part.tag == "hr", _after(box))
-        )
+        after = box.find_all(axis=Axis.NEXT_SIBLINGS, limit=MAX_SIBLINGS)
+        parts = list(takewhile(lambda part: not "h1" <= part.tag <= title.tag or part.tag == "hr", after))
         is_linked = any(part.tag == "a" or part.select_one("a[href]") for part in parts)
         return parts if is_linked or title.closest("aside") else []
 
@@ -82,9 +81,5 @@ def column_heading(element: Element) -> str | None:
     top = table.select_one("tr") if table else None
     if not cell or not top or top.select_one("td"):
         return None
-    column = sum(isinstance(node, Element) for node in islice(cell.previous_siblings, 200))
+    column = len(cell.find_all(axis=Axis.PREVIOUS_SIBLINGS, limit=MAX_SIBLINGS))
     return next((text_prefix(heading, 80) for heading in top.select("th")[column : column + 1]), None)
-
-
-def _after(element: Element) -> Iterator[Element]:
-    return (node for node in islice(element.next_siblings, 200) if isinstance(node, Element))

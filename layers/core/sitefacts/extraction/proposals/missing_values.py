@@ -36,8 +36,7 @@ def unexplained_losses(lost: list[str], previous: dict[str, Any], page: Page, re
 def _zones(reader: Reader, visible: VisibleLines, shape: Shape, value: Any) -> Iterator[Zone]:
     """Where the page still has the old value, or a new one under the field's name."""
     for occurrence in find_occurrences(reader, visible, shape, value):
-        is_particular = occurrence.is_labelled or isinstance(
-            value, str
-        )  # any page may have a 3 in its footer
+        # Any page may have a 3 in its footer.
+        is_particular = occurrence.is_labelled or isinstance(value, str)
         yield Zone.MAIN if is_particular and occurrence.zone == Zone.MARGIN else occurrence.zone
     yield from (occurrence.zone for occurrence, _, _ in labelled_values(reader, visible, shape))

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from turbohtml import Element
+from turbohtml import Axis, Element
 
 from sitefacts.domain.verdicts import Evidence
 from sitefacts.extraction.fields.labels import is_answer, is_denial, is_hedged
@@ -15,7 +15,7 @@ from sitefacts.extraction.fields.reader import clauses_of, find_phrase, fold
 from sitefacts.extraction.proposals.layout import Layout, column_heading
 from sitefacts.extraction.proposals.prompt_injection import addresses_model
 from sitefacts.html.legibility import Legibility
-from sitefacts.html.page import Page, locate
+from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, tidy
 
 MAX_OCCURRENCES = 20
@@ -31,7 +31,7 @@ class Line(NamedTuple):
     element: Element
 
     def cite(self, method: str) -> Evidence:
-        return Evidence(method=method, locator=locate(self.element), quote=self.text)
+        return Evidence(method=method, locator=self.element.css_path(), quote=self.text)
 
 
 class Clause(NamedTuple):
@@ -66,7 +66,7 @@ class VisibleLines:
         links: dict[str, Line] = {}
         for element in self._page.content.select("a[href], img[src]"):
             url = self._page.resolve(element.attr("href") or element.attr("src") or "") or ""
-            above = (node for node in (element, *element.ancestors) if isinstance(node, Element))
+            above = (element, *element.find_all(axis=Axis.ANCESTORS))
             is_shown = url.startswith("http") and self._page.visibility.shows(element)
             if is_shown and not any(map(self._is_hidden, above)):
                 links.setdefault(url, Line(url, element))

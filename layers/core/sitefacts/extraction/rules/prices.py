@@ -75,6 +75,6 @@ def _is_bare_price(text: str, number: Amount) -> bool:
     if "%" in before[-1:] + after[:1] or re.match(r"0\d", number.text) or ON_REQUEST.labels(text):
         return False
     label = next((phrase.label for phrase in BEFORE.find(before) if phrase.end == len(before)), None)
-    if number.value.as_tuple().exponent == -2:
+    if number.has_cents:
         return bool(label or not before) and bool(not after or AFTER.opening(after) or BEFORE.opening(after))
     return label == "price" or not any(map(str.isalpha, text))

@@ -13,7 +13,7 @@ from sitefacts.extraction.results import Finding
 from sitefacts.extraction.rules.paths import follow
 from sitefacts.extraction.rules.prices import ROLES, is_price_note, read_prices
 from sitefacts.html.linked_data import Datum
-from sitefacts.html.page import Page, locate
+from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, tidy
 from sitefacts.settings.rules import FieldRule
 from sitefacts.values.numbers import read_machine_amount
@@ -136,18 +136,17 @@ def cut(text: str, pattern: str) -> list[str]:
 def _cite(place: Place, attribute: str | None, quote: str) -> Evidence:
     if isinstance(place, Datum):
         return place.cite(quote)
-    return Evidence(
-        method="css", locator=locate(place) + (f" @ {attribute}" if attribute else ""), quote=quote
-    )
+    locator = f"{place.css_path()} @ {attribute}" if attribute else place.css_path()
+    return Evidence(method="css", locator=locator, quote=quote)
 
 
 def one_of(findings: list[Finding], shape: Shape) -> Finding:
     """The value that every match agrees on. Where they differ, the first is only the best candidate."""
     rivals: list[Candidate] = []
     for finding in findings:
-        for rival in finding.rivals or [Candidate(value=finding.value, evidence=finding.evidence)]:
+        for rival in finding.candidates():
             known = any(same(rival.value, other.value, shape) for other in rivals)
-            if rival.value is not None and not known and len(rivals) < MAX_RIVALS:
+            if not known and len(rivals) < MAX_RIVALS:
                 rivals.append(rival)
     best = next((finding for finding in findings if finding.value is not None), findings[0])
     result = Finding(best.value, best.evidence, [d for f in findings for d in f.doubts], [], best.unmatched)
