@@ -1,5 +1,7 @@
 from urllib.parse import unquote, urlsplit
 
+import httpx
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,3 +36,25 @@ def test_the_path_and_every_other_parameter_are_kept(host, path, pairs):
 def test_a_masked_url_shows_no_secret(host, path, pairs, noise):
     secret = f"{noise}hunter2{noise}"
     assert "hunter2" not in masked(url(f"me:{secret}@{host}", path, [*pairs, f"key={secret}"]) + f"#{secret}")
+
+
+@given(st.text("aßςσüéж", min_size=1, max_size=8))
+def test_the_host_is_the_one_that_is_fetched(label):
+    address = f"https://{label}.example/"
+    assert host_of(address) == httpx.URL(address).raw_host.decode()
+
+
+@pytest.mark.parametrize(
+    ("name", "host"),
+    [
+        ("Bücher.example", "xn--bcher-kva.example"),
+        ("☃.example", "xn--n3h.example"),
+        ("ｓhop.example", "shop.example"),
+    ],
+)
+def test_other_names_keep_the_host_that_is_stored(name, host):
+    assert host_of(f"https://{name}/") == host
+
+
+def test_dot_segments_stay_in_an_id():
+    assert canonical_url("https://shop.example/x/../a") == "https://shop.example/x/../a"

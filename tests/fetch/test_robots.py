@@ -55,3 +55,41 @@ def test_our_own_group_wins_and_the_longest_rule_in_it():
 @pytest.mark.parametrize("delay", ["inf", "nan", "-1", "soon"])
 def test_a_senseless_delay_is_none(delay):
     assert Robots(f"User-agent: *\nCrawl-delay: {delay}").crawl_delay is None
+
+
+@pytest.mark.parametrize("agent", ["Site", "s", "sitefacts-images", "sitefactsbot", "0.1", "*bot", ""])
+def test_another_crawlers_group_is_not_ours(agent):
+    robots = Robots(f"User-agent: {agent}\nAllow: /\nCrawl-delay: 9\n\nUser-agent: *\nDisallow: /")
+    assert not robots.allows("https://shop.test/p")
+    assert robots.crawl_delay is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["User-agent: sitefacts/1.0", "user-agent:SiteFacts (+https://a.test)", " User agent sitefacts/9 # us"],
+)
+def test_our_group_may_name_any_version(line):
+    assert not Robots(f"User-agent: *\nAllow: /\n\n{line}\nDisallow: /").allows("https://shop.test/p")
+
+
+def test_all_our_groups_are_combined():
+    robots = Robots(
+        "User-agent: sitefacts\nDisallow: /a\n\nUser-agent: x\nUser-agent: sitefacts/2\nDisallow: /b"
+    )
+    assert not robots.allows("https://shop.test/a")
+    assert not robots.allows("https://shop.test/b")
+    assert robots.allows("https://shop.test/c")
+
+
+@pytest.mark.parametrize("path", ["/x/../private", "/./private", "/../private/a", "/x/%2e%2E/private"])
+def test_dot_segments_lead_past_no_rule(path):
+    assert not Robots(FORBID.decode()).allows(f"https://shop.test{path}")
+
+
+@pytest.mark.parametrize("path", ["/private/../open", "/open?next=/../private", "/.well-known/private"])
+def test_a_path_is_judged_as_it_is_sent(path):
+    assert Robots(FORBID.decode()).allows(f"https://shop.test{path}")
+
+
+def test_the_file_comes_from_the_domain_that_is_fetched():
+    assert robots_url("https://straße.example/a") == "https://xn--strae-oqa.example/robots.txt"

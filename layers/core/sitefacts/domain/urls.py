@@ -51,7 +51,17 @@ def _split(url: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _host(origin: str) -> str:
     host = (urlsplit(origin).hostname or "").rstrip(".")
-    return host if host.isascii() else host.encode("idna").decode()
+    return host if host.isascii() else _in_ascii(host)
+
+
+def _in_ascii(host: str) -> str:
+    """By IDNA 2008, as it is fetched. Under Python's older codec, straße.example is another domain."""
+    import idna  # slow to load, and seldom needed
+
+    try:
+        return idna.encode(host).decode()
+    except idna.IDNAError:
+        return host.encode("idna").decode()  # only a provider can fetch such a name
 
 
 @lru_cache(maxsize=4096)

@@ -24,7 +24,8 @@ from sitefacts.fetch.memory_budget import MEMORY, OWN_BYTES
 from sitefacts.fetch.truncation import lacks_its_end
 from sitefacts.version import __version__
 
-USER_AGENT = f"sitefacts/{__version__}"
+PRODUCT_TOKEN = "sitefacts"
+USER_AGENT = f"{PRODUCT_TOKEN}/{__version__}"
 MAX_REDIRECTS = 10
 
 Permit = Callable[[str], AbstractContextManager[object]]
