@@ -2,23 +2,31 @@
 
 import io
 import struct
+from collections.abc import Callable
+from contextlib import suppress
 
 from isal import igzip, isal_zlib
 
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, SourceFault
+from sitefacts.fetch.decompressors import CORRUPTION, Brotli, Decompressor, Inflater, Zstandard
 from sitefacts.fetch.memory_budget import MEMORY, OWN_BYTES
 
 GZIP_MAGIC = b"\x1f\x8b"
 MAX_TAGS = 1_000_000  # start and end tags alike
 
-_GZIP = {"gzip", "x-gzip"}
 # Browsers ignore the last three, so servers that send them by mistake are never corrected.
 _PLAIN = {"", "identity", "none", "utf-8", "binary"}
 _FEW_TAGS = 100_000
 _BYTES_FOR_A_TAG = 150  # of the parsed tree, as measured
 _MAX_CODINGS = 3
-_MAX_GZIP_MEMBERS = 100
-_GZIP_WINDOW, _ZLIB_WINDOW, _RAW_WINDOW = 31, 15, -15
+_MAX_PARTS = 100  # the members of gzip, the frames of Zstandard
+_DECOMPRESSORS: dict[str, Callable[[bytes], Decompressor]] = {
+    "gzip": Inflater.of_gzip,
+    "deflate": Inflater.of_deflate,
+    "br": Brotli,
+    "zstd": Zstandard,
+}
+_NEXT_PART = {"gzip": GZIP_MAGIC, "zstd": b"\x28\xb5\x2f\xfd"}
 
 
 def size_limit(content_type: str | None) -> int:
@@ -32,14 +40,29 @@ def too_large(limit: int) -> SourceFault:
 
 def decode(body: bytes, content_encoding: str | None, limit: int) -> bytes:
     """Undo a Content-Encoding. Raises SourceFault: `too_large`, `truncated_body` or `bad_encoding`."""
-    codings = _codings(content_encoding) if body else []
-    if len(codings) > _MAX_CODINGS or not set(codings) <= {*_GZIP, "deflate"}:
-        raise SourceFault("bad_encoding", f"the body is encoded as {content_encoding!r:.60}, not as gzip")
+    codings = codings_of(content_encoding) if body else []
+    if not _are_known(codings):
+        raise SourceFault(
+            "bad_encoding", f"the body is encoded as {content_encoding!r:.60}, which is unknown"
+        )
     for coding in reversed(codings):
-        body = _gunzip(body, limit) if coding in _GZIP else _inflate(body, _deflate_window(body), limit)[0]
+        body = _unpack(body, coding, limit)
     if len(body) > limit:
         raise too_large(limit)
     return body
+
+
+def beginning(body: bytes, content_encoding: str | None, size: int) -> bytes:
+    """The first bytes of the content, without unpacking the rest. Nothing, if `decode` would refuse them."""
+    codings = codings_of(content_encoding)
+    if _are_known(codings):
+        with MEMORY.stay(), suppress(*CORRUPTION):
+            for coding in reversed(codings):
+                stream = _DECOMPRESSORS[coding](body)
+                MEMORY.take(stream.window_bytes)
+                body = stream.read(size)
+            return body[:size]
+    return b""
 
 
 def reserve_for_parsing(body: bytes) -> None:
@@ -60,45 +83,46 @@ def as_gzip(body: bytes, content_encoding: str | None, decoded: bytes) -> bytes:
     return igzip.compress(decoded, compresslevel=1, mtime=0)
 
 
-def _codings(content_encoding: str | None) -> list[str]:
+def codings_of(content_encoding: str | None) -> list[str]:
+    """The compressions that a Content-Encoding names, in the order in which they were applied."""
     names = (name.strip() for name in (content_encoding or "").lower().split(","))
-    return [name for name in names if name not in _PLAIN]
+    return ["gzip" if name == "x-gzip" else name for name in names if name not in _PLAIN]
 
 
-def _gunzip(body: bytes, limit: int) -> bytes:
-    """Join the file's members. What follows the last is ignored, as browsers do."""
-    if not GZIP_MAGIC.startswith(body[:2]):
+def _are_known(codings: list[str]) -> bool:
+    return len(codings) <= _MAX_CODINGS and all(coding in _DECOMPRESSORS for coding in codings)
+
+
+def _unpack(body: bytes, coding: str, limit: int) -> bytes:
+    """Join the body's parts. What follows the last is ignored, as browsers do."""
+    if coding == "gzip" and not GZIP_MAGIC.startswith(body[:2]):
         raise SourceFault("bad_encoding", "the body is declared as gzip, but it is not")
-    members: list[bytes] = []
-    while len(members) < _MAX_GZIP_MEMBERS:
-        member, body = _inflate(body, _GZIP_WINDOW, limit, used=sum(map(len, members)))
-        members.append(member)
-        if not body or not GZIP_MAGIC.startswith(body[:2]):
-            return b"".join(members)
-    raise SourceFault("bad_encoding", f"the gzip body has more than {_MAX_GZIP_MEMBERS} parts")
-
-
-def _deflate_window(body: bytes) -> int:
-    """By "deflate" some servers mean a zlib stream, as the standard says, and some a bare one."""
-    header = int.from_bytes(body[:2])
-    return _ZLIB_WINDOW if header & 0x0F00 == 0x0800 and header % 31 == 0 else _RAW_WINDOW
-
-
-def _inflate(body: bytes, window: int, limit: int, used: int = 0) -> tuple[bytes, bytes]:
-    """One compressed stream's content, and the bytes after it."""
-    stream = isal_zlib.decompressobj(window)
+    magic, window_bytes = _NEXT_PART.get(coding), 0
     with io.BytesIO() as content:
-        while not stream.eof:
-            # Steps that grow with the content keep both their number and what is held unasked small.
-            step = min(max(content.tell() // 4, OWN_BYTES), limit - used - content.tell() + 1)
-            MEMORY.take(step if content.tell() else 0)
-            try:
-                written = content.write(stream.decompress(body, step))
-            except isal_zlib.error as error:  # type: ignore[misc]  # its stub calls the class an instance
-                raise SourceFault("bad_encoding", "the compressed body is corrupt", transient=True) from error
-            if used + content.tell() > limit:
-                raise too_large(limit)
-            if written < step and not stream.eof:
-                raise SourceFault("truncated_body", "the compressed body is cut short", transient=True)
-            body = stream.unconsumed_tail
-        return content.getvalue(), stream.unused_data
+        for _ in range(_MAX_PARTS):
+            stream = _DECOMPRESSORS[coding](body)
+            if stream.window_bytes > window_bytes:
+                MEMORY.take(stream.window_bytes - window_bytes)
+                window_bytes = stream.window_bytes
+            _copy(stream, content, limit)
+            body = stream.rest
+            if not (body and magic and magic.startswith(body[: len(magic)])):
+                return content.getvalue()
+    raise SourceFault("bad_encoding", f"the {coding} body has more than {_MAX_PARTS} parts")
+
+
+def _copy(stream: Decompressor, content: io.BytesIO, limit: int) -> None:
+    while not stream.is_finished:
+        # Steps that grow with the content keep both their number and what is held unasked small.
+        step = min(max(content.tell() // 4, OWN_BYTES), limit - content.tell() + 1)
+        MEMORY.take(step if content.tell() else 0)
+        try:
+            written = content.write(stream.read(step))
+        except CORRUPTION as error:
+            raise SourceFault("bad_encoding", "the compressed body is corrupt", transient=True) from error
+        if content.tell() > limit:
+            raise too_large(limit)
+        if written > step:
+            MEMORY.take(written - step)
+        if written < step and not stream.is_finished:
+            raise SourceFault("truncated_body", "the compressed body is cut short", transient=True)

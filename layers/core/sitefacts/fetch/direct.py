@@ -16,7 +16,7 @@ import httpx
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
 from sitefacts.domain.retrieval import Request, Response, SourceFault
-from sitefacts.fetch.bodies import GZIP_MAGIC, size_limit, too_large
+from sitefacts.fetch.bodies import GZIP_MAGIC, codings_of, size_limit, too_large
 from sitefacts.fetch.connections import Connections, Headers, origin_of
 from sitefacts.fetch.deadlines import Deadline, http_time, retry_after_seconds
 from sitefacts.fetch.guard import Guard
@@ -156,7 +156,8 @@ def _read(journey: _Journey, answer: httpcore.Response, fields: dict[bytes, str]
     body = _body(answer, limit)
     # With no length and no chunks, a broken connection looks like the end of the page.
     framed = b"content-length" in fields or b"transfer-encoding" in fields
-    if answer.status == 200 and not framed and not body.startswith(GZIP_MAGIC) and lacks_its_end(body):
+    is_packed = body.startswith(GZIP_MAGIC) or codings_of(fields.get(b"content-encoding"))
+    if answer.status == 200 and not framed and not is_packed and lacks_its_end(body):
         raise _host_fault("truncated_body", "the connection closed before the end of the page")
     if answer.status == 206:
         raise _host_fault("truncated_body", "the server sent only a part of the page")

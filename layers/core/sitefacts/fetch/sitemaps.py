@@ -7,7 +7,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Response, SourceFault
-from sitefacts.fetch.bodies import GZIP_MAGIC, decode
+from sitefacts.fetch.bodies import GZIP_MAGIC, codings_of, decode
 
 MAX_ENTRIES = 1_000_000
 
@@ -48,7 +48,7 @@ def read_sitemap(response: Response) -> Sitemap:
 def _unpacked(response: Response) -> bytes:
     """Gzip is told by its bytes: servers compress .gz files again, and label plain ones as compressed."""
     body = response.body
-    if "gzip" not in (response.content_encoding or "").lower():
+    if set(codings_of(response.content_encoding)) != {"gzip"}:
         body = decode(body, response.content_encoding, MAX_DOCUMENT_BYTES)
     for _ in range(_MAX_GZIP_LAYERS):
         if body.startswith(GZIP_MAGIC):
