@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import NamedTuple
 from urllib.parse import quote, urljoin
 
 import httpcore
@@ -21,6 +22,7 @@ from sitefacts.fetch.connections import Connections, Headers, origin_of
 from sitefacts.fetch.deadlines import Deadline, http_time, retry_after_seconds
 from sitefacts.fetch.guard import Guard
 from sitefacts.fetch.memory_budget import MEMORY, OWN_BYTES
+from sitefacts.fetch.refreshes import Refresh, refresh_of
 from sitefacts.fetch.truncation import lacks_its_end
 from sitefacts.version import __version__
 
@@ -37,6 +39,11 @@ _DEFAULT_HEADERS = {
     b"User-Agent": USER_AGENT.encode(),
     b"Accept": b"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
 }
+
+
+class _Redirect(NamedTuple):
+    location: str
+    headers: Headers  # which may set cookies
 
 
 class HttpClient:
@@ -67,19 +74,22 @@ class HttpClient:
         """Close the idle connections."""
         self._connections.close()
 
-    def _hop(self, journey: "_Journey", headers: Headers, deadline: Deadline) -> Response | Headers:
-        """The final response, or the headers of a redirect."""
+    def _hop(self, journey: "_Journey", headers: Headers, deadline: Deadline) -> Response | _Redirect:
         answer = None
         try:
             with self._connections.get(journey.target, headers, deadline) as answer:
                 fields = {name.lower(): value.decode("latin-1") for name, value in answer.headers}
                 if answer.status in _REDIRECTS and fields.get(b"location"):
                     _drain(answer, fields)
-                    return answer.headers
-                return _read(journey, answer, fields)
+                    return _Redirect(_escaped(fields[b"location"]), answer.headers)
+                response = _read(journey, answer, fields)
         except (OSError, httpcore.ProtocolError) as error:
             # The cause is dropped because its message can quote the request or its headers.
             raise _fault(error, journey, in_body=answer is not None) from None
+        refresh = refresh_of(response, _escaped(fields.get(b"refresh", ""), also_safe=" \t"))
+        if refresh and journey.heeds(refresh):
+            return _Redirect(refresh.link, answer.headers)
+        return response
 
 
 class _Journey:
@@ -93,6 +103,7 @@ class _Journey:
         self._jar: httpx.Cookies | None = None
         self._cookie = b""
         self._visits = {(self.url, self._cookie)}
+        self._reloaded = False
 
     @property
     def without_headers(self) -> bool:
@@ -118,15 +129,22 @@ class _Journey:
             headers |= {name: text.encode("latin-1", "replace") for name, text in validators.items() if text}
         return list(headers.items())
 
-    def follow(self, redirect: Headers) -> None:
+    def heeds(self, refresh: Refresh) -> bool:
+        """robots.txt moves only by HTTP. A timer that again changes just the query is the page reloading."""
+        if self._start.raw_path == b"/robots.txt":
+            return False
+        reloads = refresh.seconds > 0 and refresh.link.partition("?")[0] == self.url.partition("?")[0]
+        again, self._reloaded = reloads and self._reloaded, reloads
+        return not again
+
+    def follow(self, redirect: _Redirect) -> None:
         if self._jar is None:
             self._jar = httpx.Cookies()
-        response = httpx.Response(302, headers=redirect, request=self._as_httpx())
+        response = httpx.Response(302, headers=redirect.headers, request=self._as_httpx())
         response.headers.encoding = "latin-1"  # so that a cookie's bytes go back as they came
         self._jar.extract_cookies(response)
-        location = [value for name, value in redirect if name.lower() == b"location"][-1]
         try:
-            destination = urljoin(str(self.target), quote(location, safe=string.punctuation))
+            destination = urljoin(str(self.target), redirect.location)
         except ValueError:
             raise SourceFault("bad_response", "a redirect names a malformed URL") from None
         self.target = self._guard.check_url(destination)
@@ -147,6 +165,11 @@ class _Journey:
     def _as_httpx(self) -> httpx.Request:
         # Without a Host header httpx decodes the name, and fails on those that IDNA 2008 lacks.
         return httpx.Request("GET", self.target, headers={b"Host": self.target.netloc})
+
+
+def _escaped(header: str, also_safe: str = "") -> str:
+    """A URL's bytes beyond ASCII go back as they came."""
+    return quote(header, safe=string.punctuation + also_safe, encoding="latin-1")
 
 
 def _read(journey: _Journey, answer: httpcore.Response, fields: dict[bytes, str]) -> Response:
