@@ -1,6 +1,7 @@
 import gzip
 from xml.sax.saxutils import escape
 
+import brotli
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +31,13 @@ FORMS = {
     "text": f"\ufeff{A}\r\n\r\n  {B} \r\n",
     "gzip": gzip.compress(PLAIN.encode()),
     "gzip twice": gzip.compress(gzip.compress(PLAIN.encode())),
+    "nested": f"<urlset>{PLAIN}</urlset>",
+    "inside an index": f"<sitemapindex>{PLAIN}</sitemapindex>",
+    "one after another": f"<?xml version='1.0'?>{urlset(A)}\n<?xml version='1.0'?>{urlset(B)}",
+    "after a notice": f"<br /><b>Notice</b>: undefined index<br />\n<?xml version='1.0'?>\n{PLAIN}",
+    "after a plain warning": f"Warning: see\nhttps://php.example/\n{PLAIN}",
+    "capitals": PLAIN.replace("url", "URL").replace("loc>", "Loc>"),
+    "wrongly declared": f"<?xml version='1.0' encoding='utf-16'?>{PLAIN}",
     "rss": f"<rss><channel><link>/</link><item><link>{A}</link></item>"
     f"<item><link>{B}</link></item></channel></rss>",
     "atom": f'<feed><entry><link href="{A}"/><link rel="edit" href="/e"/></entry>'
@@ -49,7 +57,7 @@ def test_every_form_gives_the_same_entries_whatever_the_server_calls_it(form, en
 )
 def test_entities_are_never_expanded(doctype, encoding):
     sitemap = read(f"<!DOCTYPE urlset {doctype}>{urlset(A + '&e;')}".encode(encoding))
-    assert (sitemap.entries, sitemap.flaw.reason) == ([], "bad_sitemap")
+    assert (sitemap.pages, sitemap.flaw.reason) == ([], "bad_sitemap")
 
 
 def test_size_and_count_are_limited(monkeypatch):
@@ -57,14 +65,14 @@ def test_size_and_count_are_limited(monkeypatch):
     assert read("<urlset>" + "<a>" * 1000).flaw.reason == "bad_sitemap"
     monkeypatch.setattr(sitemaps, "MAX_ENTRIES", 1)
     sitemap = read(PLAIN)
-    assert (sitemap.entries, sitemap.flaw.reason) == ([A], "too_large")
+    assert (sitemap.pages, sitemap.flaw.reason) == ([A], "too_large")
 
 
 @given(st.integers(0, len(PLAIN) - 1))
 def test_a_sitemap_cut_anywhere_is_flawed_and_gives_only_whole_entries(length):
     sitemap = read(PLAIN[:length])
     assert sitemap.flaw
-    assert sitemap.entries in ([], [A], [A, B])
+    assert sitemap.pages in ([], [A], [A, B])
 
 
 @given(
@@ -177,3 +185,55 @@ def test_a_long_pause_ends_the_discovery_and_binds_runs_too(survey, site, local_
     assert (found.paths, found.report.reasons) == (["/a"], ("host_paused",))
     local_rig.start({"a": site.url("/a")})
     assert local_rig.dispatch() == []
+
+
+def test_brotli_is_read():
+    assert read(brotli.compress(gzip.compress(PLAIN.encode())), "br").pages == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("Shift_JIS", "弁"), ("windows-1251", "кран"), ("ISO-8859-1", "é")]
+)
+def test_the_declared_encoding_is_read(encoding, word):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>{urlset(A + word)}'
+    assert read(text.encode(encoding)) == sitemaps.Sitemap([A + word])
+
+
+@pytest.mark.parametrize(
+    "entry", ["<sitemap><loc>/more</loc></sitemap>", "<url><loc>/sitemap-2.xml</loc></url>"]
+)
+def test_a_sitemap_among_pages_is_followed(survey, site, entry):
+    site.serve("/sitemap.xml", urlset("/a").replace("</urlset>", f"{entry}</urlset>"))
+    for path in ("/more", "/sitemap-2.xml"):
+        site.serve(path, urlset("/b"))
+    found = survey()
+    assert found.paths == ["/a", "/b"]
+    assert found.report.complete
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<page><loc>/b</loc></page>",
+        "<loc>/b</loc>",
+        "<url>/b</url>",
+        "<url><link>/b</link></url>",
+        "<url><loc>/b</loc><url><loc>/c</loc></url></url>",
+        "/b",
+        "<b>Fatal error</b>",
+    ],
+)
+def test_what_is_not_understood_is_not_complete_and_costs_no_other_entry(survey, site, part):
+    site.serve("/sitemap.xml", f"<urlset>{part}<url><loc>/a</loc></url></urlset>")
+    found = survey()
+    assert "/a" in found.paths
+    assert found.report.reasons == ("sitemap_failed",)
+
+
+@pytest.mark.parametrize("body", [f"<urls><url><loc>{A}</loc></url></urls>", f"{A}\nshop.example/b\n"])
+def test_a_file_in_an_unknown_form_is_not_taken_for_an_absent_one(body):
+    assert read(body).flaw.reason == "bad_sitemap"
+
+
+def test_an_empty_sitemap_has_no_flaw():
+    assert read("<urlset/>\n<!-- cached -->") == sitemaps.Sitemap()

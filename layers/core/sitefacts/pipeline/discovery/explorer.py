@@ -187,10 +187,8 @@ class Explorer:
 
         response = self._fetch(task.url, check)
         sitemap = read_sitemap(response)
-        if sitemap.is_index:
-            self.candidates.offer_sitemaps(sitemap.entries, response.url, task.depth + 1)
-        else:
-            self.candidates.offer_pages(sitemap.entries, response.url)
+        self.candidates.offer_sitemaps(sitemap.sitemaps, response.url, task.depth + 1)
+        self.candidates.offer_pages(sitemap.pages, response.url)
         if sitemap.flaw:
             raise sitemap.flaw
         self.frontier.has_sitemap = True
