@@ -1,5 +1,7 @@
 import itertools
 
+import pytest
+
 from sitefacts.pipeline.discovery import candidates
 from testkit.pages import CHALLENGE_PAGE
 from testkit.web import Reply
@@ -118,3 +120,45 @@ def test_setting_max_pages_lifts_the_limit_on_pages_of_one_shape(survey, site, m
     chain(site, 6)
     assert not survey(crawl=True).report.complete
     assert survey(crawl=True, max_pages=100).report.complete
+
+
+@pytest.mark.parametrize("max_pages", [None, 500])
+@pytest.mark.parametrize("links", [("a/", "b/"), ("./a/x.html", "b/c/?d=1"), ("ü/", "../a/b/")])
+def test_relative_links_on_a_catch_all_server_end_early(survey, site, links, max_pages):
+    site.serve("*", linking(*links, "/about"))
+    site.serve("/about", linking(text="About us"))
+    found = survey(crawl=True, max_pages=max_pages)
+    assert found.report.reasons == ("trap_limit",)
+    assert found.paths == ["/", "/about"]
+    assert fetched(site).total() == 4
+
+
+def test_a_copy_may_show_its_path_and_the_time(survey, site):
+    site.handle("*", lambda seen: Reply(linking("a/", "b/", text=f"{seen.path} at {seen.time}")))
+    found = survey(crawl=True)
+    assert found.report.reasons == ("trap_limit",)
+    assert found.paths == ["/"]
+
+
+def test_a_catch_all_page_whose_words_change_ends_too(survey, site):
+    site.handle("*", lambda _: Reply(linking("a/", "b/", text="x" * len(site.requests))))
+    assert survey(crawl=True).report.reasons == ("trap_limit",)
+    assert fetched(site).total() < 20
+
+
+def test_a_menu_of_relative_links_to_real_pages_lists_each_once(survey, site):
+    site.handle("*", lambda seen: Reply(linking("shop/a", "shop/b", text=seen.path.rpartition("/")[2])))
+    found = survey(crawl=True)
+    assert found.paths == ["/", "/shop/a", "/shop/b"]
+    assert found.report.reasons == ("trap_limit",)
+
+
+def test_equal_pages_that_lead_to_trees_of_their_own_are_no_trap(survey, site):
+    site.serve("/", linking("guide/", "/v1/", "/v2/"))
+    for version in ("", "/v1", "/v2"):
+        site.serve(f"{version}/guide/", linking(text=f"Guide {version}"))
+    for version in ("/v1", "/v2"):
+        site.serve(f"{version}/", linking("guide/", "/v1/", "/v2/"))
+    found = survey(crawl=True)
+    assert found.report.complete
+    assert len(found.paths) == 6

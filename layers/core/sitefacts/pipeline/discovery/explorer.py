@@ -26,6 +26,7 @@ from sitefacts.pipeline.discovery.bounds import Bounds, site_of
 from sitefacts.pipeline.discovery.candidates import Candidates
 from sitefacts.pipeline.discovery.frontier import Frontier, Task
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
+from sitefacts.pipeline.discovery.traps import recurrence, rooted
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
 from sitefacts.settings.secrets import Secrets
@@ -207,13 +208,14 @@ class Explorer:
         if reason in ("challenge_page", "soft_404", "login_required"):
             raise SourceFault(reason, detail, blames_host=reason == "challenge_page")
         key = self._arrive(key, response.url)
+        links = self._links_to_follow(task, key, page) if page else []
         # A site that is read through a provider needs that provider's answer.
         if self.crawled and key in self.frontier.listed and not self.settings.site(host_of(key)).providers:
             if delivery is not kept:
                 self.crawled.put(key, delivery)
             self.frontier.delivered[key] = delivery.retrieved_at
         if page:
-            self._read_page(task, key, page)
+            self._read_page(task, key, page, links)
         if reason == "needs_javascript":
             raise SourceFault(reason, detail)  # its scripts may make links
 
@@ -243,8 +245,21 @@ class Explorer:
             self.frontier.list_page(target, url)
         return target
 
-    def _read_page(self, task: Task, key: str, page: Page) -> None:
-        self.candidates.offer_pages(links_of(page.document), page.base_url, task)
+    def _links_to_follow(self, task: Task, key: str, page: Page) -> list[str]:
+        """A page that recurs ever deeper down gives only its rooted links, and a mere copy is not listed."""
+        links = links_of(page.document)
+        found = recurrence(self.frontier, page, links, exact=self.scope.max_pages is not None)
+        if found is None:
+            return links
+        self.frontier.miss(
+            "trap_limit", page.url, "Relative links lead to the same page in ever deeper folders."
+        )
+        if found == "copy" and task.depth:  # one that a sitemap names stays
+            self.frontier.leave_out(key, "trap_limit")
+        return rooted(links)
+
+    def _read_page(self, task: Task, key: str, page: Page, links: list[str]) -> None:
+        self.candidates.offer_pages(links, page.base_url, task)
         if key in self.frontier.listed:
             link = locate(page.canonical_url, key) if page.canonical_url else None
             self.frontier.note_content(link[0] if link else key, key, digest(page.text))

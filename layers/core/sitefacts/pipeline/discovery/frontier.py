@@ -44,6 +44,7 @@ class Frontier(msgspec.Struct):
     has_sitemap: bool = False
     taken: set[str] = set()  # the keys of the pages that are crawled or queued
     siblings: dict[str, int] = {}  # by shape: how many pages were reached from one of the same shape
+    highest: dict[str, int] = {}  # by a digest of what pages share: the fewest folders in such a page's path
     contents: dict[str, dict[str, str]] = {}  # by canonical link, then key: a digest of the page's text
 
     listed: dict[str, str] = {}  # by key: the URL as the site wrote it, or "" if that is the key
