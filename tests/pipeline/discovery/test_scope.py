@@ -7,10 +7,12 @@ from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import derived_id
 from sitefacts.pipeline.discovery import explorer
 from sitefacts.pipeline.discovery.coverage import last_discovery
+from sitefacts.pipeline.discovery.frontier import crawled_page
+from sitefacts.pipeline.discovery.scoped import explore_scope
 from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.reporting.status import status
 from sitefacts.pipeline.runs.advance import plan_open_runs
-from sitefacts.pipeline.runs.plan import start_run
+from sitefacts.pipeline.runs.plan import Planner, start_run
 from testkit.pages import product_page
 from testkit.web import Reply
 from tests.harness import Killed
@@ -234,3 +236,69 @@ def test_a_mark_left_in_a_manifest_holds_its_page(local_rig, site):
     marked = Spec("marked", site.url("/a"), labels={"review": "duplicate_canonical"})
     assert local_rig.run([marked, Spec("plain", site.url("/a"))]) == {"changed": 1, "review": 1}
     assert local_rig.source("marked").reason == "duplicate_canonical"
+
+
+DAMAGE = pytest.mark.parametrize("left", [None, b"", b"\x78\x01 damaged"], ids=["lost", "empty", "damaged"])
+
+
+def spoil(rig, key, left):
+    rig.store.blobs.delete(key)
+    if left is not None:
+        rig.store.blobs.put(key, left)
+
+
+def explored(rig, run, seconds):
+    explore_scope(rig.store, rig.name, run, rig.clock.now() + seconds, rig.secrets.get, lambda *_: None)
+    return rig.store.runs(rig.name).value(run)
+
+
+@DAMAGE
+@pytest.mark.parametrize("finished", [False, True])
+def test_a_discovery_whose_frontier_is_spoilt_starts_again(rig, site, left, finished):
+    scope(rig, site, crawl=True)
+    chain(site, 8)
+    run = explored(rig, begin(rig), HOUR if finished else 4)
+    assert run.discovery.finished == finished
+    spoil(rig, run.frontier, left)
+    rig.drain()
+    assert rig.outcomes(run.id) == {"changed": 8}
+    assert last_discovery(rig.store, rig.name).complete
+
+
+@DAMAGE
+def test_a_frontier_spoilt_during_planning_costs_no_source_and_is_not_complete(local_rig, site, left):
+    rig = local_rig
+    scope(rig, site)
+    shop(site, *(f"/p{number}" for number in range(40)))
+    run = explored(rig, begin(rig), HOUR)
+    while not rig.store.runs(rig.name).value(run.id).planned:
+        with killed_after(2, rig):
+            Planner(rig.store, rig.name, run.id).plan()
+    spoil(rig, run.frontier, left)
+    rig.drain()
+    assert rig.outcomes(run.id) == {"changed": 40}
+    assert last_discovery(rig.store, rig.name).reasons == ("findings_lost",)
+    assert last_discovery(rig.store, rig.name).not_seen == 0
+
+
+@DAMAGE
+def test_a_spoilt_crawled_page_is_fetched_again_by_the_crawl(local_rig, site, left):
+    rig = local_rig
+    scope(rig, site, crawl=True)
+    chain(site, 3)
+    run = begin(rig)
+    spoil(rig, crawled_page(rig.name, run, site.url("/p1")), left)
+    rig.drain()
+    assert rig.outcomes(run) == {"changed": 3}
+
+
+@DAMAGE
+def test_a_page_spoilt_after_the_crawl_costs_no_other(local_rig, site, left):
+    rig = local_rig
+    scope(rig, site, crawl=True)
+    chain(site, 3)
+    run = explored(rig, begin(rig), HOUR)
+    spoil(rig, crawled_page(rig.name, run.id, site.url("/p1")), left)
+    rig.drain()
+    assert rig.outcomes(run.id)["changed"] >= 2
+    assert sum(rig.outcomes(run.id).values()) == 3

@@ -4,15 +4,16 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from sitefacts.domain.discoveries import FOUND_BY, REVIEW
+from sitefacts.domain.discoveries import FOUND_BY, REVIEW, Discovery
 from sitefacts.domain.runs import Entry, Run
 from sitefacts.domain.sources import Source, host_for
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import canonical_url, derived_id
 from sitefacts.pipeline.discovery.bounds import Bounds
+from sitefacts.pipeline.discovery.coverage import final_account
 from sitefacts.pipeline.discovery.frontier import Frontier, crawled_page
 from sitefacts.settings.dataset import Settings
-from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Write
+from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Write
 from sitefacts.storage.store import Store
 
 _BATCH = MAX_WRITES // 2 - 1  # pages in one commit, at two writes each
@@ -20,22 +21,29 @@ _BATCH = MAX_WRITES // 2 - 1  # pages in one commit, at two writes each
 
 class Findings:
     def __init__(self, store: Store, dataset: str, run: Run, settings: Settings) -> None:
-        assert run.frontier is not None
+        """Raises Conflict once it has changed a run whose frontier is lost, which must be read again."""
         self._store, self._dataset, self._settings = store, dataset, settings
-        self._frontier = Frontier.decode(store.blobs.get(run.frontier))
         self._scope = settings.dataset.scope
+        self._load(run)
 
-    @cached_property
-    def _keys(self) -> list[str]:
-        return list(self._frontier.listed)
+    def _load(self, run: Run) -> None:
+        frontier = Frontier.load(self._store.blobs, run.frontier)
+        if frontier is None and run.frontier:
+            _note_loss(self._store, self._dataset, run)
+            raise Conflict
+        self._blob = run.frontier
+        self._frontier = frontier or Frontier("", run.started_at)
+        self._keys = list(self._frontier.listed)
 
     @cached_property
     def _bounds(self) -> Bounds | None:
-        return Bounds(self._scope) if self._scope else None
+        return Bounds(self._scope) if self._scope and self._blob else None
 
     def admit(self, run: Run) -> tuple[Run, list[Write]]:
         """Make sources of the next new pages. They are idle until the run asks for every source."""
         assert run.discovery is not None
+        if run.frontier != self._blob:  # the discovery has been made again
+            self._load(run)
         keys = self._keys[run.admitted : run.admitted + _BATCH]
         ids, rows = [derived_id(key) for key in keys], self._store.sources(self._dataset)
         known = rows.get_many(ids)
@@ -69,6 +77,23 @@ class Findings:
         if source.removed or self._bounds is None or key in frontier.listed or key in frontier.redirected:
             return False
         return self._bounds.objection(key) is None
+
+
+def _note_loss(store: Store, dataset: str, seen: Run) -> None:
+    """The discovery starts again, unless the run has begun to ask for sources and cannot take in more."""
+    runs = store.runs(dataset)
+    stored = runs.get(seen.id)
+    if stored is None or stored.value != seen or seen.discovery is None:
+        return
+    if seen.planned:
+        discovery = replace(
+            seen.discovery, complete=False, reasons=(*seen.discovery.reasons, "findings_lost")
+        )
+        run = replace(seen, frontier=None, discovery=discovery)
+    else:
+        discovery = Discovery(seen.discovery.scope, seen.discovery.started_at)
+        run = replace(seen, frontier=None, discovery=discovery, admitted=0)
+    store.table.commit([runs.replace(run.id, stored, run), *final_account(store, dataset, discovery)])
 
 
 def _key(source: Source) -> str:

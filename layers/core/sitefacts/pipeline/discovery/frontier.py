@@ -9,6 +9,7 @@ from isal import isal_zlib
 from sitefacts.domain.digests import digest
 from sitefacts.domain.discoveries import Discovery, Gap
 from sitefacts.domain.urls import masked
+from sitefacts.storage.protocols import Blobs, Missing
 from sitefacts.storage.store import run_blobs
 
 Kind = Literal["start", "sitemap", "guess", "page", "provider"]  # a guess is a sitemap that may not exist
@@ -56,8 +57,12 @@ class Frontier(msgspec.Struct):
     gaps: dict[str, list[Gap]] = {}  # by reason
 
     @classmethod
-    def decode(cls, blob: bytes) -> Self:
-        return msgspec.msgpack.decode(isal_zlib.decompress(blob), type=cls)
+    def load(cls, blobs: Blobs, key: str | None) -> Self | None:
+        """None if there is none, or if it is lost or damaged."""
+        try:
+            return msgspec.msgpack.decode(isal_zlib.decompress(blobs.get(key)), type=cls) if key else None
+        except (Missing, msgspec.DecodeError, isal_zlib.error):  # type: ignore[misc]  # its stub calls the class an instance
+            return None
 
     def encode(self) -> bytes:
         return isal_zlib.compress(msgspec.msgpack.encode(self), level=1)

@@ -69,7 +69,8 @@ class CrawledPages:
         self.store.blobs.put(crawled_page(self.dataset, self.run_id, key), delivery.encode())
 
     def get(self, key: str) -> Delivery | None:
-        with suppress(Missing):
+        """None also for a damaged copy, so that the page is fetched again."""
+        with suppress(Missing, msgspec.DecodeError, UnicodeDecodeError):
             blob = self.store.blobs.get(crawled_page(self.dataset, self.run_id, key))
             return msgspec.msgpack.decode(blob, type=Delivery)
         return None

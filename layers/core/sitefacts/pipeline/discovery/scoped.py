@@ -18,7 +18,6 @@ from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
 from sitefacts.pipeline.discovery.frontier import Frontier
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.settings.secrets import Secrets
-from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store, run_blobs
 
@@ -83,7 +82,7 @@ class _Expedition:
         scope = settings.dataset.scope
         if scope is None:  # taken out of the settings since, so the run only checks the known sources
             return self._update(discovery=None, frontier=None)
-        frontier = self._load()
+        frontier = Frontier.load(store.blobs, self._run.frontier)  # a lost one costs only a new start
         if frontier is None or frontier.scope != scope.id:
             frontier = new_frontier(scope, clock.now())
         crawled = CrawledPages(store, self._dataset, self._run.id)
@@ -111,11 +110,6 @@ class _Expedition:
                 self._lease.renew()
             explorer.show(progress)
         self._save(frontier, crashes=0)
-
-    def _load(self) -> Frontier | None:
-        with suppress(Missing):  # a lost frontier costs only a new start
-            return Frontier.decode(self._store.blobs.get(self._run.frontier)) if self._run.frontier else None
-        return None
 
     def _save(self, frontier: Frontier, *, crashes: int) -> None:
         store, former, began = self._store, self._run.frontier, self._store.clock.now()
