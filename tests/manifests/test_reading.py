@@ -263,3 +263,38 @@ def test_a_lost_letter_is_kept_in_a_title_or_label_and_refused_in_an_id():
     (spec,) = read(f"url,title,note\n{TEA},Caf\ufffd,Cr\ufffdme\n")
     assert (spec.title, spec.labels) == ("Caf\ufffd", {"note": "Cr\ufffdme"})
     assert "U+FFFD" in refusal(f"id,url\ncaf\ufffd,{TEA}\n")
+
+
+LINKS = {
+    "link": lambda sheet, cell, url: sheet.write_url(cell, url, string="Oak stool"),
+    "formula": lambda sheet, cell, url: sheet.write_formula(
+        cell, f'=HYPERLINK("{url}","Oak stool")', value="Oak stool"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", LINKS)
+def test_a_link_gives_its_address_in_a_column_of_urls_and_its_text_in_any_other(kind):
+    def link(_, sheet):
+        for cell, url in (("C3", MUG), ("D3", TEA + "#top"), ("E3", TEA)):
+            LINKS[kind](sheet, cell, url)
+
+    data = workbook([["notes"]], [["id", "url", "Open URL", "title"], ["a"]], at=(1, 1), adjust=link)
+    assert read(data, "a.xlsx") == [Spec("a", MUG, open_url=TEA + "#top", title="Oak stool")]
+
+
+def test_a_column_of_links_needs_no_header():
+    data = workbook([], adjust=lambda _, sheet: LINKS["link"](sheet, "A1", MUG))
+    assert read(data, "a.xlsx") == [Spec(derived_id(MUG), MUG)]
+
+
+def test_a_cell_that_shows_one_url_and_links_to_another_is_refused():
+    data = workbook([["url"]], adjust=lambda _, sheet: sheet.write_url("A2", MUG, string=TEA))
+    assert f"row 2: the cell shows '{TEA}' but links to" in refusal(data, "a.xlsx")
+
+
+def test_another_spelling_of_the_link_is_read_as_it_is_shown():
+    data = workbook(
+        [["url"]], adjust=lambda _, sheet: sheet.write_url("A2", f"{TEA}%20%C3%A9/", string=f"{TEA} é")
+    )
+    assert read(data, "a.xlsx")[0].url == f"{TEA} é"

@@ -4,20 +4,33 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import date, time, timedelta
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from sitefacts.manifests.columns import column_of
 from sitefacts.manifests.formats import Flaw, Row, shown
+from sitefacts.manifests.hyperlinks import Links, address_of, links_in
 from sitefacts.manifests.tables import Cells, find_header, name_cells
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    ParseError,
+)
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits
 _NAMES = ("id", "sku", "variant", "groups")
+_ADDRESSES = ("url", "open_url")
 _ZERO_PADDING = re.compile(rb'formatCode="(0{2,})"')
 
 
@@ -25,11 +38,12 @@ def read_workbook(data: bytes) -> Iterator[Row]:
     try:
         padding = _inspect(data)
         sheet, header = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)))
+        links = links_in(data, sheet)
     except _DAMAGE as error:
         raise Flaw(
             f"this is not a readable xlsx workbook ({error}). Save it again as xlsx, with no password."
         ) from error
-    for place, cells in name_cells(_rows(sheet), header):
+    for place, cells in name_cells(_with_addresses(_rows(sheet), header, links), header):
         for column, cell in cells.items():
             if not isinstance(cell, str):
                 if column in _NAMES and (doubt := _doubt(cell, padding)):
@@ -49,7 +63,7 @@ def _inspect(data: bytes) -> int:
 
 def _choose_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, int | None]:
     sheets = [
-        workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
+        workbook.get_sheet_by_name(sheet.name, load_merged_cells=True, load_hyperlinks=True)
         for sheet in workbook.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible
     ]
@@ -81,6 +95,20 @@ def _rows(sheet: CalamineSheet) -> Iterator[Cells]:
             if 0 <= column < len(cells):
                 carried[column] = cells[column], bottom
         yield f"row {index + 1}", cells
+
+
+def _with_addresses(rows: Iterator[Cells], header: int | None, links: Links) -> Iterator[Cells]:
+    """In a column of URLs, a cell that links somewhere stands for that address."""
+    columns: Container[int] = ()
+    for index, (place, cells) in enumerate(rows):
+        if index == header:
+            columns = {at for at, heading in enumerate(cells) if column_of(str(heading)) in _ADDRESSES}
+        elif index in links:
+            cells = list(cells)
+            for at, target in links[index].items():
+                if (header is None or at in columns) and (text := _as_text(cells[at])).strip():
+                    cells[at] = address_of(text, target, place)
+        yield place, cells
 
 
 def _doubt(cell: object, padding: int) -> str | None:
