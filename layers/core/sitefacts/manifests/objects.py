@@ -23,7 +23,7 @@ def read_objects(text: str) -> Iterator[Row]:
             place = f"line {line}" if line != previous_line else f"line {line} (entry {number})"
             counted, previous_line = start, line
             try:
-                yield place, _cells(entry)
+                yield place, cells_of(entry)
             except Flaw as flaw:
                 raise Flaw(str(flaw), place) from None
     except json.JSONDecodeError as error:
@@ -71,7 +71,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _cells(entry: Any) -> dict[str, Any]:
+def cells_of(entry: Any) -> dict[str, Any]:
+    """An entry's values by column. It takes the labels out of the entry."""
     if isinstance(entry, str):
         return {"url": entry}
     if not isinstance(entry, dict):

@@ -1,11 +1,13 @@
 """A manifest's bytes become its sources."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import Entry
 from sitefacts.domain.specs import Spec
 from sitefacts.manifests.formats import Flaw, Format, Row, format_of, shown
+from sitefacts.manifests.lists import read_list
 from sitefacts.manifests.objects import read_objects
 from sitefacts.manifests.rows import blank_columns, guessed_column, read_spec
 from sitefacts.manifests.tables import read_delimited
@@ -21,8 +23,20 @@ def read_manifest(data: bytes, name: str) -> Iterator[Spec]:
 
 def read_entries(data: bytes, name: str) -> Iterator[Entry]:
     """Each source once, in order. Drain it before applying any: a flaw in the last row refuses them all."""
+    with _flaws_of(name):
+        yield from _distinct_entries(_read_rows(data, format_of(name)), Flaw("the file lists no sources."))
+
+
+def read_listed(entries: Iterable[object]) -> Iterator[Entry]:
+    """The same for a program's dictionaries or URLs. Errors count them from 1."""
+    with _flaws_of("The list"):
+        yield from _distinct_entries(read_list(entries), BadInput("The list has no sources."))
+
+
+@contextmanager
+def _flaws_of(name: str) -> Iterator[None]:
     try:
-        yield from _distinct_entries(_read_rows(data, format_of(name)))
+        yield
     except Flaw as flaw:
         raise BadInput(f"{name}, {flaw.place}: {flaw}" if flaw.place else f"{name}: {flaw}") from flaw
 
@@ -56,12 +70,12 @@ def _without_guesses(rows: Iterator[Row]) -> Iterator[Row]:
         yield place, cells
 
 
-def _distinct_entries(rows: Iterator[Row]) -> Iterator[Entry]:
+def _distinct_entries(rows: Iterator[Row], if_empty: BadInput) -> Iterator[Entry]:
     # Hashes, not specs, so that a million rows cost little memory.
     seen: dict[str, tuple[str, int, int]] = {}
     for count, (place, cells) in enumerate(rows, 1):
         if count > MAX_MANIFEST_ROWS:
-            raise Flaw(f"there are more rows than the limit of {MAX_MANIFEST_ROWS:,}. Split the file.", place)
+            raise Flaw(f"there are more rows than the limit of {MAX_MANIFEST_ROWS:,}. Split them up.", place)
         try:
             spec = read_spec(cells)
         except Flaw as flaw:
@@ -73,7 +87,7 @@ def _distinct_entries(rows: Iterator[Row]) -> Iterator[Entry]:
         elif problem := _conflict(spec, first, address, details):
             raise Flaw(problem, place)
     if not seen:
-        raise Flaw("the file lists no sources.")
+        raise if_empty
 
 
 def _hash_details(spec: Spec) -> int:
