@@ -132,12 +132,3 @@ def test_a_name_that_changes_its_answer_reaches_only_the_checked_address(site):
         refusal(fetcher.fetch, request)
         assert inner.requests == []
     assert site.requests[0].headers["Host"] == f"shop.test:{site.port}"
-
-
-def test_proxies_in_the_environment_are_ignored(site, fetcher, monkeypatch):
-    site.serve("/p", "page")
-    with Site() as proxy:
-        for name in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
-            monkeypatch.setenv(name, proxy.url())
-        assert fetcher.fetch(Request(site.url("/p"))).body == b"page"
-        assert proxy.requests == []

@@ -5,21 +5,23 @@ request. So its HTTP/1.1 layer, httpcore, runs here over sockets that the guard 
 """
 
 import contextlib
-import socket
 import ssl
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpcore
 import httpx
 
+from sitefacts.domain.errors import BadInput
+from sitefacts.domain.retrieval import SourceFault
 from sitefacts.fetch.deadlines import Deadline
-from sitefacts.fetch.guard import Guard, endpoint_of
+from sitefacts.fetch.guard import Guard, endpoint_of, is_address
+from sitefacts.fetch.proxies import RESOLVES_VARIABLE, Proxy, authority, proxy_for
+from sitefacts.fetch.tunnels import Socket, connect, login_fault, proxy_fault, secured, to_proxy, tunnel
 
 MAX_IDLE_CONNECTIONS = 128  # half of the 256 open files that macOS gives a process
 _KEEP_ALIVE_SECONDS = 30
-_SECONDS_BEFORE_NEXT_ADDRESS = 3
 
 Origin = tuple[str, str, int]  # scheme, host, port
 Headers = list[tuple[bytes, bytes]]
@@ -29,16 +31,37 @@ def origin_of(target: httpx.URL) -> Origin:
     return (target.scheme, *endpoint_of(target))
 
 
+class _Forwarder(NamedTuple):
+    """A proxy that is sent whole requests, and not asked for a tunnel."""
+
+    proxy: Proxy
+    origin: bytes  # what it is told of the target, such as http://shop.example:80
+
+
 class _Connection(httpcore.NetworkStream):
     """A socket on which every wait ends at the deadline of the fetch that holds it."""
 
-    def __init__(self, origin: Origin, sock: socket.socket, deadline: Deadline) -> None:
+    def __init__(
+        self, origin: Origin, sock: Socket, deadline: Deadline, forwarder: _Forwarder | None = None
+    ) -> None:
         scheme, host, port = origin
         self.deadline = deadline
         self._socket = sock
+        self._forwarder = forwarder
         self.http = httpcore.HTTP11Connection(
             httpcore.Origin(scheme.encode(), host.encode(), port), self, _KEEP_ALIVE_SECONDS
         )
+
+    def send(self, url: httpcore.URL, headers: Headers) -> httpcore.Response:
+        if self._forwarder is None:
+            return self.http.handle_request(httpcore.Request(b"GET", url, headers=headers))
+        proxy, origin = self._forwarder
+        whole = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=origin + url.target)
+        response = self.http.handle_request(httpcore.Request(b"GET", whole, headers=headers + proxy.headers))
+        if fault := _own_answer(proxy, response):
+            self.http.close()
+            raise fault
+        return response
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         self._socket.settimeout(self.deadline.left())
@@ -58,7 +81,7 @@ class _Connection(httpcore.NetworkStream):
     def _spoke_unasked(self) -> bool:
         """An idle server has nothing to say but goodbye."""
         try:
-            self._socket.setblocking(False)
+            self._socket.settimeout(0)
             self._socket.recv(1)
         except OSError as error:
             return not isinstance(error, BlockingIOError | ssl.SSLWantReadError)
@@ -66,7 +89,7 @@ class _Connection(httpcore.NetworkStream):
 
 
 class Connections:
-    """A pool for many threads and many hosts. It raises OSError and httpcore's protocol errors."""
+    """A pool for many threads and hosts. It raises SourceFault, OSError and httpcore's protocol errors."""
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
@@ -81,7 +104,7 @@ class Connections:
         """Send a GET and give the response with its body unread."""
         scheme, host, port = origin = origin_of(target)
         url = httpcore.URL(scheme=scheme, host=host, port=port, target=target.raw_path)
-        connection, response = self._send(origin, httpcore.Request(b"GET", url, headers=headers), deadline)
+        connection, response = self._send(origin, url, headers, deadline)
         try:
             yield response
         finally:
@@ -95,15 +118,15 @@ class Connections:
                 self._pop(next(iter(self._idle))).close()
 
     def _send(
-        self, origin: Origin, request: httpcore.Request, deadline: Deadline
+        self, origin: Origin, url: httpcore.URL, headers: Headers, deadline: Deadline
     ) -> tuple[_Connection, httpcore.Response]:
         if connection := self._reuse(origin):
             connection.deadline = deadline
             # The server may be closing it at this very moment. A GET is safe to send again.
             with contextlib.suppress(ConnectionError, ssl.SSLError, httpcore.RemoteProtocolError):
-                return connection, connection.http.handle_request(request)
-        connection = _Connection(origin, self._open(origin, deadline), deadline)
-        return connection, connection.http.handle_request(request)
+                return connection, connection.send(url, headers)
+        connection = self._open(origin, deadline)
+        return connection, connection.send(url, headers)
 
     def _reuse(self, origin: Origin) -> _Connection | None:
         while True:
@@ -129,20 +152,37 @@ class Connections:
             del self._idle[origin]
         return connection
 
-    def _open(self, origin: Origin, deadline: Deadline) -> socket.socket:
+    def _open(self, origin: Origin, deadline: Deadline) -> _Connection:
         scheme, host, port = origin
-        addresses = deadline.wait_for(lambda: self._guard.addresses(host, port))
-        sock = _connect(addresses, port, deadline)
+        proxy = _proxy_of(origin)
+        addresses = deadline.wait_for(lambda: self._checked(host, port, proxy))
+        sock: Socket
+        if proxy is None:
+            sock = connect(addresses, port, deadline)
+        # A proxy takes Host from a forwarded request's URL, so a name needs a tunnel to its address.
+        elif scheme == "http" and not proxy.is_socks and (proxy.resolves or is_address(host)):
+            forwarder = _Forwarder(
+                proxy, f"http://{authority(addresses[0], port)}".removesuffix(":80").encode()
+            )
+            return _Connection(origin, to_proxy(proxy, self._tls_context, deadline), deadline, forwarder)
+        else:
+            sock = tunnel(proxy, host, addresses, port, self._tls_context, deadline)
+        if scheme == "https":
+            sock = secured(sock, host, self._tls_context(), deadline)
+        return _Connection(origin, sock, deadline)
+
+    def _checked(self, host: str, port: int, proxy: Proxy | None) -> list[str]:
+        """What to connect to: the host's addresses, or its name if the proxy is trusted to look it up."""
+        if proxy and proxy.resolves and not is_address(host):
+            self._guard.check_name(host, port)
+            return [host]
         try:
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if scheme == "http":
-                return sock
-            context = self._tls_context()
-            sock.settimeout(deadline.left())
-            return context.wrap_socket(sock, server_hostname=host.removesuffix("."))
-        except BaseException:
-            sock.close()
-            raise
+            return self._guard.addresses(host, port)
+        except SourceFault as fault:
+            if proxy is None or fault.reason != "dns_failed":
+                raise
+            detail = f"{fault.detail}. If only {proxy} knows it, see {RESOLVES_VARIABLE} in the manual"
+            raise SourceFault(fault.reason, detail, transient=True, blames_host=True) from None
 
     def _tls_context(self) -> ssl.SSLContext:
         """Loading the certificate authorities is slow, so it happens once, and only for https."""
@@ -153,10 +193,20 @@ class Connections:
             return self._tls
 
 
-def _connect(addresses: list[str], port: int, deadline: Deadline) -> socket.socket:
-    *preferred, last = addresses
-    for address in preferred:
-        patience = min(deadline.left() / 2, _SECONDS_BEFORE_NEXT_ADDRESS)
-        with contextlib.suppress(OSError):
-            return socket.create_connection((address, port), patience)
-    return socket.create_connection((last, port), deadline.left())
+def _proxy_of(origin: Origin) -> Proxy | None:
+    try:
+        return proxy_for(*origin)
+    except BadInput as error:
+        raise SourceFault("proxy_failed", str(error)) from None
+
+
+def _own_answer(proxy: Proxy, response: httpcore.Response) -> SourceFault | None:
+    """An error that a proxy marks as its own (RFC 9209, or Squid's way) is no answer of the site."""
+    if response.status == 407:
+        return login_fault(proxy)
+    fields = {name.lower(): value for name, value in response.headers}
+    if response.status >= 400 and (
+        b"x-squid-error" in fields or b"error=" in fields.get(b"proxy-status", b"")
+    ):
+        return proxy_fault(proxy, f"did not fetch the page (HTTP {response.status})")
+    return None

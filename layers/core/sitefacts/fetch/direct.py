@@ -47,7 +47,7 @@ class _Redirect(NamedTuple):
 
 
 class HttpClient:
-    """One fetcher serves any number of threads and hosts. It uses no proxy."""
+    """One fetcher serves any number of threads and hosts. It uses the proxies that the environment names."""
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard

@@ -28,6 +28,7 @@ _NOT_PUBLIC = [
     ip_network("2002::/16"),  # 6to4 tunnels
     ip_network("3fff::/20"),  # documentation
 ]
+_LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".intranet", ".lan", ".corp", ".home.arpa")
 _NUMERIC = re.compile(r"[0-9][0-9a-fx.]*")
 
 
@@ -73,6 +74,17 @@ class Guard:
             self._check_address(host, address, port)
         return list(dict.fromkeys(map(str, found)))
 
+    def check_name(self, host: str, port: int) -> None:
+        """Check a name that another party will look up. A public one may be unknown to our resolver."""
+        try:
+            self.addresses(host, port)
+        except SourceFault as fault:
+            name = host.removesuffix(".")
+            if fault.reason != "dns_failed" or "." not in name or name.endswith(_LOCAL_SUFFIXES):
+                raise
+            if port not in WEB_PORTS.values():
+                raise _forbidden_port(host, port) from None
+
     def _look_up(self, host: str, port: int) -> list[Address]:
         try:
             answers = self._resolve(host, port)
@@ -99,6 +111,10 @@ def endpoint_of(target: httpx.URL) -> tuple[str, int]:
     """The host, in ASCII, and the port."""
     port = WEB_PORTS.get(target.scheme, 0) if target.port is None else target.port
     return target.raw_host.decode("ascii"), port
+
+
+def is_address(host: str) -> bool:
+    return _literal(host) is not None
 
 
 @lru_cache(maxsize=4096)

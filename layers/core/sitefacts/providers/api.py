@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
@@ -9,6 +10,7 @@ from urllib.parse import quote
 
 import httpx
 from pydantic import ValidationError
+from socksio import SOCKSError
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import MAX_PAGE_BYTES, ProviderFault, Response, SourceFault
@@ -16,6 +18,8 @@ from sitefacts.domain.urls import masked
 from sitefacts.fetch.bodies import decode, too_large
 from sitefacts.fetch.deadlines import Deadline, retry_after_seconds, time_allowed
 from sitefacts.fetch.direct import USER_AGENT
+from sitefacts.fetch.guard import endpoint_of
+from sitefacts.fetch.proxies import Proxy, proxy_for
 from sitefacts.providers.wire import Wire, first_problem
 
 MAX_REPLY_BYTES = 80 * 2**20
@@ -57,9 +61,12 @@ class Api:
         self._base_url = (base_url or self.default_base_url).strip().rstrip("/")
         if not _is_base_url(self._base_url):
             raise BadInput(f"{self.base_url_variable} must be a URL such as {self.default_base_url}")
+        base = httpx.URL(self._base_url)
+        self._proxy = proxy_for(base.scheme, *endpoint_of(base))
         # Not a Client, which would keep cookies and log each URL with its query.
         self._transport = httpx.HTTPTransport(
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20)
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+            proxy=_for_httpx(self._proxy) if self._proxy else None,
         )
 
     def __enter__(self) -> Self:
@@ -96,14 +103,15 @@ class Api:
         try:
             answer = deadline.wait_for(lambda: self._exchange(request, deadline))
         except (httpx.ConnectError, httpx.ConnectTimeout):
-            message = f"{self.title} cannot be reached. Check the network and {self.base_url_variable}."
-            raise ProviderFault(
-                self.name, "provider_unreachable", message, retry_after=_PAUSE_SECONDS
-            ) from None
+            raise self._unreachable() from None
+        except (httpx.ProxyError, SOCKSError):
+            raise self._unreachable(refused=True) from None
         except (TimeoutError, httpx.TimeoutException):
             raise SourceFault("timeout", f"{self.title} did not answer in time", transient=True) from None
         except httpx.TransportError:
             raise self.bad_reply("the connection broke off") from None
+        if answer.status == 407 and self._proxy:
+            raise self._unreachable(refused=True)
         if 300 <= answer.status < 400:
             raise self.misconfigured(answer.status)
         return answer
@@ -142,6 +150,17 @@ class Api:
 
     def bad_reply(self, problem: str) -> SourceFault:
         return SourceFault("provider_error", f"{self.title}'s reply is unusable: {problem}", transient=True)
+
+    def _unreachable(self, *, refused: bool = False) -> ProviderFault:
+        if self._proxy is None:
+            message = f"{self.title} cannot be reached. Check the network and {self.base_url_variable}."
+        elif refused:
+            message = (
+                f"{self.title} cannot be reached: {self._proxy} refuses. Check its credentials and rules."
+            )
+        else:
+            message = f"{self.title} cannot be reached through {self._proxy}. Check it, or use NO_PROXY."
+        return ProviderFault(self.name, "provider_unreachable", message, retry_after=_PAUSE_SECONDS)
 
     def _exchange(self, request: httpx.Request, deadline: Deadline) -> Answer:
         seconds = deadline.left()
@@ -201,6 +220,12 @@ def page_response(
         raise SourceFault(fault.reason, fault.detail, credits=credits, provider=notes)
     content_type = "text/html; charset=utf-8"
     return Response(url, status, body, None, content_type, credits=credits, provider=notes, proposed=proposed)
+
+
+def _for_httpx(proxy: Proxy) -> httpx.Proxy:
+    if proxy.is_socks:
+        logging.getLogger("httpcore.socks").disabled = True  # its debug lines hold the password
+    return httpx.Proxy(proxy.url, auth=proxy.credentials)
 
 
 def _is_base_url(text: str) -> bool:
