@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import timestamp
+from sitefacts.domain.comparison import differences
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Data
 from sitefacts.domain.retrieval import SourceFault
@@ -128,13 +129,18 @@ class Reviewer:
             raise Refused(f"{why} Decide this one by itself.")
         result = accept_reviewed(job, inputs, record, last_good)
         self._keep_case(source, Extraction(outcome="accepted", data=record.data))
+        values = {
+            field: record.data[field]
+            for field in ruling.values | differences(held.best.data, record.data)
+            if field in ruling.values or record.data[field] is not None
+        }
         self._settle(
             stored,
             replace(result, page=with_verdict(page, result)),
             ruling,
-            self._logged("accept", stored, values=ruling.values),
+            self._logged("accept", stored, values=values),
         )
-        return Decided(stored.name, "accepted", values=ruling.values)
+        return Decided(stored.name, "accepted", values=values)
 
     def _remove(self, stored: Stored[Source]) -> Decided:
         self._commit([*removal_writes(self.store, self.dataset, stored), self._logged("accept", stored)])
