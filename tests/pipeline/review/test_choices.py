@@ -2,9 +2,10 @@
 
 import pytest
 
+from sitefacts.pipeline.reading.choices import Choice, Refused
 from sitefacts.pipeline.reporting.explain import explain
 from testkit.pages import product_page
-from tests.pipeline.review.doubtful import accept, mismatch, serve
+from tests.pipeline.review.doubtful import accept, chosen, largest, mismatch, outcomes, reviewer, serve
 
 CONVERTED = product_page("100.00", currency="USD").replace(">USD 100.00<", ">€92.00<")
 
@@ -51,3 +52,66 @@ def test_a_candidate_brings_its_own_unit(local_rig, site):
     accept(local_rig, "a")
     accept(local_rig, "b", {"price": "json-ld"})
     assert [local_rig.record(name)["data"]["unit"] for name in "ab"] == ["kg", "m"]
+
+
+def with_footer(*lines, **others):
+    footer = "".join(f"<p>{line}</p>" for line in lines)
+    return mismatch(**others).replace("</main>", f"</main><footer>{footer}</footer>")
+
+
+def values(rig, field, names):
+    return [(rig.record(name)["data"] or {}).get(field) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("Rated for 25 bar", "refused"),
+        ("Pressure: 25", "refused"),
+        ("Price for pipes of 25 mm on request", "refused"),
+        ("Trade: EUR 25", "accepted"),
+        ("Trade price: 25", "accepted"),
+        ("<span class=price>25</span>", "accepted"),
+    ],
+)
+def test_a_typed_price_must_be_stated_as_a_sum_of_money(local_rig, site, line, outcome):
+    local_rig.run(serve(site, a=with_footer(line)))
+    assert outcomes(accept(local_rig, "a", typed={"price": "25"})) == [outcome]
+
+
+def test_a_typed_value_names_a_place_from_which_the_others_give_theirs(local_rig, site):
+    pages = {
+        "a": with_footer("Trade: EUR 25.00", "Delivery: EUR 5.00"),
+        "b": with_footer("Trade: EUR 31.00", "Delivery: EUR 25.00"),
+        "c": with_footer("Closed on Monday", "Trade: EUR 1,040.50", "Rated for 25 bar"),
+        "d": with_footer("Delivery: EUR 25.00"),
+    }
+    local_rig.run(serve(site, **pages))
+    accept(local_rig, largest(local_rig), typed={"price": "25.00"})
+    assert values(local_rig, "price", pages) == ["25.00", "31.00", "1040.50", None]
+
+
+def test_a_typed_candidate_stands_for_its_method(local_rig, site):
+    local_rig.run(serve(site, a=mismatch("79.00", "89.00"), b=mismatch("89.00", "95.00")))
+    accept(local_rig, largest(local_rig), typed={"price": "89.00"})
+    assert values(local_rig, "price", "ab") == ["89.00", "95.00"]
+
+
+def test_typed_text_names_a_place_too(local_rig, site):
+    pages = {"a": with_footer("Made by Acme"), "b": with_footer("Made by Brass Co", "Fits Acme pipes")}
+    local_rig.run(serve(site, **pages))
+    accept(local_rig, largest(local_rig), typed={"brand": "Acme"})
+    assert values(local_rig, "brand", pages) == ["Acme", "Brass Co"]
+
+
+def test_the_place_is_on_the_page_that_is_named(local_rig, site):
+    rig = local_rig
+    pages = {
+        "a": with_footer("Trade: EUR 31.00", "Delivery: EUR 25.00"),
+        "b": with_footer("Trade: EUR 25.00", "Delivery: EUR 5.00"),
+    }
+    rig.run(serve(site, **pages))
+    with pytest.raises(Refused, match="b was refused"):
+        reviewer(rig).accept(chosen(rig, "b", largest(rig)), Choice(typed={"price": "31.00"}))
+    reviewer(rig).accept(chosen(rig, "b", largest(rig)), Choice(typed={"price": "25.00"}))
+    assert values(rig, "price", pages) == ["31.00", "25.00"]

@@ -91,7 +91,7 @@ def _decide(group_id: str) -> Decisions:
     review, action = console().dataset.review, argument("action")
     options = Options(note=request.form.get("note", "").strip() or None, wait=False)
     if argument("scope") == "group":
-        ids = []
+        ids = [argument("id")]  # the page on which values were typed
         options.update({"groups": group_id, "seen": request.form["seen"]})
     else:
         ids = [argument("id")]

@@ -10,7 +10,7 @@ from sitefacts.domain.comparison import differences
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Data, Held, Quality, Record
-from sitefacts.extraction.audit import find_evidence, recheck
+from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import same
 from sitefacts.extraction.fields.schemas import check_shape, shape_of
@@ -18,6 +18,7 @@ from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
 from sitefacts.pipeline.reading.basis import Prices
+from sitefacts.pipeline.reading.places import Place, Statements
 from sitefacts.settings.rules import Recipe
 
 Pick = int | str  # a candidate's place, from 1, or the method of its evidence
@@ -48,6 +49,40 @@ class Choice(msgspec.Struct, frozen=True):
             if rivals and field not in self.typed
         }
         return picked | {field: _parsed(field, text, shape) for field, text in self.typed.items()}
+
+    def for_other_pages(self, held: Held, page: Page, recipe: Recipe) -> "Example":
+        """What the choice means elsewhere. Raises Refused unless it holds on this page."""
+        values, statements = self.values(held, recipe), Statements(page, recipe)
+        reviewed(held, values, page, recipe)
+        example = Example(dict(self.picks), {}, {})
+        for field, text in self.typed.items():
+            value, shape = values[field], shape_of(recipe).member(field)
+            rivals = held.candidates.get(field, [])
+            offered = [at for at, rival in enumerate(rivals, 1) if same(value, rival["value"], shape)]
+            if value in (None, []) or shape.kind == "currency":
+                example.typed[field] = text
+            elif offered and isinstance(method := pick_for(rivals, offered[0]), str):
+                example.picks[field] = method
+            else:
+                example.places[field] = statements.places(field, value)
+        return example
+
+
+class Example(msgspec.Struct, frozen=True):
+    """A choice on one page, in terms that hold for the others of its group. Each is by field."""
+
+    picks: dict[str, Pick]
+    typed: dict[str, str]  # those that stand for themselves: unknown, or a currency
+    places: dict[str, list[Place]]
+
+    def choice_on(self, page: Page, recipe: Recipe) -> Choice:
+        statements, typed = Statements(page, recipe), dict(self.typed)
+        for field, places in self.places.items():
+            value = statements.value_at(field, places)
+            if value is None:
+                raise Refused(f"It states no single {field} where the typed one stands. Decide it by itself.")
+            typed[field] = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        return Choice(self.picks, typed)
 
 
 def pick_for(rivals: list[Data], place: int) -> Pick:
@@ -91,8 +126,9 @@ def reviewed(held: Held, values: Data, page: Page, recipe: Recipe) -> tuple[Reco
     if problem := check_shape(data, recipe):
         raise Refused(f"That is not a valid record. {problem}")
     offered = {field: _offered(held, field, value, recipe) for field, value in values.items()}
+    statements = Statements(page, recipe)
     typed = {
-        field: [vars(each) for each in find_evidence(page, field, value, recipe)]
+        field: [vars(each) for each in statements.evidence(field, value)]
         for field, value in values.items()
         if value not in (None, []) and not offered[field]
     }

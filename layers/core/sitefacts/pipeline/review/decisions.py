@@ -25,7 +25,7 @@ from sitefacts.pipeline.core.poison import Poison, poison_messages
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings, with_ruling
 from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with_verdict
-from sitefacts.pipeline.reading.choices import Choice, Refused, reviewed
+from sitefacts.pipeline.reading.choices import Choice, Example, Refused, reviewed
 from sitefacts.pipeline.reading.doubts import why_suspicious
 from sitefacts.pipeline.removal.remove import removal_writes
 from sitefacts.pipeline.review.pages import page_to_decide, save_golden_case
@@ -66,8 +66,16 @@ class Reviewer:
             raise BadInput(f"A note is one line of at most {log.MAX_NOTE_LENGTH:,} characters.")
 
     def accept(self, selection: Selection, choice: Choice | None = None) -> list[Decided]:
-        in_bulk = len(selection.members) > 1
-        return self._each(selection, lambda member: self._accept(member, choice or Choice(), in_bulk))
+        """A typed value belongs to the first page that states it. The others give theirs from that place."""
+        choice, in_bulk = choice or Choice(), len(selection.members) > 1
+        first, example = self._example(selection, choice) if in_bulk and choice.typed else (None, None)
+
+        def decide(member: Member) -> Decided:
+            return self._accept(member, example if example and member != first else choice, in_bulk)
+
+        # That page is decided last, so that a command which is stopped and typed again starts from it too.
+        order = sorted(selection.members, key=lambda member: member == first)
+        return self._each(selection._replace(members=order), decide)
 
     def reject(self, selection: Selection, rejection: log.Rejection = "not_usable") -> list[Decided]:
         """The last good record stands, and the same doubt or failure is not asked about again."""
@@ -108,7 +116,25 @@ class Reviewer:
             self.progress("Review", done, len(selection.members))
         return decided
 
-    def _accept(self, member: Member, choice: Choice, in_bulk: bool) -> Decided:
+    def _example(self, selection: Selection, choice: Choice) -> tuple[Member, Example]:
+        """The first member on which the choice holds. If a source is named, no other may stand in for it."""
+        refusals = []
+        for member in [
+            each for each in selection.members if each.name in selection.named
+        ] or selection.members:
+            source = member.value
+            if isinstance(source, Source) and (held := held_reading(self.store, self.dataset, source)):
+                job = self._job(source)
+                try:
+                    example = choice.for_other_pages(held, page_to_decide(job).page, job.site.recipe)
+                except Refused as refusal:
+                    refusals.append(f"{member.name} was refused. {refusal}")
+                    continue
+                selection.check(self.store, self.dataset, member)
+                return member, example
+        raise Refused(refusals[0] if refusals else "No page was read that could state the typed values.")
+
+    def _accept(self, member: Member, choice: Choice | Example, in_bulk: bool) -> Decided:
         if isinstance(member.value, Poison):
             raise Refused("A message has no values to accept. Retry it, or reject it.")
         stored = _open_question(member)
@@ -119,6 +145,8 @@ class Reviewer:
         if held is None or page is None:
             raise Refused(f"No page was read ({source.reason}), so there is nothing to accept. Retry it.")
         inputs = page_to_decide(job)
+        if isinstance(choice, Example):
+            choice = choice.choice_on(inputs.page, job.site.recipe)
         record, ruling = reviewed(held, choice.values(held, job.site.recipe), inputs.page, job.site.recipe)
         times = {"retrieved_at": timestamp(page.retrieved_at), "changed_at": log.now(self.store)}
         record = replace(record, provenance=replace(record.provenance, **times))

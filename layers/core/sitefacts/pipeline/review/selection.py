@@ -40,6 +40,7 @@ class Selection(NamedTuple):
     members: list[Member]
     seen_by_member: Mapping[str, Seen] = {}  # by member
     listings: Mapping[str, float] = {}  # by group, when it was listed: it stands in for an empty sighting
+    named: frozenset[str] = frozenset()  # the members that were given by id, and not only by their group
 
     def check(self, store: Store, dataset: str, member: Member) -> None:
         subject, seen = member.value, self.seen_by_member.get(member.name, Seen())
@@ -83,6 +84,7 @@ def select(
             seen_by_member[name] = Seen(target.attempt if isinstance(target, Item) else attempt, seen_at)
         else:
             wanted.append((name, seen_at))
+    named = frozenset(chosen)
     known = {group.id: group for group in groups(store, dataset)} if wanted else {}
     for name, group_seen_at in wanted:
         if name not in known:
@@ -96,4 +98,4 @@ def select(
         raise BadInput("Name a source or a group. See `sitefacts review list`.")
     if attempt is not None and len(chosen) > 1:
         raise BadInput("An attempt belongs to one source. For several, give the time at which you saw them.")
-    return Selection(list(chosen.values()), seen_by_member, recent_listings(store, dataset))
+    return Selection(list(chosen.values()), seen_by_member, recent_listings(store, dataset), named)
