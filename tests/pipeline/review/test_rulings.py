@@ -4,6 +4,7 @@ import pytest
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.reading.choices import Choice
+from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.review import site_rules
 from testkit.pages import CHALLENGE_PAGE, product_page
 from testkit.web import Reply
@@ -184,3 +185,38 @@ def test_a_locale_is_remembered_for_an_amount_with_two_readings(local_rig, site)
     )
     list(site_rules.remember(rig.store, rig.name, *learned))
     assert rig.record("b")["data"]["price"] == "2499"
+
+
+def trust_text(rig):
+    return list(site_rules.remember(rig.store, rig.name, HOST, {"trust.price": "text"}))
+
+
+def test_a_rule_does_not_accept_a_rejected_page(rig, site):
+    rig.run(serve(site, a=mismatch(), b=mismatch("15.00", "17.00")))
+    reviewer(rig).reject(chosen(rig, "a"), "wrong_product")
+
+    trust_text(rig)
+    assert [rig.record(name)["status"] for name in "ab"] == ["missing", "fresh"]
+
+    rig.run(serve(site, a=mismatch(extra=BANNER)), refresh=True)
+    assert rig.record("a")["status"] == "missing"
+    assert waiting(rig) == {}
+
+    rig.run(serve(site, a=mismatch("75.00")), refresh=True)
+    assert rig.record("a")["status"] == "missing"
+    assert waiting(rig) == {"evidence_mismatch": 1}
+
+
+def test_a_rule_does_not_overwrite_an_accepted_value_but_answers_a_new_doubt(local_rig, site):
+    rig = local_rig
+    rig.run(serve(site, a=mismatch()))
+    accept(rig, "a", {"price": "json-ld"})
+
+    trust_text(rig)
+    assert rig.record("a")["data"]["price"] == "89.00"
+
+    assert rig.run(serve(site, a=mismatch(extra=BANNER)), refresh=True) == {"unchanged": 1}
+    assert all(explain(rig.store, rig.name, "a")["audit"]["evidence_found"].values())
+
+    rig.run(serve(site, a=mismatch("75.00", "85.00")), refresh=True)
+    assert rig.record("a")["data"]["price"] == "75.00"

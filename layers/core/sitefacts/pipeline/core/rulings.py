@@ -18,6 +18,8 @@ class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
     accepted: bool
     values: Data = {}  # those that the reviewer chose
     grounds: str = ""  # a digest of the evidence for the values that were typed, not offered
+    extractor: str = ""  # the version that raised the doubt, which says under which rules
+    data: str = ""  # a digest of all that was accepted
 
 
 def rulings(store: Store, dataset: str) -> Rows[list[Ruling]]:
@@ -45,13 +47,19 @@ def methods_of(candidate: Data) -> list[str]:
     return [each["method"] for each in candidate["evidence"]]
 
 
-def ruling_on(store: Store, dataset: str, source_id: str, held: Held) -> Ruling | None:
-    return _find(store, dataset, source_id, doubt_of(held))
+def rulings_on(store: Store, dataset: str, source_id: str) -> list[Ruling]:
+    """Newest first."""
+    return rulings(store, dataset).value(source_id) or []
+
+
+def answer_to(held: Held, given: list[Ruling]) -> Ruling | None:
+    doubt = doubt_of(held)
+    return next((each for each in given if each.doubt == doubt), None)
 
 
 def is_kept(store: Store, dataset: str, source: Source) -> bool:
     """Whether a reviewer has refused to remove this source, and its page has not come back since."""
-    return _find(store, dataset, source.spec.id, absence_of(source)) is not None
+    return any(each.doubt == absence_of(source) for each in rulings_on(store, dataset, source.spec.id))
 
 
 def with_ruling(store: Store, dataset: str, source_id: str, ruling: Ruling) -> Put:
@@ -59,9 +67,3 @@ def with_ruling(store: Store, dataset: str, source_id: str, ruling: Ruling) -> P
     rows = rulings(store, dataset)
     others = [each for each in rows.value(source_id) or () if each.doubt != ruling.doubt]
     return rows.put(source_id, [ruling, *others][:_KEPT])
-
-
-def _find(store: Store, dataset: str, source_id: str, doubt: str) -> Ruling | None:
-    return next(
-        (each for each in rulings(store, dataset).value(source_id) or () if each.doubt == doubt), None
-    )

@@ -1,6 +1,9 @@
-"""Check: decide whether a reading may replace the last good record. Nothing is written."""
+"""Check: decide whether a reading may replace the last good record. No row is written."""
 
+import dataclasses
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,9 +20,10 @@ from sitefacts.domain.sources import ACCEPTED, Outcome, StoredPage
 from sitefacts.domain.urls import canonical_url
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.learned import part_in_force, rule_of, with_rule
 from sitefacts.pipeline.core.results import Result
-from sitefacts.pipeline.core.rulings import ruling_on
-from sitefacts.pipeline.core.versions import versions_of
+from sitefacts.pipeline.core.rulings import Ruling, answer_to, rulings_on
+from sitefacts.pipeline.core.versions import keep_extractor, versions_of
 from sitefacts.pipeline.reading.canonicals import claim_canonical
 from sitefacts.pipeline.reading.choices import Refused, reviewed
 from sitefacts.pipeline.reading.documents import read_text, with_document
@@ -30,7 +34,7 @@ from sitefacts.pipeline.reading.doubts import (
     suspicious_change,
     why_suspicious,
 )
-from sitefacts.pipeline.reading.read import Inputs, Reading, held_of, record_of
+from sitefacts.pipeline.reading.read import Inputs, Reading, held_of, read, record_of
 from sitefacts.storage.protocols import Write
 
 _NO_PAGE: dict[str | None, Outcome] = {
@@ -40,6 +44,13 @@ _NO_PAGE: dict[str | None, Outcome] = {
     "needs_javascript": "failed",
     "login_required": "failed",
 }
+
+
+class Past(NamedTuple):
+    """What a reading is checked against."""
+
+    last_good: Record | None
+    rulings: list[Ruling] | None = None  # None: the stored ones, which few readings need
 
 
 def judged_by(job: Job) -> str:
@@ -65,9 +76,58 @@ def repeat_verdict(job: Job, page: StoredPage) -> Result:
     return result
 
 
-def check(job: Job, reading: Reading) -> Result:
-    """Accept the reading, hold it for review, or find that the page is of no use."""
-    extraction, last_good, record = reading.extraction, _last_good(job), record_of(job, reading)
+def check(job: Job, reading: Reading, past: Past | None = None) -> Result:
+    """Accept the reading, hold it for review, or find that the page is of no use.
+
+    What a reviewer has said of this page comes before a rule that was remembered for its host later.
+    """
+    past = past or Past(_last_good(job))
+    result = _check(job, reading, past)
+    given = _rulings(job, past) if job.source.host in job.settings.learned else []
+    for earlier in _jobs_before_rules(job, given):
+        ruled = _check(earlier, read(earlier, reading.inputs), past)
+        if _is_overruled(result, ruled, given):
+            assert ruled.page is not None
+            if not job.dry_run:
+                keep_extractor(job.store, job.dataset, earlier.site)  # which its rows name
+            result = replace(ruled, page=replace(ruled.page, judged_by=judged_by(job)))
+            break
+    assert result.page is not None
+    note_verdict(job, result.page)
+    return result
+
+
+def _jobs_before_rules(job: Job, given: list[Ruling]) -> Iterator[Job]:
+    """The job, less the rules that have been remembered since each of the rulings."""
+    host, rule = job.source.host, rule_of(job.settings, job.source.host)
+    tried = [rule]
+    for ruling in given:
+        if (earlier := part_in_force(job.store, job.dataset, ruling.extractor, rule)) not in tried:
+            tried.append(earlier)
+            yield dataclasses.replace(job, settings=with_rule(job.settings, host, earlier))
+
+
+def _is_overruled(result: Result, ruled: Result, given: list[Ruling]) -> bool:
+    """Whether a reviewer has decided against the result. `ruled` is what the page gives without the rule."""
+    if ruled.record is None:
+        # After a rejection, a new doubt on that page is for a person too.
+        return ruled.held is not None and (not given[0].accepted or bool(ruled.page and ruled.page.dismissed))
+    data = ruled.record.data
+    if ruled.record.quality.evidence_check != "reviewed" and all(digest(data) != each.data for each in given):
+        return False
+    if result.record is None:
+        return True
+    chosen = {field for each in given for field in each.values}
+    changed = differences(data, result.record.data)
+    return any(data.get(field) is not None or field in chosen for field in changed)  # a rule may fill gaps
+
+
+def _rulings(job: Job, past: Past) -> list[Ruling]:
+    return rulings_on(job.store, job.dataset, job.source.spec.id) if past.rulings is None else past.rulings
+
+
+def _check(job: Job, reading: Reading, past: Past) -> Result:
+    extraction, last_good, record = reading.extraction, past.last_good, record_of(job, reading)
     claims: list[Write] = []
     dismissed = False
     if outcome := _NO_PAGE.get(extraction.reason):
@@ -77,7 +137,7 @@ def check(job: Job, reading: Reading) -> Result:
     if doubt is None:
         doubt, claims = claim_canonical(job, extraction.canonical_url, record)
     if doubt:
-        result, dismissed = _as_ruled(job, reading.inputs, held_of(doubt, record, extraction), last_good)
+        result, dismissed = _as_ruled(job, reading.inputs, held_of(doubt, record, extraction), past)
     else:
         result = accept(job, record, last_good)
         if reading.document and job.site.recipe.search:
@@ -113,7 +173,6 @@ def _with_page(job: Job, reading: Reading, result: Result, stage: Stage, *, dism
         canonical=_canonical(reading.extraction.canonical_url),
         dismissed=dismissed,
     )
-    note_verdict(job, page)
     return replace(result, page=page)
 
 
@@ -125,10 +184,10 @@ def with_verdict(page: StoredPage, result: Result, stage: int = Stage.ACCEPTED) 
     return replace(page, outcome="unchanged", reason=None, stage=Stage.ACCEPTED, nulls=nulls, dismissed=False)
 
 
-def _as_ruled(job: Job, inputs: Inputs, held: Held, last_good: Record | None) -> tuple[Result, bool]:
+def _as_ruled(job: Job, inputs: Inputs, held: Held, past: Past) -> tuple[Result, bool]:
     """Answer a doubt as a reviewer has answered it before, or else hold it. True if it was turned down."""
-    source_id, recipe = job.source.spec.id, job.site.recipe
-    ruling = ruling_on(job.store, job.dataset, source_id, held)
+    last_good, given, recipe = past.last_good, _rulings(job, past), job.site.recipe
+    ruling = answer_to(held, given)
     if ruling and ruling.accepted:
         with suppress(Refused):
             with job.parsing():
@@ -139,7 +198,7 @@ def _as_ruled(job: Job, inputs: Inputs, held: Held, last_good: Record | None) ->
                 if why is None:
                     return accept_reviewed(job, inputs, record, last_good), False
                 held = Held("suspicious_change", why, record)
-                ruling = ruling_on(job.store, job.dataset, source_id, held)
+                ruling = answer_to(held, given)
     return Result("review", held.reason, held.detail, held=held), bool(ruling and not ruling.accepted)
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sitefacts.domain import sources
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import differences
+from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Data
 from sitefacts.domain.retrieval import SourceFault
@@ -24,6 +25,7 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.poison import Poison, poison_messages
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings, with_ruling
+from sitefacts.pipeline.core.versions import versions_of
 from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with_verdict
 from sitefacts.pipeline.reading.choices import Choice, Example, Refused, reviewed
 from sitefacts.pipeline.reading.doubts import why_suspicious
@@ -157,6 +159,7 @@ class Reviewer:
             raise Refused(f"{why} Decide this one by itself.")
         result = accept_reviewed(job, inputs, record, last_good)
         self._keep_case(source, Extraction(outcome="accepted", data=record.data))
+        ruling = replace(ruling, extractor=held.best.provenance.extractor_version, data=digest(record.data))
         values = {
             field: record.data[field]
             for field in ruling.values | differences(held.best.data, record.data)
@@ -188,7 +191,12 @@ class Reviewer:
         if held and held.reason not in _FOUND_BY_COMPARISON:
             outcome = "review" if held.best.data else "rejected"
             self._keep_case(source, Extraction.model_validate({"outcome": outcome, "reason": held.reason}))
-        self._settle(stored, result, Ruling(doubt, accepted=False) if doubt else None, entry)
+        version = (
+            held.best.provenance.extractor_version if held else versions_of(self._job(source).site).extractor
+        )
+        self._settle(
+            stored, result, Ruling(doubt, accepted=False, extractor=version) if doubt else None, entry
+        )
         return Decided(member.name, "rejected")
 
     def _retry(self, member: Member) -> Decided:

@@ -14,6 +14,8 @@ from sitefacts.extraction.recipes import check_recipe
 from sitefacts.pipeline.core import decision_log as log
 from sitefacts.pipeline.core.datasets import revoke_outdated_work, saved_settings
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.learned import Rule as Rule
+from sitefacts.pipeline.core.learned import flat, nested
 from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
 from sitefacts.pipeline.reading.read import read
 from sitefacts.pipeline.review.pages import page_to_decide
@@ -26,12 +28,10 @@ from sitefacts.settings.rules import Rules
 from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store
 
-Rule = dict[str, str]  # by name, such as {"trust.price": "text", "locale": "de"}
-
 
 def remembered(store: Store, dataset: str) -> dict[str, Rule]:
     """By host."""
-    return {host: _flat(rules) for host, rules in sorted(store.dataset(dataset).value.learned.items())}
+    return {host: flat(rules) for host, rules in sorted(store.dataset(dataset).value.learned.items())}
 
 
 def derive_rule(
@@ -118,7 +118,7 @@ def _change(
 ) -> Iterator[Replayed]:
     def save() -> None:
         row = store.dataset(dataset)
-        learned = row.value.learned | {host: _nested(_flat(row.value.learned.get(host, {})) | change)}
+        learned = row.value.learned | {host: nested(flat(row.value.learned.get(host, {})) | change)}
         kept = replace(row.value, learned={name: rules for name, rules in learned.items() if rules})
         store.table.commit(
             [store.datasets().replace(dataset, row, kept), log.logged(store, dataset, decision)]
@@ -141,25 +141,9 @@ def _sources_of(store: Store, dataset: str, host: str) -> Iterator[Stored[Source
 
 
 def _amended(store: Store, dataset: str, host: str, change: Rule) -> Rules:
-    return Rules.model_validate(_nested(remembered(store, dataset).get(host, {}) | change))
+    return Rules.model_validate(nested(remembered(store, dataset).get(host, {}) | change))
 
 
 def _settings_with(store: Store, dataset: str, host: str, rules: Rules) -> Settings:
     settings = saved_settings(store, dataset)
     return settings.with_learned(settings.learned | {host: rules})
-
-
-def _flat(rules: dict[str, Any]) -> Rule:
-    trust = {f"trust.{field}": method for field, method in rules.get("trust", {}).items()}
-    return trust | {name: value for name, value in rules.items() if name != "trust"}
-
-
-def _nested(rule: Rule) -> dict[str, Any]:
-    """An empty value withdraws its rule."""
-    rules: dict[str, Any] = {}
-    for name, value in rule.items():
-        if value and name.startswith("trust."):
-            rules.setdefault("trust", {})[name.removeprefix("trust.")] = value
-        elif value:
-            rules[name] = value
-    return rules
