@@ -5,13 +5,15 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
+from turbohtml import Element
+
 from sitefacts.extraction.product.claims import TEXT, Claim, Offer
 from sitefacts.extraction.product.embedded_json import read_application_state, read_platform_state
 from sitefacts.extraction.product.heading import find_heading, find_price_box
 from sitefacts.extraction.product.markup import Markup
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.visible_prices import VisiblePrices
-from sitefacts.html.page import Page, locate
+from sitefacts.html.page import Page
 from sitefacts.settings.rules import Recipe
 from sitefacts.values.money import find_amounts
 
@@ -45,7 +47,9 @@ class Prices:
 
     def _offer(self, cited: Citation) -> Offer | None:
         priced = (offer for offer in self._offers if "price" in offer.claims)
-        return next((each for each in priced if vars(each.claims["price"].evidence(locate)) == cited), None)
+        return next(
+            (each for each in priced if vars(each.claims["price"].evidence(Element.css_path)) == cited), None
+        )
 
     def _meanings(self, price: Decimal, quote: str) -> Iterator[str]:
         for amount in find_amounts(quote, self._locale, self._recipe.currency):
@@ -55,7 +59,7 @@ class Prices:
     def _shown_unit(self, price: Decimal, cited: Citation) -> Claim | None:
         for mention in self._visible.mentions if cited["method"] == TEXT else ():
             # A typed value cites its whole line, which may hold the amount's element.
-            if price in mention.claim.readings and locate(mention.element).startswith(cited["locator"]):
+            if price in mention.claim.readings and mention.element.css_path().startswith(cited["locator"]):
                 return mention.unit
         return None
 
@@ -77,4 +81,4 @@ class Prices:
 
 
 def _cited(claim: Claim | None) -> dict[str, Citation]:
-    return {claim.value: vars(claim.evidence(locate))} if claim else {}
+    return {claim.value: vars(claim.evidence(Element.css_path))} if claim else {}
