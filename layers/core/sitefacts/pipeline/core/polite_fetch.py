@@ -1,7 +1,7 @@
 """Polite fetching: each hop of a request obeys its host's robots.txt, pace and circuit breaker."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Self
 
 from msgspec.structs import replace
@@ -89,13 +89,17 @@ class Visit:
 
         def permit(url: str) -> AbstractContextManager[None]:
             nonlocal hops
+            held.close()
             hops += 1
             self.under_way |= hops > 1  # before the check, which may fetch the new origin's robots.txt
             check(url)
-            return self.turn(url)
+            held.enter_context(self.turn(url))
+            return nullcontext()
 
-        response = self._client.fetch(request, permit=permit)
-        self.heed(response)
+        # The last hop's slot is held until its answer is heeded, or a waiting request would take it first.
+        with ExitStack() as held:
+            response = self._client.fetch(request, permit=permit)
+            self.heed(response)
         return response
 
     @contextmanager
@@ -110,7 +114,7 @@ class Visit:
             yield
 
     def heed(self, response: Response) -> None:
-        """A host that asks us to slow down is heard by every worker."""
+        """A host that asks us to slow down is heard by every worker. Call it during the turn."""
         asked = response.status == 429 or (response.status == 503 and response.retry_after is not None)
         if asked and self._turn:
             self._turn.back_off(response.retry_after)

@@ -42,6 +42,19 @@ def provider_gate(provider: str) -> str:
     return _PROVIDER + provider
 
 
+def check_gate(store: Store, name: str) -> None:
+    """Raise Deferred, or for a provider Paused, if it takes no request now."""
+    _refuse_if_closed(name, store.gates().value(name) or Gate(), store.clock.now())
+
+
+def _refuse_if_closed(name: str, gate: Gate, now: float) -> None:
+    if gate.open_until <= now:
+        return
+    if name.startswith(_PROVIDER):
+        raise Paused(gate.open_until, name.removeprefix(_PROVIDER))
+    raise Deferred(gate.open_until, name)
+
+
 class Turn:
     """One holder's dealings with one gate."""
 
@@ -60,7 +73,9 @@ class Turn:
         deadline = clock.now() + patience
         while (start := retrying(lambda: self._enter(seconds, deadline, insist))) is None:
             clock.sleep(_POLL_SECONDS)
-        clock.sleep(min(start, deadline) - clock.now())
+        if (wait := min(start, deadline) - clock.now()) > 0:
+            clock.sleep(wait)
+            self._confirm()
         started = clock.now()
         try:
             yield
@@ -74,10 +89,9 @@ class Turn:
         """When the request may start, or None while every slot is held."""
         stored = self._gates.get(self.name)
         gate, now = stored.value if stored else Gate(), self._store.clock.now()
+        _refuse_if_closed(self.name, gate, now)
         start = gate.next_start(self._pace, now)
-        if gate.open_until > now and self.name.startswith(_PROVIDER):
-            raise Paused(start, self.name.removeprefix(_PROVIDER))
-        if gate.open_until > now or (start > max(deadline, now) and not insist):
+        if start > max(deadline, now) and not insist:
             raise Deferred(start, self.name)
         if gate.full(self._pace, self._holder, now):
             if now >= deadline:
@@ -86,6 +100,14 @@ class Turn:
         gate = gates.enter(gate, self._holder, now, start, start + seconds)
         self._store.table.commit([self._gates.replace(self.name, stored, gate)])
         return start
+
+    def _confirm(self) -> None:
+        """Give the slot back and raise Deferred if the gate has closed during the wait for it."""
+        try:
+            check_gate(self._store, self.name)
+        except Deferred:
+            self._gates.update(self.name, lambda gate: gate and gates.evict(gate, (self._holder,)))
+            raise
 
     def succeeded(self) -> None:
         if self._seen and not self._seen.healthy:
@@ -122,9 +144,10 @@ def provider_turn(
     turn = Turn(store, provider_gate(provider), Pace(0, concurrency, 0), holder)
     try:
         with turn.taken(seconds, patience=patience):
-            yield
-    except ProviderFault as fault:
-        raise Paused(_pause(store, fault), provider) from fault
+            try:
+                yield
+            except ProviderFault as fault:  # before the slot is free, or a waiting call would take it
+                raise Paused(_pause(store, fault), provider) from fault
     except Deferred:
         turn.withdraw()
         raise

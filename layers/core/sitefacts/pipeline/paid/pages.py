@@ -15,7 +15,7 @@ from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.fetchers import Fetcher, maps_with_context_dev, names_a_pdf
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
-from sitefacts.pipeline.core.throttle import PATIENCE
+from sitefacts.pipeline.core.throttle import PATIENCE, check_gate, provider_gate
 from sitefacts.pipeline.paid.accounts import A, Account
 from sitefacts.pipeline.paid.budget import spending
 from sitefacts.providers.context_dev.client import ContextDev
@@ -83,9 +83,10 @@ def _buy(
         spending(job, price),
         visit.turn(request.url),
     ):
+        check_gate(job.store, provider_gate(service.name))  # it may have paused during the wait for the host
         response = fetch(client, request)
         job.attempt.credits += response.credits
-    visit.heed(response)
+        visit.heed(response)
     return replace(response, credits=0)
 
 
