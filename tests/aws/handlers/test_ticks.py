@@ -20,6 +20,7 @@ from testkit.aws import schedule_event, take_messages
 from testkit.cloud import metrics_in
 from testkit.pages import product_page
 from testkit.template import functions
+from testkit.web import Site
 
 
 def first_run(cloud, site, price="10.00", count=1):
@@ -58,6 +59,35 @@ def test_a_dataset_has_its_own_cadence_or_none(cloud, site):
     assert schedule_after(cloud, 2 * HOUR) == 0
     cloud.configure("shop", dataset={"refresh_every_hours": 1.5})
     assert schedule_after(cloud, 0) == 1
+
+
+def test_the_schedule_recovers_from_a_clock_that_was_ahead(cloud, site):
+    first_run(cloud, site)
+    assert schedule_after(cloud, 365 * DAY) == 1
+    cloud.tickets()  # lost
+    cloud.clock.time -= 364 * DAY
+    site.serve("*", product_page("11.00"))
+    schedule_after(cloud, 0)
+    cloud.drain()
+    assert cloud.prices() == {"a": "11.00"}
+    assert schedule_after(cloud, 0) == 2
+    cloud.drain()
+    assert schedule_after(cloud, HOUR) == 2
+    assert schedule_after(cloud, DAY) == 3
+
+
+def test_a_host_with_a_long_delay_does_not_put_off_the_refresh_of_others(cloud, site):
+    with Site("127.0.0.2") as slow:
+        slow.serve("/robots.txt", "User-agent: *\nCrawl-delay: 99999999\n")
+        site.serve("/a", product_page("10.00"))
+        cloud.upload(
+            "manifests/shop/list.csv", {"a": site.url("/a"), "b": slow.url("/b"), "c": slow.url("/c")}
+        )
+        cloud.work()
+        site.serve("/a", product_page("11.00"))
+        assert schedule_after(cloud, 25 * HOUR) == 1
+        cloud.work()
+    assert cloud.prices()["a"] == "11.00"
 
 
 def test_a_broken_dataset_is_counted_and_holds_up_no_other(cloud, site, capsys):

@@ -3,13 +3,23 @@
 import msgspec
 from msgspec.structs import replace
 
-from sitefacts.domain.clock import HOUR
+from sitefacts.domain.clock import DAY, HOUR, MINUTE
 
 FAULTS_TO_OPEN = 5
 LONGEST_COOL_DOWN = HOUR
+LONGEST_PAUSE = 6 * HOUR  # of a provider, and so of any gate
+LONG_INTERVAL = MINUTE  # a longer one lies only between pages, or robots.txt would take a run's only turn
+ROBOTS_GAP = 1.0  # seconds before and after a request for robots.txt, where the interval is long
 
+_CLOCK_SKEW = 2 * MINUTE
+_LONGEST_SLOT = HOUR
 _PROBES_TO_BE_SURE = 3
 _SOON = 10
+
+
+def is_ahead(time: float, now: float, allowed: float = 0) -> bool:
+    """Whether a stored time lies further ahead than `allowed`, so that a wrong clock must have set it."""
+    return time > now + allowed + _CLOCK_SKEW
 
 
 class Pace(msgspec.Struct, frozen=True):
@@ -20,7 +30,9 @@ class Pace(msgspec.Struct, frozen=True):
 
 class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     last_start: float = 0
+    last_robots: float = 0  # the start of the last request for robots.txt, which `last_start` leaves out
     crawl_delay: float = 0
+    delay_read_at: float = 0  # when robots.txt last gave the crawl delay
     latency: float = 0  # a moving average, by which the dispatcher plans for a slow host
     slots: dict[str, float] = {}  # holder to expiry
 
@@ -47,8 +59,19 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     def interval(self, pace: Pace) -> float:
         return max(pace.interval, self.crawl_delay)
 
-    def next_start(self, pace: Pace, now: float) -> float:
-        return max(now, self.last_start + self.interval(pace), self.open_until)
+    @property
+    def last_request(self) -> float:
+        return max(self.last_start, self.last_robots)
+
+    def next_start(self, pace: Pace, now: float, *, for_robots: bool = False) -> float:
+        interval = self.interval(pace)
+        gap = ROBOTS_GAP if interval > LONG_INTERVAL else interval
+        next_page = 0 if for_robots else self.last_start + interval
+        return max(now, self.last_request + gap, next_page, self.open_until)
+
+    def doubts_delay(self, now: float) -> bool:
+        """Whether robots.txt is to be read again, since the long delay that it gave may be withdrawn."""
+        return self.crawl_delay > LONG_INTERVAL and now - self.delay_read_at > DAY
 
     def full(self, pace: Pace, holder: str, now: float) -> bool:
         if self.probe not in (None, holder) and self.probe_until > now:
@@ -56,13 +79,31 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
         return len(_others(self, holder, now)) >= pace.connections
 
 
+def believed(gate: Gate | None, now: float) -> Gate:
+    """The stored gate, or a new one if its times came from a clock that was ahead."""
+    if gate is None:
+        return Gate()
+    past = max(gate.last_request, gate.delay_read_at, gate.opened_at or 0)
+    held_until = max([gate.probe_until, *gate.slots.values()])
+    if (
+        is_ahead(past, now)
+        or is_ahead(held_until, now, _LONGEST_SLOT)
+        or is_ahead(gate.open_until, now, LONGEST_PAUSE)
+    ):
+        return Gate(crawl_delay=gate.crawl_delay, latency=gate.latency)
+    return gate
+
+
 def _others(gate: Gate, holder: str, now: float) -> dict[str, float]:
     return {name: expiry for name, expiry in gate.slots.items() if name != holder and expiry > now}
 
 
-def enter(gate: Gate, holder: str, now: float, start: float, expiry: float) -> Gate:
+def enter(gate: Gate, holder: str, now: float, start: float, seconds: float, *, for_robots: bool) -> Gate:
     """Reserve a slot from `start`. Whoever enters a gate that was open is its probe."""
-    gate = replace(gate, last_start=start, slots=_others(gate, holder, now) | {holder: expiry})
+    start = min(start, now + LONG_INTERVAL)  # a request whose turn is later does not wait for it
+    expiry = start + seconds
+    gate = replace(gate, last_robots=start) if for_robots else replace(gate, last_start=start)
+    gate = replace(gate, slots=_others(gate, holder, now) | {holder: expiry})
     return gate if gate.opened_at is None else replace(gate, probe=holder, probe_until=expiry)
 
 
@@ -79,7 +120,9 @@ def evict(gate: Gate, prefixes: tuple[str, ...]) -> Gate:
 def succeed(gate: Gate, holder: str) -> Gate:
     if gate.opened_at is not None and gate.probe != holder:
         return gate  # this request began before the breaker opened, so it proves nothing
-    return Gate(gate.last_start, gate.crawl_delay, gate.latency, gate.slots)
+    return Gate(
+        gate.last_start, gate.last_robots, gate.crawl_delay, gate.delay_read_at, gate.latency, gate.slots
+    )
 
 
 def fail(gate: Gate, holder: str, pace: Pace, now: float, *, again: bool = False) -> Gate:
@@ -111,9 +154,13 @@ def back_off(gate: Gate, now: float, seconds: float) -> Gate:
     return replace(trip(gate, now, seconds), asked_until=max(gate.asked_until, now + seconds))
 
 
-def end_cool_down(gate: Gate) -> Gate:
-    """Let a probe through at once, unless the other side has asked for the wait."""
-    return replace(gate, open_until=gate.asked_until, openings=0, failed_probes=0)
+def try_again(gate: Gate, now: float) -> Gate:
+    """Check a long crawl delay, and let a probe through at once unless the other side asked for the wait."""
+    if gate.crawl_delay > LONG_INTERVAL:
+        gate = replace(gate, delay_read_at=0)
+    if gate.open_until > now:
+        gate = replace(gate, open_until=gate.asked_until, openings=0, failed_probes=0)
+    return gate
 
 
 class HostPlan(msgspec.Struct, frozen=True):
@@ -123,6 +170,13 @@ class HostPlan(msgspec.Struct, frozen=True):
     woken_at: float
     planned_until: float = 0
     gave_up_on: float | None = None  # the start of the outage that the dead-letter queue has heard of
+
+
+def believed_plan(plan: HostPlan | None, now: float) -> HostPlan:
+    """The stored plan, or a new one if its times came from a clock that was ahead."""
+    if plan is None or is_ahead(plan.woken_at, now) or is_ahead(plan.due_at, now, DAY):
+        return HostPlan(now, now)
+    return plan
 
 
 class RobotsCopy(msgspec.Struct, frozen=True):

@@ -8,13 +8,16 @@ from sitefacts.aws.handlers.metrics import send_metrics
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.handlers.time_budget import Share, share_out
 from sitefacts.domain.clock import HOUR
+from sitefacts.domain.gates import is_ahead
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.monitors.polling import poll
 from sitefacts.pipeline.reporting.drift import current_drift
 from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.pipeline.runs.advance import plan_open_runs
+from sitefacts.pipeline.runs.outages import only_slow_hosts_have_work
 from sitefacts.pipeline.runs.plan import start_run
+from sitefacts.pipeline.runs.recovery import hosts_ahead
 from sitefacts.pipeline.runs.summary import find_run
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
@@ -44,6 +47,8 @@ def _keep(share: Share, time: float) -> None:
         _hourly(runtime, dataset, time, "monitors", _poll_monitors)
     with share.step("look for drift", 1):
         _hourly(runtime, dataset, time, "drift", _watch_drift)
+    with share.step("wake hosts", 1):
+        _hourly(runtime, dataset, time, "hosts", _wake_hosts_ahead)
     with share.step("migrate", 0.5) as deadline:
         migrate(store, dataset, deadline)
     with share.step("sweep", 1) as deadline:
@@ -54,7 +59,8 @@ def _hourly(
     runtime: Runtime, dataset: str, time: float, task: str, do: Callable[[Runtime, str], None]
 ) -> None:
     hour = time - time % HOUR
-    if (_last_done(runtime.store, dataset).value(task) or 0) < hour:
+    last = _last_done(runtime.store, dataset).value(task) or 0
+    if last < hour or is_ahead(last, runtime.store.clock.now()):
         do(runtime, dataset)
         _note_done(runtime.store, dataset, task, hour)
 
@@ -76,12 +82,21 @@ def _watch_drift(runtime: Runtime, dataset: str) -> None:
         send_metrics({"DriftingHosts": len(hosts)})
 
 
+def _wake_hosts_ahead(runtime: Runtime, dataset: str) -> None:
+    """A tick lists only the hosts that are due."""
+    store = runtime.store
+    runtime.dispatch(dataset, store.clock.now() + _DISPATCH_SECONDS, hosts_ahead(store, dataset))
+
+
 def _start_refresh(store: Store, dataset: str, time: float) -> str | None:
     period = saved_settings(store, dataset).dataset.refresh_every_hours * HOUR
     last = _last_done(store, dataset).value("refresh") or _first_started(store, dataset)
-    if not period or last is None or time < last + period or _is_busy(store, dataset):
+    if not period or last is None:
         return None
-    due = time - (time - last) % period  # a late start does not move the later ones
+    last_is_wrong = is_ahead(last, store.clock.now())
+    if (time < last + period and not last_is_wrong) or _is_busy(store, dataset):
+        return None
+    due = time if last_is_wrong else time - (time - last) % period  # a late start does not move later ones
     run_id = f"{datetime.fromtimestamp(due, UTC):%Y%m%dT%H%M%S}-schedule"
     run = start_run(store, dataset, run_id, trigger="schedule", refresh=True)
     _note_done(store, dataset, "refresh", due)
@@ -94,8 +109,10 @@ def _first_started(store: Store, dataset: str) -> float | None:
 
 
 def _is_busy(store: Store, dataset: str) -> bool:
-    """A webhook's run does not count, or a stream of them would put the refresh off for ever."""
-    return any(not find_run(store, dataset, row.value).urgent for row in store.open_runs(dataset).scan())
+    """Neither a stream of webhooks' runs nor a host that waits long may put the refresh off for ever."""
+    runs = [find_run(store, dataset, row.value) for row in store.open_runs(dataset).scan()]
+    states = {run.state for run in runs if not run.urgent}
+    return bool(states) and ("planning" in states or not only_slow_hosts_have_work(store, dataset))
 
 
 def _last_done(store: Store, dataset: str) -> Rows[float]:
@@ -104,4 +121,7 @@ def _last_done(store: Store, dataset: str) -> Rows[float]:
 
 
 def _note_done(store: Store, dataset: str, task: str, time: float) -> None:
-    _last_done(store, dataset).update(task, lambda last: max(last or 0, time))
+    def later(last: float | None) -> float:
+        return time if last is None or is_ahead(last, store.clock.now()) else max(last, time)
+
+    _last_done(store, dataset).update(task, later)

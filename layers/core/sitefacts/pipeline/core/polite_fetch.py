@@ -6,16 +6,16 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from sitefacts.domain.clock import DAY
+from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.digests import digest
-from sitefacts.domain.gates import Gate, RobotsCopy
+from sitefacts.domain.gates import RobotsCopy, is_ahead
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import host_of
 from sitefacts.fetch.direct import HttpClient
 from sitefacts.fetch.guard import Guard, Resolver, system_resolver
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.fetch.robots import Robots, robots_text, robots_url
-from sitefacts.pipeline.core.throttle import PATIENCE, Turn
+from sitefacts.pipeline.core.throttle import PATIENCE, Turn, change_gate, read_gate
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Conflict
@@ -63,7 +63,9 @@ class Visit:
         self._settings = settings
         self._holder = holder
         # Each run sees robots.txt as it is now, and a long one looks again daily.
-        self._robots_since = max(requested_at, store.clock.now() - DAY)
+        now = store.clock.now()
+        self._robots_since = now - HOUR if requested_at > now else max(requested_at, now - DAY)
+        self._hosts: set[str] = set()  # those whose robots.txt it has asked about
         self._client = session.client(settings.fetch.allow_networks)
         self._patience = _REDIRECT_PATIENCE
         self._turn: Turn | None = None
@@ -84,7 +86,7 @@ class Visit:
 
         return self._fetch(request, allowed)
 
-    def _fetch(self, request: Request, check: Callable[[str], None]) -> Response:
+    def _fetch(self, request: Request, check: Callable[[str], None], *, for_robots: bool = False) -> Response:
         hops = 0
 
         def permit(url: str) -> AbstractContextManager[None]:
@@ -93,7 +95,7 @@ class Visit:
             hops += 1
             self.under_way |= hops > 1  # before the check, which may fetch the new origin's robots.txt
             check(url)
-            held.enter_context(self.turn(url))
+            held.enter_context(self.turn(url, for_robots=for_robots))
             return nullcontext()
 
         # The last hop's slot is held until its answer is heeded, or a waiting request would take it first.
@@ -103,13 +105,14 @@ class Visit:
         return response
 
     @contextmanager
-    def turn(self, url: str) -> Iterator[None]:
+    def turn(self, url: str, *, for_robots: bool = False) -> Iterator[None]:
         host, clock, under_way = host_of(url), self.clock, self.under_way
         if self._turn is None or self._turn.name != host:
             self._finish(host_failed=False)
             self._turn = Turn(self._store, host, self._settings.site(host).pace, self._holder)
         patience, asked_at = self._patience if under_way else PATIENCE, clock.now()
-        with self._turn.taken(self._settings.fetch.timeout_seconds + 30, patience=patience, insist=under_way):
+        seconds = self._settings.fetch.timeout_seconds + 30
+        with self._turn.taken(seconds, patience=patience, insist=under_way, for_robots=for_robots):
             self._patience -= (clock.now() - asked_at) * under_way
             yield
 
@@ -129,21 +132,32 @@ class Visit:
 
     def robots(self, url: str) -> Robots:
         address, cache = robots_url(url), self._session.robots
+        self._check_delay(host_of(url))
         cached = cache.get(address)
-        if cached is None or cached[0] < self._robots_since:
+        if cached is None or not self._is_current(cached[0]):
             if len(cache) >= _CACHED_ROBOTS:
                 cache.clear()
             cached = cache[address] = self._stored_robots(address) or self._fetch_robots(address)
         return cached[1]
+
+    def _check_delay(self, host: str) -> None:
+        """No copy will do while the host's crawl delay is in doubt."""
+        if host not in self._hosts:
+            self._hosts.add(host)
+            if read_gate(self._store, host).doubts_delay(self.clock.now()):
+                self._robots_since = self.clock.now()
+
+    def _is_current(self, read_at: float) -> bool:
+        return read_at >= self._robots_since and not is_ahead(read_at, self.clock.now())
 
     def _stored_robots(self, address: str) -> tuple[float, Robots] | None:
         """The store's copy, or None once this visit is the one to fetch it."""
         copies, name, clock = self._store.robots(), digest(address), self._store.clock
         while True:
             stored, now = copies.get(name), clock.now()
-            if stored and stored.value.stored and stored.value.at >= self._robots_since:
+            if stored and stored.value.stored and self._is_current(stored.value.at):
                 return stored.value.at, Robots(self._store.blobs.get(f"{Folder.ROBOTS}/{name}.txt").decode())
-            if stored and not stored.value.stored and now - stored.value.at < _ROBOTS_PATIENCE:
+            if stored and not stored.value.stored and abs(now - stored.value.at) < _ROBOTS_PATIENCE:
                 clock.sleep(0.02)
                 continue
             try:
@@ -161,17 +175,19 @@ class Visit:
             raise
         robots, now = Robots(text), store.clock.now()
         delay = robots.crawl_delay or 0
-        store.gates().update(host_of(address), lambda gate: replace(gate or Gate(), crawl_delay=delay))
+        change_gate(store, host_of(address), lambda gate: replace(gate, crawl_delay=delay, delay_read_at=now))
         store.blobs.put(f"{Folder.ROBOTS}/{name}.txt", text.encode())
         store.table.commit([store.robots().put(name, RobotsCopy(now, stored=True))])
         return now, robots
 
     def _robots_text(self, address: str) -> str:
-        request = Request(address, self._settings.fetch.timeout_seconds)
+        request, under_way = Request(address, self._settings.fetch.timeout_seconds), self.under_way
         try:
             with MEMORY.stay():
-                return robots_text(self._fetch(request, lambda _: None))
+                return robots_text(self._fetch(request, lambda _: None, for_robots=True))
         except SourceFault as fault:
             if fault.reason == "redirect_loop":
                 return ""  # RFC 9309 counts such a file as absent
             raise
+        finally:
+            self.under_way = under_way  # its redirects are not wasted if the page has to wait

@@ -1,12 +1,12 @@
 """Taking turns at the gates of hosts and providers, which all workers share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
 
 from sitefacts.domain import gates
-from sitefacts.domain.clock import HOUR, MINUTE
+from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.gates import Gate, Pace
 from sitefacts.domain.retrieval import ProviderFault
 from sitefacts.storage.rows import retrying
@@ -18,7 +18,6 @@ _POLL_SECONDS = 0.02
 _PROVIDER = "provider:"
 _RATE_LIMITED = "provider_rate_limited"
 _FIRST_PAUSE = 15 * MINUTE  # for a fault that only a person can fix; it doubles, as bad tries can lock a key
-_LONGEST_PAUSE = 6 * HOUR
 _PAUSES_AS_ASKED = 5  # so many 429s in a row cost only their Retry-After
 
 
@@ -42,9 +41,25 @@ def provider_gate(provider: str) -> str:
     return _PROVIDER + provider
 
 
+def read_gate(store: Store, name: str) -> Gate:
+    return gates.believed(store.gates().value(name), store.clock.now())
+
+
+def read_gates(store: Store, names: Iterable[str]) -> dict[str, Gate]:
+    """Those that have been used, by name."""
+    rows, now = store.gates().get_many(sorted(names)), store.clock.now()
+    return {name: gates.believed(row.value, now) for name, row in rows.items()}
+
+
+def change_gate(store: Store, name: str, change: Callable[[Gate], Gate]) -> Gate:
+    changed = store.gates().update(name, lambda gate: change(gates.believed(gate, store.clock.now())))
+    assert changed is not None
+    return changed
+
+
 def check_gate(store: Store, name: str) -> None:
     """Raise Deferred, or for a provider Paused, if it takes no request now."""
-    _refuse_if_closed(name, store.gates().value(name) or Gate(), store.clock.now())
+    _refuse_if_closed(name, read_gate(store, name), store.clock.now())
 
 
 def _refuse_if_closed(name: str, gate: Gate, now: float) -> None:
@@ -67,11 +82,13 @@ class Turn:
         self._seen: Gate | None = None
 
     @contextmanager
-    def taken(self, seconds: float, *, patience: float = PATIENCE, insist: bool = False) -> Iterator[None]:
+    def taken(
+        self, seconds: float, *, patience: float = PATIENCE, insist: bool = False, for_robots: bool = False
+    ) -> Iterator[None]:
         """Hold a slot for at most `seconds`. With `insist`, a wait for the pace is cut short, not refused."""
         clock = self._store.clock
         deadline = clock.now() + patience
-        while (start := retrying(lambda: self._enter(seconds, deadline, insist))) is None:
+        while (start := retrying(lambda: self._enter(seconds, deadline, insist, for_robots))) is None:
             clock.sleep(_POLL_SECONDS)
         if (wait := min(start, deadline) - clock.now()) > 0:
             clock.sleep(wait)
@@ -85,19 +102,19 @@ class Turn:
                 self.name, lambda gate: gate and gates.leave(gate, self._holder, now, now - started)
             )
 
-    def _enter(self, seconds: float, deadline: float, insist: bool) -> float | None:
+    def _enter(self, seconds: float, deadline: float, insist: bool, for_robots: bool) -> float | None:
         """When the request may start, or None while every slot is held."""
-        stored = self._gates.get(self.name)
-        gate, now = stored.value if stored else Gate(), self._store.clock.now()
+        stored, now = self._gates.get(self.name), self._store.clock.now()
+        gate = gates.believed(stored.value if stored else None, now)
         _refuse_if_closed(self.name, gate, now)
-        start = gate.next_start(self._pace, now)
+        start = gate.next_start(self._pace, now, for_robots=for_robots)
         if start > max(deadline, now) and not insist:
             raise Deferred(start, self.name)
         if gate.full(self._pace, self._holder, now):
             if now >= deadline:
                 raise Deferred(now + 1, self.name)
             return None
-        gate = gates.enter(gate, self._holder, now, start, start + seconds)
+        gate = gates.enter(gate, self._holder, now, start, seconds, for_robots=for_robots)
         self._store.table.commit([self._gates.replace(self.name, stored, gate)])
         return start
 
@@ -160,30 +177,25 @@ def provider_turn(
 def _pause(store: Store, fault: ProviderFault) -> float:
     now = store.clock.now()
 
-    def trip(old: Gate | None) -> Gate:
-        gate = old or Gate()
+    def trip(gate: Gate) -> Gate:
         seconds = _pause_seconds(fault, min(gate.openings, 10 + _PAUSES_AS_ASKED))
         return replace(gates.trip(gate, now, seconds), reason=fault.reason, message=str(fault))
 
-    paused = store.gates().update(provider_gate(fault.provider), trip)
-    return paused.open_until if paused else now
+    return change_gate(store, provider_gate(fault.provider), trip).open_until
 
 
 def _pause_seconds(fault: ProviderFault, earlier: int) -> float:
     """Pauses in a row grow longer, so that a run on a laptop ends even if the fault never does."""
     if fault.retry_after is None:
-        return min(_FIRST_PAUSE * 2.0**earlier, _LONGEST_PAUSE)
+        return min(_FIRST_PAUSE * 2.0**earlier, gates.LONGEST_PAUSE)
     if fault.reason == _RATE_LIMITED:
         return max(fault.retry_after, 2.0 ** (earlier - _PAUSES_AS_ASKED) - 1)
     return min(fault.retry_after * 4.0**earlier, max(fault.retry_after, _FIRST_PAUSE))
 
 
 def paused_providers(store: Store, providers: set[str]) -> dict[str, Gate]:
-    found = store.gates().get_many([provider_gate(name) for name in sorted(providers)])
-    now = store.clock.now()
-    return {
-        name.removeprefix(_PROVIDER): row.value for name, row in found.items() if row.value.open_until > now
-    }
+    found, now = read_gates(store, map(provider_gate, providers)), store.clock.now()
+    return {name.removeprefix(_PROVIDER): gate for name, gate in found.items() if gate.open_until > now}
 
 
 def try_providers_again(store: Store, providers: set[str]) -> None:

@@ -5,11 +5,15 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from sitefacts.domain.clock import DAY
+from sitefacts.domain.gates import is_ahead
 from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.settings.providers import CONTEXT_DEV
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
+
+LEASE_SECONDS = 2 * DAY  # after which the dispatcher takes its sources back
 
 State = Literal["claiming", "submitting", "running", "collecting", "releasing"]
 
@@ -31,6 +35,9 @@ class Order(msgspec.Struct, frozen=True, omit_defaults=True):
     payer: str | None = None  # the run whose budget holds `reserved`
     reserved: float = 0
     credits: float = 0  # of the results read so far
+
+    def is_due(self, now: float) -> bool:
+        return self.look_at <= now or is_ahead(self.look_at, now)
 
 
 def orders(store: Store, dataset: str) -> Rows[Order]:

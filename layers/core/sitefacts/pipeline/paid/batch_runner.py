@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY, MINUTE
 from sitefacts.domain.digests import digest
+from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.pipeline.core.deliveries import Delivery, Failure
 from sitefacts.pipeline.core.fetchers import sent_headers
 from sitefacts.pipeline.core.throttle import Deferred, Paused
 from sitefacts.pipeline.paid.accounts import Account
-from sitefacts.pipeline.paid.batch_orders import Order, State, orders
+from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS, Order, State, orders
 from sitefacts.pipeline.paid.batch_selection import Contents, is_untried, order_blobs
 from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.paid.hooks import Hook, hooks
@@ -34,7 +35,6 @@ from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store
 
 _CANCEL_SECONDS = DAY  # the pages fetched by then keep their results
-_LEASE_SECONDS = 2 * DAY  # after which the dispatcher takes its sources back
 _LONGEST_POLL_SECONDS = 30.0
 _MOST_FAULTS = 20
 
@@ -54,7 +54,11 @@ class BatchRunner:
     def advance(self, name: str) -> None:
         """Take steps until the order has to wait, or is done."""
         clock = self._store.clock
-        while (stored := self._orders.get(name)) and stored.value.look_at <= clock.now() < self._deadline:
+        while (
+            (stored := self._orders.get(name))
+            and stored.value.is_due(clock.now())
+            and clock.now() < self._deadline
+        ):
             try:
                 self._store.table.commit(self._step(stored))
             except Conflict:
@@ -70,6 +74,9 @@ class BatchRunner:
 
     def _step(self, stored: Stored[Order]) -> list[Write]:
         name, order = stored.name, stored.value
+        if is_ahead(order.made_at, self._store.clock.now()):
+            # Its pages could not be dated, so they are fetched anew.
+            order = replace(order, state="releasing")
         steps = {"claiming": self._claim, "submitting": self._submit, "running": self._poll}
         try:
             if order.state == "releasing":
@@ -110,7 +117,7 @@ class BatchRunner:
 
         def claim(source: Source) -> Source:
             if is_untried(source) and source.spec.url == contents.urls[source.spec.id]:
-                due_at = order.made_at + _LEASE_SECONDS
+                due_at = order.made_at + LEASE_SECONDS
                 return replace(source, phase="queued", token=name, serving=source.wanted, due_at=due_at)
             return source
 
@@ -145,7 +152,7 @@ class BatchRunner:
                 service.cancel(client, order.batch_id)
         if not batch.ended:
             return (
-                self._later(order) if self._age(order) < _LEASE_SECONDS else replace(order, state="releasing")
+                self._later(order) if self._age(order) < LEASE_SECONDS else replace(order, state="releasing")
             )
         # Results carry no time, so each is dated to the earliest moment at which it can have been fetched.
         started = batch.timing and batch.timing.started_at

@@ -14,7 +14,7 @@ def advance_batches(
     """Poll and collect the orders that are due, and place new ones. Gives the hosts that got work."""
     settings, now = saved_settings(store, dataset), store.clock.now()
     open_orders = list(orders(store, dataset).scan())
-    due = [row.name for row in open_orders if row.value.look_at <= now and only in (None, row.name)]
+    due = [row.name for row in open_orders if row.value.is_due(now) and only in (None, row.name)]
     may_order = settings.providers.context_dev.batch_from is not None and only is None
     if not (due or may_order):
         return set()

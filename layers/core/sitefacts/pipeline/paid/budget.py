@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.throttle import Paused
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.layout import Partition
@@ -34,9 +35,9 @@ class Budget:
         if self._limit is None:
             return None
         runs, newest = self._store.runs(self._dataset), None
-        for row in self._store.open_runs(self._dataset).scan(reverse=True):
-            newest = newest or row.value
-            if (run := runs.value(row.value)) and not run.urgent:
+        for run_id in newest_first(self._store.open_runs(self._dataset), self._store.clock.now()):
+            newest = newest or run_id
+            if (run := runs.value(run_id)) and not run.urgent:
                 return run.id
         return newest
 

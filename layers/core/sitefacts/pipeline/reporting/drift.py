@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, timestamp
 from sitefacts.domain.funnel import Funnel
+from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import ACCEPTED
 from sitefacts.storage.layout import Partition
@@ -74,7 +75,9 @@ def weigh_run(store: Store, dataset: str, run: Run, funnel: Funnel) -> list[Drif
     watches, found = _watches(store, dataset), []
     for host, sample in sorted(_samples(funnel).items()):
         if sample.pages >= FEWEST_PAGES:
-            watch = watches.update(host, partial(_weigh, host=host, sample=sample, run=run))
+            watch = watches.update(
+                host, partial(_weigh, host=host, sample=sample, run=run, now=store.clock.now())
+            )
             found += watch.drift if watch and watch.run == run.id else []
     return found
 
@@ -99,12 +102,14 @@ def _samples(funnel: Funnel) -> dict[str, _Sample]:
     return samples
 
 
-def _weigh(watch: _Watch | None, *, host: str, sample: _Sample, run: Run) -> _Watch | None:
+def _weigh(watch: _Watch | None, *, host: str, sample: _Sample, run: Run, now: float) -> _Watch | None:
     at = run.finished_at or run.started_at
     if run.trigger == "review" and not (watch and watch.drift):
         return watch  # failures that are tried again can show a recovery, but are no fair sample
     if watch is None:
         return _Watch(run.id, at, [sample])
+    if is_ahead(watch.at, now):
+        watch = replace(watch, at=0, since=None)
     if watch.run == run.id or at < watch.at:
         return watch
     # A few of a host's pages do not speak for the host.

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, timestamp
 from sitefacts.domain.funnel import Cell, Facet, Funnel, Stage, percentile
+from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.domain.sources import ACCEPTED
 from sitefacts.pipeline.reporting.drift import Drift, refreshes_all, weigh_run
@@ -68,12 +69,12 @@ def headlines(store: Store) -> Rows[Headline]:
     return store.rows(Partition.HEADLINES, Headline)
 
 
-def takes_headline(run: Run, headline: Headline | None) -> bool:
+def takes_headline(run: Run, headline: Headline | None, now: float) -> bool:
     """Whether a finished run is to be shown instead of the one before it."""
     submitted = run.total - run.outcomes.get("skipped", 0)
     if run.finished_at is None or not submitted:
         return False
-    if headline is None:
+    if headline is None or is_ahead(headline.at, now):
         return True
     enough = min(headline.sources / 2, max(20, headline.sources / 20))
     age = run.finished_at - headline.at
@@ -102,10 +103,12 @@ def run_report(store: Store, dataset: str, run_id: str, deadline: float = math.i
     assert run.finished_at is not None
     funnel, duplicates = funnel_of(store, run), None
     drift = weigh_run(store, dataset, run, funnel)
-    if takes_headline(run, headlines(store).value(dataset)):
+    if takes_headline(run, headlines(store).value(dataset), store.clock.now()):
         duplicates = count_duplicates(store, dataset, deadline)
         new = Headline(run.id, run.finished_at, duplicates.sources.total() if duplicates else run.total)
-        headlines(store).update(dataset, lambda old: new if takes_headline(run, old) else None)
+        headlines(store).update(
+            dataset, lambda old: new if takes_headline(run, old, store.clock.now()) else None
+        )
     report = replace(draw_report(run, funnel, duplicates), drift=drift)
     store.blobs.put(report_key(dataset, run_id), msgspec.json.encode(report))
     return report

@@ -133,7 +133,7 @@ def _is_large(run: Run) -> bool:
 
 def _headline_run(store: Store, dataset: str, latest: Run | None) -> Run | None:
     headline = headlines(store).value(dataset)
-    if headline is None or (latest and takes_headline(latest, headline)):
+    if headline is None or (latest and takes_headline(latest, headline, store.clock.now())):
         return latest
     return store.runs(dataset).value(headline.run)
 

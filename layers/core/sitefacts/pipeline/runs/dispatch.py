@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY, MINUTE
-from sitefacts.domain.gates import Gate, HostPlan
+from sitefacts.domain.gates import ROBOTS_GAP, Gate, HostPlan, believed_plan, is_ahead
 from sitefacts.domain.records import Attempt, DeadLetter
 from sitefacts.domain.sources import DELIVERED, PARKED, URGENT, Source, Ticket
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.results import Result, Settlement
-from sitefacts.pipeline.core.throttle import provider_gate
+from sitefacts.pipeline.core.throttle import provider_gate, read_gate
 from sitefacts.pipeline.paid.budget import LOOK_AGAIN_SECONDS, Budget
+from sitefacts.pipeline.runs.recovery import MOST_HOSTS, bring_forward, hosts_ahead
 from sitefacts.settings.dataset import Settings, SiteSettings
 from sitefacts.storage.protocols import Message, Queue, Write
 from sitefacts.storage.rows import Stored, retrying
@@ -30,13 +31,14 @@ _BATCH = 64
 _PROBE_REACH = 5000
 _AWAKE_SECONDS = 5 * MINUTE  # outlasts a planner's batch and the lag of the index
 _HIGH_BACKLOG = 1000
-_MOST_HOSTS = 1_000_000
+_REWRITING_SECONDS = 2  # at a time, so that a large host keeps no other waiting
 
 
 class Pass(NamedTuple):
     sent: int
     next_look: float | None  # None: the host has no work
     down: bool = False  # the host is so, and a person need not wait for the next look
+    unfinished: bool = False  # it was rewriting rows, and goes on at the next look
 
 
 class Dispatcher:
@@ -57,10 +59,9 @@ class Dispatcher:
         self._horizon = horizon
 
     def awake_hosts(self) -> list[str]:
-        now = self._store.clock.now()
-        return [
-            due.sk for due in self._store.table.due(hosts_lane(self._dataset), until=now, limit=_MOST_HOSTS)
-        ]
+        store = self._store
+        awake = store.table.due(hosts_lane(self._dataset), until=store.clock.now(), limit=MOST_HOSTS)
+        return [due.sk for due in awake] + hosts_ahead(store, self._dataset)
 
     def dispatch_all(self, hosts: Iterable[str], deadline: float = math.inf) -> int:
         """Give each host a batch in turn, until their windows are full or the queue is behind."""
@@ -71,7 +72,11 @@ class Dispatcher:
             # Urgent requests pass a backlog, but bulk work would only make it worse.
             step = self.dispatch(host, urgent_only=room <= 0)
             sent += step.sent
-            if step.next_look is not None and step.next_look <= clock.now() and step.sent:
+            if (
+                step.next_look is not None
+                and step.next_look <= clock.now()
+                and (step.sent or step.unfinished)
+            ):
                 waiting.append(host)
         return sent
 
@@ -83,8 +88,10 @@ class Dispatcher:
         store, now = self._store, self._store.clock.now()
         plans = store.host_plans(self._dataset)
         stored = plans.get(host)
-        plan = stored.value if stored else HostPlan(now, now)
+        plan = believed_plan(stored.value if stored else None, now)
         lane = store.table.due(host_lane(self._dataset, host), until=math.inf, limit=_BATCH)
+        if bring_forward(store, self._dataset, host, lane, now + _REWRITING_SECONDS):
+            return Pass(0, now, unfinished=True)
         due = [entry.sk for entry in lane if entry.due_at <= (URGENT if urgent_only else now)]
         next_due = lane[0].due_at if lane else None
         if lane and lane[-1].due_at == PARKED and not (due or urgent_only):
@@ -95,7 +102,7 @@ class Dispatcher:
             return Pass(0, next_due)
 
         settings = saved_settings(store, self._dataset)
-        site, gate = settings.site(host), store.gates().value(host) or Gate()
+        site, gate = settings.site(host), read_gate(store, host)
         front = lane[0].due_at
         urgent = front == URGENT
         if front in (URGENT, DELIVERED):
@@ -106,7 +113,7 @@ class Dispatcher:
             self._give_up(host, gate, hopeless, settings)
             return Pass(len(hopeless), now)
         else:
-            paid = {name: store.gates().value(provider_gate(name)) or Gate() for name in site.providers}
+            paid = {name: read_gate(store, provider_gate(name)) for name in site.providers}
             if (closed_until := max(gate.open_until, self._paused_until(paid, settings, urgent))) > now:
                 self._rest(host, stored, plan, has_work=True)
                 return Pass(0, closed_until, gate.is_down(now))
@@ -114,7 +121,11 @@ class Dispatcher:
             probing = any(each.opened_at is not None for each in (gate, *paid.values()))
             if gate.opened_at is not None and not urgent:
                 due = self._probe(host) or due
+            if gate.doubts_delay(now):  # one worker reads robots.txt again, whenever its page's turn may be
+                interval, first_free, probing = ROBOTS_GAP, now, True
 
+        if is_ahead(plan.planned_until, now, self._horizon + interval):  # or planned at a much slower pace
+            plan = replace(plan, planned_until=0)
         start = first_free if urgent else max(first_free, plan.planned_until)
         if self._whole_seconds and interval >= 1 and not urgent:
             start = now + math.ceil(start - now)  # no ticket comes early, and the gap absorbs a late one
@@ -155,8 +166,8 @@ class Dispatcher:
         return max((gate.open_until for gate in paid.values()), default=0)
 
     def _unparked_at(self) -> float:
-        settings, gates = saved_settings(self._store, self._dataset), self._store.gates()
-        paid = {name: gates.value(provider_gate(name)) or Gate() for name in settings.providers_in_use}
+        settings = saved_settings(self._store, self._dataset)
+        paid = {name: read_gate(self._store, provider_gate(name)) for name in settings.providers_in_use}
         return self._paused_until(paid, settings, False)
 
     def _ticket(self, source: Source, delay: float) -> Message:
@@ -193,7 +204,10 @@ class Dispatcher:
         now = self._store.clock.now()
         if gate.opened_at is None or now - gate.opened_at < GIVE_UP_SECONDS or gate.open_until <= now:
             return []
-        return [row for row in self._really_due(due) if row.value.requested_at <= gate.last_start]
+        rows = self._really_due(due)
+        return [
+            row for row in rows if (at := row.value.requested_at) <= gate.last_request or is_ahead(at, now)
+        ]
 
     def _give_up(self, host: str, gate: Gate, failing: list[Stored[Source]], settings: Settings) -> None:
         """Without this their runs would never end."""
@@ -221,6 +235,7 @@ class Dispatcher:
         asleep = not has_work and now - plan.woken_at > _AWAKE_SECONDS
         if asleep or (has_work and not now - MINUTE / 2 < plan.due_at <= now):
             plan = replace(plan, due_at=now + DAY if asleep else now)
+        if stored and plan != stored.value:
             self._store.table.commit([self._store.host_plans(self._dataset).replace(host, stored, plan)])
 
 

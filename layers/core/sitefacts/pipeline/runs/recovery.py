@@ -1,12 +1,21 @@
-"""Taking work back from workers that are known to have stopped, without waiting for their leases."""
+"""Taking work back from workers that have stopped, and from times that a wrong clock has set."""
 
+import math
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from sitefacts.domain import gates, sources
-from sitefacts.domain.sources import Source
-from sitefacts.storage.store import Store
+from sitefacts.domain.clock import DAY
+from sitefacts.domain.gates import is_ahead
+from sitefacts.domain.sources import PARKED, Source
+from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS
+from sitefacts.storage.protocols import MAX_WRITES, Due
+from sitefacts.storage.store import Store, host_lane, hosts_lane
+
+MOST_HOSTS = 1_000_000
+
+_MOST_BROUGHT_FORWARD = 2000  # the rest follow when these are done
 
 
 def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[str] = ()) -> None:
@@ -30,3 +39,46 @@ def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[s
                 hosts.add(stored.value.host)
         for host in hosts:
             store.host_plans(dataset.name).update(host, lambda plan: plan and replace(plan, planned_until=0))
+
+
+def hosts_ahead(store: Store, dataset: str) -> list[str]:
+    """The hosts that would sleep for longer than any host does."""
+    plans, now = store.table.due(hosts_lane(dataset), until=math.inf, limit=MOST_HOSTS), store.clock.now()
+    return [due.sk for due in plans if is_ahead(due.due_at, now, DAY)]
+
+
+def bring_forward(store: Store, dataset: str, host: str, front: list[Due], deadline: float) -> bool:
+    """Make due the sources that wait for longer than any does. False if the lane's `front` holds none."""
+    if not _make_due(store, dataset, _far_ahead(front, store.clock.now())):
+        return False
+    lane = store.table.due(host_lane(dataset, host), until=math.inf, limit=_MOST_BROUGHT_FORWARD)
+    source_ids = _far_ahead(lane, store.clock.now())
+    for start in range(0, len(source_ids), MAX_WRITES):
+        if store.clock.now() >= deadline:
+            break
+        _make_due(store, dataset, source_ids[start : start + MAX_WRITES])
+    return True
+
+
+def _far_ahead(lane: list[Due], now: float) -> list[str]:
+    return [
+        due.sk for due in lane if due.due_at != PARKED and is_ahead(due.due_at, now, gates.LONGEST_COOL_DOWN)
+    ]
+
+
+def _make_due(store: Store, dataset: str, source_ids: list[str]) -> bool:
+    rows, now = store.sources(dataset), store.clock.now()
+    writes = [
+        rows.replace(row.name, row, sources.defer(row.value, now))
+        for row in (rows.get_many(source_ids).values() if source_ids else ())
+        if _waits_too_long(row.value, now)
+    ]
+    if writes:
+        store.table.commit(writes)
+    return bool(writes)
+
+
+def _waits_too_long(source: Source, now: float) -> bool:
+    """A batch holds its sources for longest. Otherwise a retry waits no longer than a host's pause."""
+    longest = LEASE_SECONDS if source.phase == "queued" else gates.LONGEST_COOL_DOWN
+    return source.due_at is not None and source.due_at != PARKED and is_ahead(source.due_at, now, longest)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.pipeline.discovery.coverage import described
 from sitefacts.pipeline.paid.budget import Budget
@@ -41,7 +42,7 @@ class RunSummary(BaseModel):
 
 def latest_runs(store: Store, dataset: str) -> Iterator[Run]:
     """Newest first."""
-    runs = (store.runs(dataset).value(row.value) for row in store.run_order(dataset).scan(reverse=True))
+    runs = map(store.runs(dataset).value, newest_first(store.run_order(dataset), store.clock.now()))
     return (run for run in runs if run is not None)
 
 

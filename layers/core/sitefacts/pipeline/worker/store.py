@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
+from sitefacts.domain.gates import LONGEST_COOL_DOWN
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, PARKED, URGENT, Outcome, Source
 from sitefacts.pipeline.core.deliveries import discard_delivery
@@ -131,4 +132,4 @@ def _due_after(job: Job, wait: Deferred) -> float:
         return at_once if wait.provider in job.site.providers else PARKED
     if wait.gate == source.host or (source.urgent and wait.until - now <= PATIENCE):
         return at_once
-    return wait.until
+    return min(wait.until, now + LONGEST_COOL_DOWN)
