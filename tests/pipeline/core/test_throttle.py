@@ -38,7 +38,7 @@ def test_a_429_holds_back_a_request_that_is_waiting_for_its_turn(rig, site, monk
     first, second = rig.dispatch()
     rig.work(first)
     other = Turn(rig.store, site.host, Pace(1, 2, 10), "other")
-    during_next_wait(rig, monkeypatch, lambda: other.back_off(600))
+    during_next_wait(rig, monkeypatch, lambda: other.back_off(600, "rate_limited"))
     assert rig.worker.work(second) == []
     assert len(site.requests) == 2, "robots.txt and the first page"
     assert rig.source(second.source_id).attempts == 0

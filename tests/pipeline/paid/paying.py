@@ -4,6 +4,7 @@ from sitefacts.pipeline.core.throttle import try_providers_again
 from sitefacts.pipeline.runs.advance import plan_open_runs
 from testkit.pages import product_page
 
+SHELL = '<!doctype html><html><body><div id="root"></div><script src="/app.js"></script></body></html>'
 ADDRESSES = {"shop.example": ["93.184.216.34"], "wiki.corp.example": ["10.1.2.3"]}
 
 

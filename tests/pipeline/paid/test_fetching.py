@@ -17,8 +17,8 @@ from sitefacts.settings.dataset import Settings
 from testkit.nstproxy import FakeNstproxy
 from testkit.pages import CHALLENGE_PAGE, product_page
 from testkit.web import Reply
+from tests.pipeline.paid.paying import SHELL
 
-SHELL = '<!doctype html><html><body><div id="root"></div><script src="/app.js"></script></body></html>'
 URL = "https://shop.example/p/0"
 VALVE = {"name": "Valve p0", "sku": "V-p0", "price": 89, "currency": "EUR", "availability": "in_stock"}
 

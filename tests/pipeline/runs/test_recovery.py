@@ -161,6 +161,6 @@ def test_a_batch_that_was_ordered_ahead_frees_its_sources(paid):
 def test_no_clock_shuts_a_gate_for_much_longer_than_was_asked(ahead, pause):
     now = 1e9
     gate = gates.enter(Gate(), "holder", now + ahead, now + ahead, 90, for_robots=False)
-    gate = gates.back_off(gate, now + ahead, pause)
+    gate = gates.back_off(gate, now + ahead, pause, "rate_limited")
     assert gates.believed(gate, now + ahead) == gate
     assert gates.believed(gate, now).next_start(Pace(1, 1, 10), now) < now + pause + 3 * MINUTE

@@ -44,8 +44,8 @@ def _show_runs(found: Status) -> None:
         say(f"Run {run.run}, {_state(run)}: {describe_outcomes(run.outcomes)}.")
     if found.finished:
         say(f"All accepted: {'yes' if found.all_accepted else 'no'}.")
-    if found.blocked:
-        say(f"Blocked: {found.blocked}")
+    for notice in dict.fromkeys(run.blocked for run in (found, *found.other_open_runs) if run.blocked):
+        say(f"Blocked: {notice}")
     return None
 
 

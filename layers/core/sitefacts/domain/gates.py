@@ -11,6 +11,7 @@ LONGEST_PAUSE = 6 * HOUR  # of a provider, and so of any gate
 LONG_INTERVAL = MINUTE  # a longer one lies only between pages, or robots.txt would take a run's only turn
 ROBOTS_GAP = 1.0  # seconds before and after a request for robots.txt, where the interval is long
 
+_BRIEF_PAUSE = MINUTE  # not worth rewriting every source that waits
 _CLOCK_SKEW = 2 * MINUTE
 _LONGEST_SLOT = HOUR
 _PROBES_TO_BE_SURE = 3
@@ -44,9 +45,8 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     failed_probes: int = 0
     probe: str | None = None
     probe_until: float = 0
-    # Why a provider is paused.
-    reason: str | None = None
-    message: str | None = None
+    reason: str | None = None  # the code of the latest fault
+    message: str | None = None  # why a provider is paused
 
     @property
     def healthy(self) -> bool:
@@ -55,6 +55,13 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_down(self, now: float) -> bool:
         """Whether several other pages have failed since it opened, and the next try is not soon."""
         return self.failed_probes >= _PROBES_TO_BE_SURE and self.open_until - now > _SOON
+
+    def refusal(self, now: float) -> str | None:
+        """The reason for which waiting sources are stale, during a pause that is more than brief."""
+        if self.opened_at is None or self.open_until <= now:
+            return None
+        lasts = self.open_until - self.opened_at > _BRIEF_PAUSE or self.is_down(now)
+        return (self.reason or "host_unavailable") if lasts else None
 
     def interval(self, pace: Pace) -> float:
         return max(pace.interval, self.crawl_delay)
@@ -125,11 +132,13 @@ def succeed(gate: Gate, holder: str) -> Gate:
     )
 
 
-def fail(gate: Gate, holder: str, pace: Pace, now: float, *, again: bool = False) -> Gate:
+def fail(gate: Gate, holder: str, pace: Pace, now: float, reason: str, *, again: bool = False) -> Gate:
     """A page that fails `again` may simply be broken, which says nothing new about its host."""
     if again:
         return replace(gate, probe=None) if gate.probe == holder else gate
     gate = replace(gate, faults=gate.faults + 1, failed_probes=gate.failed_probes + (gate.probe == holder))
+    if gate.asked_until <= now:  # a pause that was asked for keeps its reason
+        gate = replace(gate, reason=reason)
     if gate.probe == holder or (gate.opened_at is None and gate.faults >= FAULTS_TO_OPEN):
         return trip(gate, now, cool_down(gate, pace))
     return gate
@@ -150,8 +159,8 @@ def trip(gate: Gate, now: float, seconds: float) -> Gate:
     )
 
 
-def back_off(gate: Gate, now: float, seconds: float) -> Gate:
-    return replace(trip(gate, now, seconds), asked_until=max(gate.asked_until, now + seconds))
+def back_off(gate: Gate, now: float, seconds: float, reason: str) -> Gate:
+    return replace(trip(gate, now, seconds), asked_until=max(gate.asked_until, now + seconds), reason=reason)
 
 
 def try_again(gate: Gate, now: float) -> Gate:
@@ -170,11 +179,15 @@ class HostPlan(msgspec.Struct, frozen=True):
     woken_at: float
     planned_until: float = 0
     gave_up_on: float | None = None  # the start of the outage that the dead-letter queue has heard of
+    waits_for: str | None = None  # a paused host to which its sources are redirected
+    # Of the passes that make its waiting sources stale: when the last whole one began, and an unfinished one.
+    marked_at: float = 0
+    marking: tuple[float, str] | None = None  # when it began, and the id that it has come to
 
 
 def believed_plan(plan: HostPlan | None, now: float) -> HostPlan:
     """The stored plan, or a new one if its times came from a clock that was ahead."""
-    if plan is None or is_ahead(plan.woken_at, now) or is_ahead(plan.due_at, now, DAY):
+    if plan is None or is_ahead(max(plan.woken_at, plan.marked_at), now) or is_ahead(plan.due_at, now, DAY):
         return HostPlan(now, now)
     return plan
 

@@ -15,6 +15,7 @@ from sitefacts.fetch.direct import HttpClient
 from sitefacts.fetch.guard import Guard, Resolver, system_resolver
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.fetch.robots import Robots, robots_text, robots_url
+from sitefacts.fetch.statuses import status_fault
 from sitefacts.pipeline.core.throttle import PATIENCE, Turn, change_gate, read_gate
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.layout import Folder
@@ -74,7 +75,7 @@ class Visit:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        self._finish(host_failed=isinstance(error, SourceFault) and error.blames_host)
+        self._finish(error.reason if isinstance(error, SourceFault) and error.blames_host else None)
 
     def fetch(self, request: Request, check: Callable[[str], None] = lambda _: None) -> Response:
         """`check` sees each hop's URL first, and may raise."""
@@ -108,7 +109,7 @@ class Visit:
     def turn(self, url: str, *, for_robots: bool = False) -> Iterator[None]:
         host, clock, under_way = host_of(url), self.clock, self.under_way
         if self._turn is None or self._turn.name != host:
-            self._finish(host_failed=False)
+            self._finish()
             self._turn = Turn(self._store, host, self._settings.site(host).pace, self._holder)
         patience, asked_at = self._patience if under_way else PATIENCE, clock.now()
         seconds = self._settings.fetch.timeout_seconds + 30
@@ -120,12 +121,12 @@ class Visit:
         """A host that asks us to slow down is heard by every worker. Call it during the turn."""
         asked = response.status == 429 or (response.status == 503 and response.retry_after is not None)
         if asked and self._turn:
-            self._turn.back_off(response.retry_after)
+            self._turn.back_off(response.retry_after, status_fault(response.status or 0).reason)
 
-    def _finish(self, *, host_failed: bool) -> None:
+    def _finish(self, host_fault: str | None = None) -> None:
         if self._turn:
-            if host_failed:
-                self._turn.failed(again=self._is_retry)
+            if host_fault:
+                self._turn.failed(host_fault, again=self._is_retry)
             else:
                 self._turn.succeeded()
             self._turn = None

@@ -24,16 +24,17 @@ _PAUSES_AS_ASKED = 5  # so many 429s in a row cost only their Retry-After
 class Deferred(Exception):
     """The work must wait. That is nobody's fault, and costs no attempt."""
 
-    def __init__(self, until: float, gate: str | None = None) -> None:
+    def __init__(self, until: float, gate: str | None = None, reason: str | None = None) -> None:
         self.until = until
         self.gate = gate
+        self.reason = reason  # why its source is stale meanwhile; None for an ordinary wait
 
 
 class Paused(Deferred):
     """A provider refuses all work or, with none named, the run's credits are spent."""
 
-    def __init__(self, until: float, provider: str | None) -> None:
-        super().__init__(until)
+    def __init__(self, until: float, provider: str | None, reason: str | None) -> None:
+        super().__init__(until, reason=reason)
         self.provider = provider
 
 
@@ -66,8 +67,8 @@ def _refuse_if_closed(name: str, gate: Gate, now: float) -> None:
     if gate.open_until <= now:
         return
     if name.startswith(_PROVIDER):
-        raise Paused(gate.open_until, name.removeprefix(_PROVIDER))
-    raise Deferred(gate.open_until, name)
+        raise Paused(gate.open_until, name.removeprefix(_PROVIDER), gate.reason)
+    raise Deferred(gate.open_until, name, gate.refusal(now))
 
 
 class Turn:
@@ -135,19 +136,20 @@ class Turn:
         if self._seen and self._seen.probe == self._holder:
             self._gates.update(self.name, lambda gate: gate and gates.evict(gate, (self._holder,)))
 
-    def failed(self, *, again: bool) -> None:
+    def failed(self, reason: str, *, again: bool) -> None:
         now = self._store.clock.now()
         self._gates.update(
-            self.name, lambda gate: gate and gates.fail(gate, self._holder, self._pace, now, again=again)
+            self.name,
+            lambda gate: gate and gates.fail(gate, self._holder, self._pace, now, reason, again=again),
         )
 
-    def back_off(self, seconds: float | None) -> None:
+    def back_off(self, seconds: float | None, reason: str) -> None:
         """Close the gate for as long as the other side asked, or for a cool-down if it did not say."""
         now = self._store.clock.now()
 
         def close(gate: Gate | None) -> Gate | None:
             return gate and gates.back_off(
-                gate, now, gates.cool_down(gate, self._pace) if seconds is None else seconds
+                gate, now, gates.cool_down(gate, self._pace) if seconds is None else seconds, reason
             )
 
         self._gates.update(self.name, close)
@@ -164,7 +166,7 @@ def provider_turn(
             try:
                 yield
             except ProviderFault as fault:  # before the slot is free, or a waiting call would take it
-                raise Paused(_pause(store, fault), provider) from fault
+                raise Paused(_pause(store, fault), provider, fault.reason) from fault
     except Deferred:
         turn.withdraw()
         raise

@@ -28,6 +28,7 @@ class Order(msgspec.Struct, frozen=True, omit_defaults=True):
     look_at: float = 0
     faults: int = 0  # in a row
     withdrawn: bool = False  # the account could not take it, so its sources may go into another
+    is_stale: bool = False  # a pause has held it up, which its sources' records say
     batch_id: str | None = None
     fetched_at: float = 0  # no page of it was fetched before this
     cursor: str | None = None

@@ -18,7 +18,8 @@ from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.pipeline.core.deliveries import Delivery, Failure
 from sitefacts.pipeline.core.fetchers import sent_headers
-from sitefacts.pipeline.core.throttle import Deferred, Paused
+from sitefacts.pipeline.core.staleness import mark_stale
+from sitefacts.pipeline.core.throttle import Deferred, Paused, provider_gate, read_gate
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS, Order, State, orders
 from sitefacts.pipeline.paid.batch_selection import Contents, is_untried, order_blobs
@@ -87,10 +88,17 @@ class BatchRunner:
         except SourceFault as fault:
             after = self._after_fault(order, fault)
         except Paused as pause:
-            if self._waits_out(order, pause):
+            if not self._waits_out(order, pause):
+                after = replace(order, state="releasing", withdrawn=True)
+            elif not order.is_stale and (reason := self._refusal()):
+                mark_stale(self._store, self._dataset, list(self._contents(order).urls), reason)
+                after = replace(order, is_stale=True)
+            else:
                 raise
-            after = replace(order, state="releasing", withdrawn=True)
         return [self._orders.replace(name, stored, after)]
+
+    def _refusal(self) -> str | None:
+        return read_gate(self._store, provider_gate(ContextDev.name)).refusal(self._store.clock.now())
 
     def _waits_out(self, order: Order, pause: Paused) -> bool:
         if ContextDev.name not in self.account.settings.providers_in_use:

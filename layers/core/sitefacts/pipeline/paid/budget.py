@@ -16,6 +16,7 @@ from sitefacts.storage.protocols import Put
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store
 
+BUDGET_SPENT = "budget_spent"
 LOOK_AGAIN_SECONDS = HOUR  # only a new run lifts the limit, so nobody waits for it
 
 _METER_SECONDS = 365 * DAY
@@ -72,7 +73,7 @@ class Budget:
                 if self.left(run_id) > 0:
                     self._store.table.commit([write])
                     return run_id
-            raise Paused(self._store.clock.now() + LOOK_AGAIN_SECONDS, None)
+            raise Paused(self._store.clock.now() + LOOK_AGAIN_SECONDS, None, BUDGET_SPENT)
 
         return retrying(attempt)
 

@@ -44,7 +44,7 @@ class RunProgress(msgspec.Struct, frozen=True):
     finished: bool
     all_accepted: bool  # finished, and nothing that it asked for is in review, failed or gone
     discovery_complete: bool | None  # None if the run made no discovery
-    blocked: str | None  # why a provider is paused
+    blocked: str | None  # why sources have to wait
     total: int
     done: int  # in a large open run, this can be ahead of `outcomes`
     outcomes: dict[str, int]  # they add up to `total`

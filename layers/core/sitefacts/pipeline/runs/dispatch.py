@@ -9,14 +9,15 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
-from sitefacts.domain.clock import DAY, MINUTE
+from sitefacts.domain.clock import DAY, LONGEST_WAIT, MINUTE
 from sitefacts.domain.gates import ROBOTS_GAP, Gate, HostPlan, believed_plan, is_ahead
 from sitefacts.domain.records import Attempt, DeadLetter
 from sitefacts.domain.sources import DELIVERED, PARKED, URGENT, Source, Ticket
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.staleness import AWAKE_SECONDS, mark_host_stale
 from sitefacts.pipeline.core.throttle import provider_gate, read_gate
-from sitefacts.pipeline.paid.budget import LOOK_AGAIN_SECONDS, Budget
+from sitefacts.pipeline.paid.budget import BUDGET_SPENT, LOOK_AGAIN_SECONDS, Budget
 from sitefacts.pipeline.runs.recovery import MOST_HOSTS, bring_forward, hosts_ahead
 from sitefacts.settings.dataset import Settings, SiteSettings
 from sitefacts.storage.protocols import Message, Queue, Write
@@ -29,7 +30,6 @@ GIVE_UP_SECONDS = DAY  # how long a host's breaker stays open before its waiting
 _DELIVERED_INTERVAL = 0.01
 _BATCH = 64
 _PROBE_REACH = 5000
-_AWAKE_SECONDS = 5 * MINUTE  # outlasts a planner's batch and the lag of the index
 _HIGH_BACKLOG = 1000
 _REWRITING_SECONDS = 2  # at a time, so that a large host keeps no other waiting
 
@@ -39,6 +39,11 @@ class Pass(NamedTuple):
     next_look: float | None  # None: the host has no work
     down: bool = False  # the host is so, and a person need not wait for the next look
     unfinished: bool = False  # it was rewriting rows, and goes on at the next look
+
+
+class _Pause(NamedTuple):
+    until: float
+    reason: str | None  # for which waiting sources are stale; None while the pause is brief
 
 
 class Dispatcher:
@@ -114,9 +119,10 @@ class Dispatcher:
             return Pass(len(hopeless), now)
         else:
             paid = {name: read_gate(store, provider_gate(name)) for name in site.providers}
-            if (closed_until := max(gate.open_until, self._paused_until(paid, settings, urgent))) > now:
-                self._rest(host, stored, plan, has_work=True)
-                return Pass(0, closed_until, gate.is_down(now))
+            pause = self._pause(paid, settings, urgent)
+            if (closed_until := max(gate.open_until, pause.until)) > now:
+                later = Pass(0, closed_until, gate.is_down(now))
+                return self._hold(host, stored, plan, gate.refusal(now) or pause.reason, later)
             interval, first_free = _interval(gate, paid, site, settings), gate.next_start(site.pace, now)
             probing = any(each.opened_at is not None for each in (gate, *paid.values()))
             if gate.opened_at is not None and not urgent:
@@ -132,7 +138,9 @@ class Dispatcher:
         fitting = math.floor((now + self._horizon - start) / interval) + 1
         ready = self._ready(due[: max(0, min(fitting, 1 if probing else _BATCH))], settings)
         if not ready:
-            return Pass(0, max(start - self._horizon, now + 0.05))
+            later = Pass(0, max(start - self._horizon, now + 0.05))
+            is_slow = fitting < 1 and interval == gate.crawl_delay > LONGEST_WAIT
+            return self._hold(host, stored, plan, "crawl_delay", later) if is_slow else later
 
         queued = [sources.enqueue(row.value, store.new_token(), now) for row in ready]
         # Sources with one URL share a fetch, and so a turn.
@@ -150,6 +158,16 @@ class Dispatcher:
         )
         return Pass(len(queued), now + 1 if probing else max(now, end - self._horizon))
 
+    def _hold(
+        self, host: str, stored: Stored[HostPlan] | None, plan: HostPlan, reason: str | None, later: Pass
+    ) -> Pass:
+        """Send nothing until `later`. Given a reason, first make the host's waiting sources stale."""
+        self._rest(host, stored, plan, has_work=True)
+        store, now = self._store, self._store.clock.now()
+        if reason and not mark_host_stale(store, self._dataset, host, plan, reason, now + _REWRITING_SECONDS):
+            return Pass(0, now, unfinished=True)
+        return later
+
     def _probe(self, host: str) -> list[str]:
         """A page far from those that have failed, or one broken category would shut the whole host."""
         lane = self._store.table.due(
@@ -158,17 +176,19 @@ class Dispatcher:
         sample = self._really_due([entry.sk for entry in random.sample(lane, min(len(lane), _BATCH))])
         return [row.name for row in sorted(sample, key=lambda row: row.value.attempts)[:1]]
 
-    def _paused_until(self, paid: dict[str, Gate], settings: Settings, urgent: bool) -> float:
+    def _pause(self, paid: dict[str, Gate], settings: Settings, urgent: bool) -> _Pause:
         """An urgent request has a run, and so a budget, of its own."""
+        now = self._store.clock.now()
         charges = not paid.keys().isdisjoint(settings.providers.concurrency)
         if charges and not urgent and Budget(self._store, self._dataset, settings).used_up():
-            return self._store.clock.now() + LOOK_AGAIN_SECONDS
-        return max((gate.open_until for gate in paid.values()), default=0)
+            return _Pause(now + LOOK_AGAIN_SECONDS, BUDGET_SPENT)
+        longest = max(paid.values(), key=lambda gate: gate.open_until, default=Gate())
+        return _Pause(longest.open_until, longest.refusal(now))
 
     def _unparked_at(self) -> float:
         settings = saved_settings(self._store, self._dataset)
         paid = {name: read_gate(self._store, provider_gate(name)) for name in settings.providers_in_use}
-        return self._paused_until(paid, settings, False)
+        return self._pause(paid, settings, False).until
 
     def _ticket(self, source: Source, delay: float) -> Message:
         assert source.token is not None
@@ -232,7 +252,7 @@ class Dispatcher:
     def _rest(self, host: str, stored: Stored[HostPlan] | None, plan: HostPlan, *, has_work: bool) -> None:
         """Send the host to the back of the line, or to sleep. Even asleep it is looked at once a day."""
         now = self._store.clock.now()
-        asleep = not has_work and now - plan.woken_at > _AWAKE_SECONDS
+        asleep = not has_work and now - plan.woken_at > AWAKE_SECONDS
         if asleep or (has_work and not now - MINUTE / 2 < plan.due_at <= now):
             plan = replace(plan, due_at=now + DAY if asleep else now)
         if stored and plan != stored.value:

@@ -1,6 +1,7 @@
-"""The hosts of a dataset that keep their sources waiting: by a pause, or by a long crawl delay."""
+"""What keeps a dataset's sources waiting: a paused host or provider, a long crawl delay, a spent budget."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,9 +9,13 @@ from msgspec.structs import replace
 from sitefacts.domain import gates
 from sitefacts.domain.clock import LONGEST_WAIT, timestamp
 from sitefacts.domain.gates import Gate, Pace
+from sitefacts.domain.sources import SourceTag
+from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.core.throttle import change_gate, read_gate, read_gates
+from sitefacts.pipeline.core.throttle import change_gate, provider_gate, read_gate, read_gates
+from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.runs.recovery import MOST_HOSTS
+from sitefacts.settings.dataset import Settings
 from sitefacts.storage.store import Store, host_lane, hosts_lane
 
 _NAMED = 3
@@ -40,24 +45,52 @@ def only_slow_hosts_have_work(store: Store, dataset: str) -> bool:
     return found
 
 
-def describe_outages(store: Store, dataset: str) -> str | None:
-    settings, now = saved_settings(store, dataset), store.clock.now()
-    hosts = {tag.host for tag in store.tag_counts(dataset) if tag.activity == "waiting"}
+def describe_outages(store: Store, dataset: str, *, discovering: bool) -> str | None:
+    """A pause is told until the host or provider has answered again, and not only until it expires."""
+    settings = saved_settings(store, dataset)
+    unsettled = [tag for tag in store.tag_counts(dataset) if tag.activity != "idle"]
+    hosts = {tag.host for tag in unsettled}
+    if discovering and settings.dataset.scope:
+        hosts.add(host_of(settings.dataset.scope.url))
+    sentences = [
+        *_about_providers(store, settings, unsettled),
+        Budget(store, dataset, settings).used_up(),
+        *_about_hosts(store, dataset, settings, hosts),
+    ]
+    return " ".join(filter(None, sentences)) or None
+
+
+def _about_providers(store: Store, settings: Settings, unsettled: list[SourceTag]) -> Iterator[str]:
+    for name in sorted(settings.providers_in_use):
+        gate = read_gate(store, provider_gate(name))
+        is_awaited = gate.opened_at is not None and any(
+            tag.reason == gate.reason or name in settings.site(tag.host).providers for tag in unsettled
+        )
+        if is_awaited or gate.open_until > store.clock.now():
+            yield gate.message or name
+
+
+def _about_hosts(store: Store, dataset: str, settings: Settings, hosts: set[str]) -> list[str]:
+    plans, now = store.host_plans(dataset).get_many(sorted(hosts)).values(), store.clock.now()
+    redirected_to = {row.value.waits_for for row in plans if row.value.waits_for}
     sentences = [
         f"{host} {why}."
-        for host, gate in read_gates(store, hosts).items()
+        for host, gate in read_gates(store, hosts | redirected_to).items()
         if (why := _why_it_waits(gate, settings.site(host).pace, now))
     ]
     if len(sentences) > _NAMED:
         sentences[_NAMED:] = [f"{len(sentences) - _NAMED:,} more hosts are paused."]
-    return " ".join(sentences) or None
+    return sentences
 
 
 def _why_it_waits(gate: Gate, pace: Pace, now: float) -> str | None:
+    reason = f" ({gate.reason})" if gate.reason else ""
     if gate.open_until > now:
         asked = gate.asked_until >= gate.open_until
         why = "has asked for a pause" if asked else "keeps failing, and is left alone"
-        return f"{why} until {timestamp(gate.open_until)[:19]}Z"
+        return f"{why} until {timestamp(gate.open_until)[:19]}Z{reason}"
+    if gate.opened_at is not None:
+        return f"has given no page since {timestamp(gate.opened_at)[:19]}Z{reason}, and is to be tried again"
     if (interval := gate.interval(pace)) <= LONGEST_WAIT:
         return None
     cause = "the Crawl-delay in its robots.txt" if interval == gate.crawl_delay else "its requests_per_second"

@@ -8,11 +8,8 @@ from pydantic import BaseModel, ConfigDict
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import OUTCOMES, Run
-from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.run_order import newest_first
-from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.pipeline.discovery.coverage import described
-from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.runs.outages import describe_outages
 from sitefacts.pipeline.runs.reconcile import answers
 from sitefacts.storage.store import Store
@@ -27,7 +24,9 @@ class RunSummary(BaseModel):
     finished: bool
     total: int
     outcomes: dict[str, int]  # they add up to `total`
-    blocked: str | None = None  # why a provider or a host is paused, or that the run's credits are spent
+    blocked: str | None = (
+        None  # why a provider or a host keeps sources waiting, or that the run's credits are spent
+    )
     discovery: dict[str, Any] | None = None  # the account of the scope's discovery, if the run made one
     returned: int = 0  # sources that had been removed, and that the manifest has brought back
     purged: int = 0  # those that it lists and that stay purged; they count as skipped
@@ -58,9 +57,8 @@ def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
     outcomes, blocked = Counter(run.outcomes), _INPUT_LOST if run.input_lost else None
     if run.state != "finished":
         outcomes.update(attempt.outcome for _, attempt in answers(store, dataset, run) if attempt)
-        blocked = blocked or (
-            _blocked(store, dataset) if run.state == "planning" or outcomes.total() < run.total else None
-        )
+        if not blocked and (run.state == "planning" or outcomes.total() < run.total):
+            blocked = describe_outages(store, dataset, discovering=run.discovering)
     total = max(run.total, outcomes.total())  # planning may have gone on since the run was read
     outcomes["pending"] = total - outcomes.total()
     return RunSummary(
@@ -73,10 +71,3 @@ def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
         purged=run.purged,
         discovery=run.discovery and described(run.discovery),
     )
-
-
-def _blocked(store: Store, dataset: str) -> str | None:
-    settings = saved_settings(store, dataset)
-    paused = paused_providers(store, settings.providers_in_use)
-    messages = " ".join(gate.message or name for name, gate in paused.items())
-    return messages or Budget(store, dataset, settings).used_up() or describe_outages(store, dataset)

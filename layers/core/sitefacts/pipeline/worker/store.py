@@ -11,6 +11,7 @@ from sitefacts.domain.sources import ACCEPTED, PARKED, URGENT, Outcome, Source
 from sitefacts.pipeline.core.deliveries import discard_delivery
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result, Settlement
+from sitefacts.pipeline.core.staleness import stale_writes
 from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
 from sitefacts.pipeline.core.versions import keep_extractor
 from sitefacts.pipeline.worker.access import restrict_discovered
@@ -91,9 +92,15 @@ def defer(job: Job, wait: Deferred) -> None:
         source = replace(sources.defer(stored.value, until), credits=credits)
         if kept and source.wanted == source.serving:
             source = replace(source, delivery=kept)
-        job.store.table.commit([job.store.sources(job.dataset).replace(stored.name, stored, source)])
+        # The dispatcher sees to the sources of a site that needs the provider, should the pause last.
+        is_left_to_dispatcher = isinstance(wait, Paused) and until != PARKED
+        reason = None if is_left_to_dispatcher else wait.reason
+        job.store.table.commit(stale_writes(job.store, job.dataset, stored, source, reason))
 
     _while_ours(job, commit)
+    if wait.reason and wait.gate not in (None, job.source.host):
+        plans = job.store.host_plans(job.dataset)
+        plans.update(job.source.host, lambda plan: plan and replace(plan, waits_for=wait.gate))
 
 
 def _keep_paid(job: Job) -> str | None:
