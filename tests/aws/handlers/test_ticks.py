@@ -21,6 +21,7 @@ from testkit.cloud import metrics_in
 from testkit.pages import product_page
 from testkit.template import functions
 from testkit.web import Site
+from tests.pipeline.shops import stock
 
 
 def first_run(cloud, site, price="10.00", count=1):
@@ -186,6 +187,22 @@ def test_the_funnel_and_drift_are_measured_under_few_dimensions(cloud, site, cap
     assert [each["DriftingHosts"] for each in sent if "DriftingHosts" in each] == [[1], [1]]
     dimensions = {tuple(each["_aws"]["CloudWatchMetrics"][0]["Dimensions"][0]) for each in sent}
     assert dimensions == {("Stack",), ("Stack", "Reason"), ("Stack", "Stage")}
+
+
+def test_drift_is_measured_while_a_paused_host_holds_the_run_open(cloud, site, capsys):
+    cloud.configure("shop", fetch={"requests_per_second": 1000})
+    with Site("127.0.0.2") as slow:
+        cloud.upload("manifests/shop/list.csv", stock(slow, 2, "a") | stock(site, FEWEST_PAGES))
+        cloud.drain()
+        slow.serve("/robots.txt", "Slow down", 429, {"Retry-After": "3600"})
+        for number in range(FEWEST_PAGES):
+            site.serve(f"/p/{number}", "<h1>Gone</h1>", 404)
+        schedule_after(cloud, 25 * HOUR)
+        cloud.work()
+    cloud.clock.sleep(600)
+    assert cloud.invoke("dispatch") == []
+    assert cloud.runs()[-1].state == "sealed"
+    assert any("DriftingHosts" in each for each in metrics_in(capsys.readouterr().out))
 
 
 def test_a_paused_provider_that_holds_up_a_run_is_measured(cloud, site, capsys):

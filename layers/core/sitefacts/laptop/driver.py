@@ -13,6 +13,8 @@ from sitefacts.laptop.tickets import TicketQueue
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.paid.batch_orders import out_of_reach
+from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
+from sitefacts.pipeline.reporting.reports import report_finished_runs
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
 from sitefacts.storage.store import Store
@@ -81,6 +83,10 @@ class _Driver:
                 continue  # a run that was planned may have stood before one that was not
             if not elsewhere and self._next_due() - clock.now() > LONGEST_WAIT and not self._busy():
                 finish_open_runs(self._store, self._dataset)
+                report_finished_runs(
+                    self._store, self._dataset
+                )  # those are earlier, and so are weighed first
+                weigh_open_runs(self._store, self._dataset, at_once=True)
                 return
             clock.sleep(_POLL_SECONDS)
 
@@ -125,6 +131,7 @@ class _Driver:
         """Pick up work that has come from elsewhere: a provider's finished batch, or a run that has died."""
         store, now = self._store, self._store.clock.now()
         self._agenda.add(plan_open_runs(store, self._dataset, now + 1), now)
+        weigh_open_runs(store, self._dataset, store.clock.now() + 1)
         Note(self._folder, self._dataset).renew()
         if take_over_from_the_dead(store, self._folder):
             self._agenda.add(self._dispatcher.awake_hosts(), now)

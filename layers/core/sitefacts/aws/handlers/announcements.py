@@ -13,6 +13,7 @@ from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.storage.clients import aws_errors, client
 from sitefacts.domain.errors import StoreError
 from sitefacts.pipeline.changes import ChangeLine, read_changes, sequence_changes
+from sitefacts.pipeline.reporting.drift import Drift
 from sitefacts.pipeline.reporting.reports import Figures, Report, report_finished_runs
 from sitefacts.storage.layout import Partition
 
@@ -58,9 +59,13 @@ def _announce_run(runtime: Runtime, dataset: str, report: Report) -> None:
     send_events(runtime.resources.event_bus, "Run finished", [detail])
     runtime.log.info("Run finished", dataset=dataset, run=report.run, outcomes=report.outcomes)
     _measure(report.funnel)
-    if drifting := {drift.host for drift in report.drift}:
-        runtime.log.warning("Drift", dataset=dataset, run=report.run, hosts=sorted(drifting))
-        send_metrics({"DriftingHosts": len(drifting)})
+    announce_drift(runtime, dataset, report.drift)
+
+
+def announce_drift(runtime: Runtime, dataset: str, found: list[Drift]) -> None:
+    if hosts := {drift.host for drift in found}:
+        runtime.log.warning("Drift", dataset=dataset, run=found[-1].run, hosts=sorted(hosts))
+        send_metrics({"DriftingHosts": len(hosts)})
 
 
 def _measure(funnel: Figures) -> None:

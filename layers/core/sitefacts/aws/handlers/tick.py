@@ -1,6 +1,6 @@
 """The dispatcher's tick. Each starts a new chain of invocations, and carries every dataset a step further."""
 
-from sitefacts.aws.handlers.announcements import announce_changes, announce_runs
+from sitefacts.aws.handlers.announcements import announce_changes, announce_drift, announce_runs
 from sitefacts.aws.handlers.indexing import wake_indexer
 from sitefacts.aws.handlers.metrics import send_metrics
 from sitefacts.aws.handlers.runtime import Runtime
@@ -8,6 +8,7 @@ from sitefacts.aws.handlers.time_budget import Share, share_out
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import NO_DATASET
 from sitefacts.pipeline.core.throttle import paused_providers
+from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs, send_dead_letters
 
 _TICK_SECONDS = 50
@@ -49,6 +50,8 @@ def _advance(share: Share) -> None:
         announce_changes(runtime, dataset, deadline)
     with share.step("announce runs", 1) as deadline:
         announce_runs(runtime, dataset, deadline)
+    with share.step("look for drift", 0.5) as deadline:
+        announce_drift(runtime, dataset, weigh_open_runs(store, dataset, deadline))
     with share.step("wake the indexer", 1):
         wake_indexer(runtime, dataset)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 
 import msgspec
@@ -72,14 +72,18 @@ def current_drift(store: Store, dataset: str) -> list[Drift]:
 
 def weigh_run(store: Store, dataset: str, run: Run, funnel: Funnel) -> list[Drift]:
     """Add a finished run to each host's history, and give the drift that it shows. Safe to repeat."""
-    watches, found = _watches(store, dataset), []
+    return [drift for _, found in weigh_hosts(store, dataset, run, funnel) for drift in found]
+
+
+def weigh_hosts(
+    store: Store, dataset: str, run: Run, funnel: Funnel, skip: Container[str] = ()
+) -> Iterator[tuple[str, list[Drift]]]:
+    """The same, a host at a time. A run counts once for each host, whether it is open or finished by then."""
+    watches, now = _watches(store, dataset), store.clock.now()
     for host, sample in sorted(_samples(funnel).items()):
-        if sample.pages >= FEWEST_PAGES:
-            watch = watches.update(
-                host, partial(_weigh, host=host, sample=sample, run=run, now=store.clock.now())
-            )
-            found += watch.drift if watch and watch.run == run.id else []
-    return found
+        if sample.pages >= FEWEST_PAGES and host not in skip:
+            watch = watches.update(host, partial(_weigh, host=host, sample=sample, run=run, now=now))
+            yield host, watch.drift if watch and watch.run == run.id else []
 
 
 def refreshes_all(run: Run) -> bool:
@@ -103,7 +107,7 @@ def _samples(funnel: Funnel) -> dict[str, _Sample]:
 
 
 def _weigh(watch: _Watch | None, *, host: str, sample: _Sample, run: Run, now: float) -> _Watch | None:
-    at = run.finished_at or run.started_at
+    at = run.started_at  # a run that a slow host has held open may finish after later ones
     if run.trigger == "review" and not (watch and watch.drift):
         return watch  # failures that are tried again can show a recovery, but are no fair sample
     if watch is None:
@@ -115,11 +119,12 @@ def _weigh(watch: _Watch | None, *, host: str, sample: _Sample, run: Run, now: f
     # A few of a host's pages do not speak for the host.
     if 2 * sample.pages < watch.baseline[-1].pages and not refreshes_all(run) and at - watch.at < _OUTDATED:
         return watch
-    since = watch.since or at
+    weighed_at = run.finished_at or now
+    since = watch.since or weighed_at
     drift = [Drift(host, *rise, run.id, timestamp(since)) for rise in _rises(watch.baseline, sample)]
     if not drift:
         return _Watch(run.id, at, [*watch.baseline, sample][-_BASELINE_RUNS:])
-    if at - since >= _NEW_NORMAL:
+    if weighed_at - since >= _NEW_NORMAL:
         return _Watch(run.id, at, [sample])
     return replace(watch, run=run.id, at=at, drift=drift, since=since)
 

@@ -100,6 +100,8 @@ def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
     drifting = [each for each in current_drift(store, dataset) if each.host in live]
     reported = run if run_id else _headline_run(store, dataset, run)
     report = _report(store, dataset, reported) if reported else None
+    if report and report.finished_at is None:
+        report = replace(report, drift=[each for each in drifting if each.run == report.run])
     others = [row.value for row in store.open_runs(dataset).scan() if not run or row.value != run.id]
     return Status(
         **msgspec.structs.asdict(_progress(store, dataset, run, tag_counts)),

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
+from sitefacts.domain.sources import Source
 from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.removal.remove import confirm_removals
 from sitefacts.storage.protocols import Conflict, Missing, Write
@@ -24,6 +25,12 @@ _decode_attempt = msgspec.json.Decoder(Attempt).decode
 
 def answers(store: Store, dataset: str, run: Run) -> Iterator[tuple[str, Attempt | None]]:
     """Each uncounted member's id, with the final attempt that answered it, if any has."""
+    for source_id, found in uncounted_members(store, dataset, run):
+        yield source_id, found if isinstance(found, Attempt) else None
+
+
+def uncounted_members(store: Store, dataset: str, run: Run) -> Iterator[tuple[str, Attempt | Source]]:
+    """Each one's id, with the final attempt that answered it, or else with the source that still waits."""
     members, size = store.members(dataset, run.id).scan(after=run.counted_through), 16
     while page := list(islice(members, size)):
         finals = store.table.get_many([final_attempt_key(dataset, each.name, each.value) for each in page])
@@ -33,7 +40,7 @@ def answers(store: Store, dataset: str, run: Run) -> Iterator[tuple[str, Attempt
             if row is not None:
                 yield member.name, _decode_attempt(row.value)
             elif member.name in sources and sources[member.name].value.settled < member.value:
-                yield member.name, None
+                yield member.name, sources[member.name].value
             else:
                 yield member.name, _later_answer(store, dataset, run, member)
         size = min(size * 4, 1000)
