@@ -69,13 +69,35 @@ def test_a_refused_decision_teaches_no_rule(review):
     assert review.rules() == {}
 
 
-def test_the_rule_is_stored_before_anyone_is_told(review):
+def test_the_rule_is_stored_before_anyone_is_told(dataset, review):
     def closed_output(_):
         raise BrokenPipeError
 
     with pytest.raises(BrokenPipeError):
         review.accept("a", remember=True, on_decided=closed_output)
     assert review.rules() == {"127.0.0.1": {"trust.price": "text"}}
+    assert prices(dataset) == ["79.00", "15.00"]
+
+
+def test_an_undo_that_was_not_reported_takes_back_no_second_decision(dataset, review):
+    def closed_output(_):
+        raise BrokenPipeError
+
+    review.accept("a")
+    latest = review.accept("b")
+    with pytest.raises(BrokenPipeError):
+        review.undo(on_decided=closed_output)
+    assert review.undo().undoes == latest.id
+    assert prices(dataset) == ["79.00", None]
+
+
+def test_a_preview_s_time_keeps_the_rule_to_what_it_showed(dataset, review, site):
+    preview = review.accept("a", remember=True, dry_run=True)
+    serve(site, b=mismatch("999.00"))
+    dataset.run([{"id": "b", "url": site.url("/b")}], refresh=True)
+    with pytest.raises(BadInput, match="b has been fetched since"):
+        review.accept("a", remember=True, seen=preview.seen)
+    assert prices(dataset) == [None, None]
 
 
 def test_slow_work_can_be_left_to_the_background(dataset, review, site):

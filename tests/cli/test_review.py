@@ -55,3 +55,22 @@ def test_a_rule_is_previewed_remembered_listed_and_withdrawn(desk, group):
     desk.type("review forget 127.0.0.1 locale", 2)
     desk.type("review forget 127.0.0.1 trust.price")
     assert [each["id"] for each in desk.json(f"review list {group}")] == ["b"]
+
+
+def test_decisions_are_undone_from_the_latest_back(desk, group):
+    desk.type("review reject down")
+    hint = desk.type("review accept a --remember").stderr
+    decision = desk.json("review log")[0]["decision"]
+    assert f"review undo {decision}" in hint
+    assert decision in desk.type("review log").stdout
+    assert f"Would take back {decision}" in desk.type("review undo --dry-run").stdout
+    assert prices(desk) == ["79.00", "15.00", None]
+
+    assert f"Took back {decision}, with its rule" in desk.type("review undo").stdout
+    assert prices(desk) == [None, None, None]
+    assert "no record" in desk.type("history a").stdout
+    assert len(desk.type("export --observations --format csv").stdout.splitlines()) == 6
+
+    assert desk.json("review undo")[0] == {"id": "down", "outcome": "undone", "detail": None, "values": {}}
+    assert [each["count"] for each in desk.json("review list")] == [2, 1]
+    assert "no decision to take back" in desk.type("review undo", 2).stderr

@@ -11,10 +11,12 @@ from testkit.web import Reply
 from tests.pipeline.review.doubtful import (
     accept,
     chosen,
+    forget,
     largest,
     mismatch,
     outcomes,
     reject,
+    remember,
     reviewer,
     serve,
     waiting,
@@ -139,25 +141,25 @@ def test_a_remembered_rule_is_previewed_answers_new_doubts_and_can_be_withdrawn(
     host, rule = derive(rig, "a")
     assert (host, rule) == (HOST, {"trust.price": "text"})
 
-    preview = site_rules.remember(rig.store, rig.name, host, rule, dry_run=True)
+    preview = remember(rig, "a", dry_run=True).replay
     assert [each.differences["price"]["new"] for each in preview] == ["79.00", "15.00"]
     assert (site_rules.remembered(rig.store, rig.name), waiting(rig)) == ({}, {"evidence_mismatch": 2})
 
-    accept(rig, "a")
-    list(site_rules.remember(rig.store, rig.name, host, rule))
+    remember(rig, "a")
     assert rig.record("a")["quality"]["evidence_check"] == "reviewed"
     assert rig.run(serve(site, b=mismatch("16.00", "18.00")), refresh=True) == {"changed": 1}
 
-    list(site_rules.forget(rig.store, rig.name, host))
+    forget(rig)
     assert site_rules.remembered(rig.store, rig.name) == {}
-    assert [rig.record(name)["status"] for name in "ab"] == ["fresh", "stale"]
+    assert [rig.record(name)["status"] for name in "ab"] == ["fresh", "missing"]
 
 
 def test_a_new_rule_revokes_work_under_way(local_rig, site):
     rig = local_rig
+    rig.run(serve(site, b=mismatch()))
     rig.start(serve(site, a=mismatch()))
     [ticket] = rig.dispatch()
-    list(site_rules.remember(rig.store, rig.name, HOST, {"trust.price": "text"}))
+    remember(rig, "b")
     assert rig.work(ticket) is None
 
 
@@ -180,22 +182,15 @@ def test_a_locale_is_remembered_for_an_amount_with_two_readings(local_rig, site)
     assert waiting(rig) == {"unsupported_locale": 2}
     with pytest.raises(BadInput, match="Give a locale"):
         derive(rig, "a")
-    learned = site_rules.derive_rule(
-        rig.store, rig.name, chosen(rig, "a"), Choice(typed={"price": "1299"}), {"locale": "de"}
-    )
-    list(site_rules.remember(rig.store, rig.name, *learned))
+    remember(rig, "a", typed={"price": "1299"}, rule={"locale": "de"})
     assert rig.record("b")["data"]["price"] == "2499"
-
-
-def trust_text(rig):
-    return list(site_rules.remember(rig.store, rig.name, HOST, {"trust.price": "text"}))
 
 
 def test_a_rule_does_not_accept_a_rejected_page(rig, site):
     rig.run(serve(site, a=mismatch(), b=mismatch("15.00", "17.00")))
     reviewer(rig).reject(chosen(rig, "a"), "wrong_product")
 
-    trust_text(rig)
+    remember(rig, "b")
     assert [rig.record(name)["status"] for name in "ab"] == ["missing", "fresh"]
 
     rig.run(serve(site, a=mismatch(extra=BANNER)), refresh=True)
@@ -209,10 +204,10 @@ def test_a_rule_does_not_accept_a_rejected_page(rig, site):
 
 def test_a_rule_does_not_overwrite_an_accepted_value_but_answers_a_new_doubt(local_rig, site):
     rig = local_rig
-    rig.run(serve(site, a=mismatch()))
+    rig.run(serve(site, a=mismatch(), b=mismatch("15.00", "17.00")))
     accept(rig, "a", {"price": "json-ld"})
 
-    trust_text(rig)
+    remember(rig, "b")
     assert rig.record("a")["data"]["price"] == "89.00"
 
     assert rig.run(serve(site, a=mismatch(extra=BANNER)), refresh=True) == {"unchanged": 1}

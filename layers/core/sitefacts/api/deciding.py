@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from itertools import islice
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import msgspec
@@ -14,8 +13,11 @@ import msgspec
 from sitefacts.api import arguments
 from sitefacts.api.arguments import AnyPath, Names
 from sitefacts.api.connection import Connection
+from sitefacts.api.replaying import Processes
+from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core.deployment import Progress, silent
+from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.review import listings
 from sitefacts.pipeline.review.queue import Target
 from sitefacts.pipeline.search.index_state import is_behind
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from sitefacts.pipeline.reading.choices import Choice, Pick
     from sitefacts.pipeline.review.decisions import Decided, Reviewer
     from sitefacts.pipeline.review.requests import Committed
-    from sitefacts.pipeline.review.selection import Selection
+    from sitefacts.pipeline.review.selection import Wanted
     from sitefacts.pipeline.worker.replay import Replayed
 
 Targets = Target | Iterable[Target]
@@ -35,12 +37,17 @@ Targets = Target | Iterable[Target]
 class Decisions:
     """What one call did, or in a dry run would do."""
 
+    id: str | None  # by which it can be undone; a dry run has none
     decided: list[Decided]  # one for each item, the refused too
     host: str | None
-    rule: dict[str, str]  # remembered or withdrawn for that host
-    replayed: list[Replayed]  # the host's pages under its new rules; empty unless the call waited
+    rule: dict[str, str]  # remembered or withdrawn for that host, or taken back
+    replayed: list[Replayed]  # the pages that were read again; empty unless the call waited
     run: Run | None  # of a retry
     dry_run: bool
+    seen: (
+        str  # when the call began. Give a dry run's to the real call, which then decides only what it showed
+    )
+    undoes: str | None
 
     @property
     def refused(self) -> list[Decided]:
@@ -62,90 +69,121 @@ class Options(TypedDict, total=False):
     on_decided: Callable[[Decisions], object]  # told of the decisions before that slow work begins
 
 
-def reviewer_for(connection: Connection, options: Options) -> Reviewer:
-    from sitefacts.pipeline.review.decisions import Reviewer
+class Decider:
+    """Makes requests, and does the work that follows them. Pages are read in watched processes."""
 
-    for name in options:
-        arguments.one_of("An option", name, Options.__annotations__)
-    if (limit := options.get("preview_limit")) is not None:
-        arguments.positive("preview_limit", limit)
-        if not options.get("dry_run"):
-            raise BadInput("preview_limit applies only to a dry run.")
-    for name in options.keys() & {"progress", "on_decided"}:
-        arguments.function(name, options.get(name))
-    golden = options.get("golden")
-    return Reviewer(
-        connection.store,
-        connection.name,
-        arguments.optional_text("note", options.get("note")),
-        None if golden is None else arguments.path("golden", golden),
-        options.get("dry_run", False),
-        options.get("progress", silent),
-    )
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._processes = Processes(connection.deployment)
+        self._stays_ready = False
+
+    def stay_ready(self) -> None:
+        self._stays_ready = True
+        self._processes.start()
+
+    def decide(
+        self, request: Callable[[Reviewer], Committed], options: Options, *, reads_pages: bool = False
+    ) -> Decisions:
+        """With `reads_pages`, a process starts while this one loads the extractor."""
+        connection, progress = self._connection, options.get("progress", silent)
+        store, dry_run = connection.store, options.get("dry_run", False)
+        try:
+            if reads_pages:
+                self._processes.start()
+            reviewer, seen = self._reviewer(options), timestamp(store.clock.now())
+            if options.get("wait", True) and not dry_run and is_behind(store, connection.name):
+                # A stopped command may have left nothing else to do.
+                connection.deployment.publish(connection.name, progress)
+            return self._follow_up(request(reviewer), seen, options)
+        finally:
+            self._release()
+
+    def _reviewer(self, options: Options) -> Reviewer:
+        from sitefacts.pipeline.review.decisions import Reviewer
+
+        for name in options:
+            arguments.one_of("An option", name, Options.__annotations__)
+        if (limit := options.get("preview_limit")) is not None:
+            arguments.positive("preview_limit", limit)
+            if not options.get("dry_run"):
+                raise BadInput("preview_limit applies only to a dry run.")
+        for name in options.keys() & {"progress", "on_decided"}:
+            arguments.function(name, options.get(name))
+        golden = options.get("golden")
+        return Reviewer(
+            self._connection.store,
+            self._connection.name,
+            arguments.optional_text("note", options.get("note")),
+            None if golden is None else arguments.path("golden", golden),
+            options.get("dry_run", False),
+            options.get("progress", silent),
+            limit,
+            self._processes.over,
+        )
+
+    def _follow_up(self, committed: Committed, seen: str, options: Options) -> Decisions:
+        from sitefacts.api.runs import Run, carry_out
+
+        connection, progress = self._connection, options.get("progress", silent)
+        dry_run, wait = options.get("dry_run", False), options.get("wait", True)
+        run = Run(connection, committed.run_id) if committed.run_id else None
+        made = None if dry_run else committed.decision
+        decisions = Decisions(
+            made, committed.decided, committed.host, committed.rule, [], run, dry_run, seen, committed.undoes
+        )
+        tell = options.get("on_decided", lambda _: None)
+        # An undo ends only once it is reported. Until then, typing it again takes back no second decision.
+        tells_last = wait and committed.undoes is not None
+
+        def finish() -> Decisions:
+            try:
+                finished = replace(decisions, replayed=list(committed.replay))
+            finally:
+                self._release()
+            if not dry_run:
+                listings.forget_cleared(connection.store, connection.name)
+                connection.deployment.publish(connection.name, progress)
+            if tells_last:
+                tell(finished)
+            if committed.end:
+                connection.store.table.commit(committed.end)
+            return finished
+
+        try:
+            if not tells_last:
+                tell(decisions)
+        except BrokenPipeError:  # nobody reads the report, but the rule's replay is still due
+            finish()
+            raise
+        if dry_run or (wait and not run):
+            return finish()
+        if run is None:
+            connection.background.start("review", finish)
+        elif wait:
+            carry_out(connection, run.id, progress)
+        else:
+            run.resume(progress)
+        return decisions
+
+    def _release(self) -> None:
+        if not self._stays_ready:
+            self._processes.close()
 
 
-def decide(
-    connection: Connection,
-    targets: Targets,
-    request: Callable[[Reviewer, Selection], Committed],
-    options: Options,
-) -> Decisions:
-    from sitefacts.pipeline.review.selection import select
+def wanted_of(targets: Any, options: Options) -> Wanted:
+    from sitefacts.pipeline.review.selection import Wanted
 
-    reviewer, attempt = reviewer_for(connection, options), options.get("attempt")
-    store = reviewer.store
-    if options.get("wait", True) and not reviewer.dry_run and is_behind(store, connection.name):
-        # A stopped command may have left nothing else to do.
-        connection.deployment.publish(connection.name, reviewer.progress)
-    if not isinstance(attempt, int | None):
-        raise arguments.wrong("attempt", "a whole number", attempt)
-    if not isinstance(seen := options.get("seen"), str | datetime | None):
-        raise arguments.wrong("seen", "a time", seen)
-    groups = arguments.names("groups", options.get("groups", ()))
-    selection = select(
-        store, connection.name, _targets(targets), group_ids=groups, attempt=attempt, seen=seen
-    )
-    return follow_up(connection, request(reviewer, selection), options)
-
-
-def follow_up(connection: Connection, committed: Committed, options: Options) -> Decisions:
-    from sitefacts.api.runs import Run, carry_out
-
-    progress = options.get("progress", silent)
-    run = Run(connection, committed.run_id) if committed.run_id else None
-    decisions = Decisions(
-        committed.decided, committed.host, committed.rule, [], run, options.get("dry_run", False)
-    )
-    if tell := options.get("on_decided"):
-        tell(decisions)
-
-    def finish() -> list[Replayed]:
-        replayed = list(committed.replay)
-        listings.forget_cleared(connection.store, connection.name)
-        connection.deployment.publish(connection.name, progress)
-        return replayed
-
-    if decisions.dry_run:
-        return replace(decisions, replayed=list(islice(committed.replay, options.get("preview_limit"))))
-    wait = options.get("wait", True)
-    if run and wait:
-        carry_out(connection, run.id, progress)
-    elif run:
-        run.resume(progress)
-    elif wait:
-        return replace(decisions, replayed=finish())
-    else:
-        connection.background.start("review", finish)
-    return decisions
-
-
-def _targets(targets: Any) -> list[Target]:
     are_several = isinstance(targets, Iterable) and not isinstance(targets, str | Mapping)
     found: list[Target] = list(targets) if are_several else [targets]
     for each in found:
         if not isinstance(each, Target):
             raise arguments.wrong("What is decided", "an id, an item or a group", each)
-    return found
+    if not isinstance(attempt := options.get("attempt"), int | None):
+        raise arguments.wrong("attempt", "a whole number", attempt)
+    if not isinstance(seen := options.get("seen"), str | datetime | None):
+        raise arguments.wrong("seen", "a time", seen)
+    groups = arguments.names("groups", options.get("groups", ()))
+    return Wanted(found, groups, attempt, None if seen is None else read_time(seen))
 
 
 def choice_of(pick: Pick | Mapping[str, Pick] | None, values: Mapping[str, Any] | None) -> Choice:

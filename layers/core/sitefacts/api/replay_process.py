@@ -1,16 +1,17 @@
-"""The program that `replaying.py` starts: sources come in, and what became of each goes out."""
+"""The program that `replaying.py` starts: a replay and its sources come in, and their results go out."""
 
 import os
 import pickle
 import sys
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from sitefacts.api.dataset import open_dataset
 from sitefacts.domain.errors import SitefactsError
 from sitefacts.laptop.watchdog import Watchdog
 from sitefacts.pipeline.worker.replay import Replay
+from sitefacts.storage.rows import Stored
 
 
 def main() -> None:
@@ -22,16 +23,21 @@ def main() -> None:
         pickle.dump(answer, answers)
         answers.flush()
 
-    try:
-        address, arguments = pickle.load(sys.stdin.buffer)
-        dataset = open_dataset(arguments["dataset"], **address)
-        parsing = partial(Watchdog(Path(os.devnull)).parsing, "")
-        replay = Replay(dataset.store, **arguments, secret=dataset.deployment.secret, parsing=parsing)
-        send("ready")
-        while True:
-            send(replay.one(pickle.load(sys.stdin.buffer)))
-    except SitefactsError as error:
-        send(SitefactsError(str(error)))
+    parsing = partial(Watchdog(Path(os.devnull)).parsing, "")
+    opened = cache(open_dataset)
+    replay: Replay | None = None
+    while True:
+        message = pickle.load(sys.stdin.buffer)
+        try:
+            if replay and isinstance(message, Stored):
+                send(replay.one(message))
+                continue
+            address, kind, arguments = message
+            dataset = opened(arguments["dataset"], **address)
+            replay = kind(dataset.store, **arguments, secret=dataset.deployment.secret, parsing=parsing)
+            send("ready")
+        except SitefactsError as error:
+            send(SitefactsError(str(error)))
 
 
 if __name__ == "__main__":

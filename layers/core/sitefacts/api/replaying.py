@@ -1,5 +1,7 @@
 """Replay in child processes: it uses every core, and a page that hangs or crashes costs only itself."""
 
+from __future__ import annotations
+
 import os
 import pickle
 import subprocess
@@ -7,14 +9,18 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from queue import LifoQueue
+from threading import Lock
+from typing import TYPE_CHECKING
 
 from sitefacts.domain.errors import SitefactsError
-from sitefacts.domain.sources import Source
-from sitefacts.pipeline.core.deployment import Deployment
-from sitefacts.pipeline.worker.replay import Replay, Replayed
-from sitefacts.storage.rows import Stored
+
+if TYPE_CHECKING:  # a process can then start while this one loads the extractor
+    from sitefacts.domain.sources import Source
+    from sitefacts.pipeline.core.deployment import Deployment
+    from sitefacts.pipeline.worker.replay import Replay, Replayed
+    from sitefacts.storage.rows import Stored
 
 _MOST_PROCESSES = 4
 _SOURCES_A_PROCESS = 50  # fewer are read sooner than another process starts
@@ -24,34 +30,37 @@ _AHEAD = 16
 class _Child:
     """Started when it is first needed, and again after it has died."""
 
-    def __init__(self, setup: bytes) -> None:
-        self._setup = setup
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._setup = b""  # the last that it was sent
 
-    def replay(self, stored: Stored[Source]) -> Replayed:
-        if self._process is None:
+    def start(self) -> None:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
             command = [sys.executable, "-P", "-m", "sitefacts.api.replay_process"]
             # In a session of its own, since Ctrl-C is the command's to handle.
             self._process = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
             )
-            if self._ask(self._setup) is None:
-                raise SitefactsError("A process for the replay could not start.")
-        answer = self._ask(pickle.dumps(stored))
-        if isinstance(answer, Replayed):
-            return answer
-        self.stop()
-        detail = "The page hung or crashed the process that read it."
-        return Replayed(stored.name, "failed", "worker_lost", detail, stored.value.reason)
 
-    def _ask(self, message: bytes) -> object:
-        """None if the process has died."""
+    def replay(self, setup: bytes, stored: Stored[Source]) -> Replayed | None:
+        """None if the process died of it."""
+        self.start()
+        if self._setup != setup and self._ask(setup) is None:
+            raise SitefactsError("A process for the replay could not start.")
+        self._setup = setup
+        answer = self._ask(pickle.dumps(stored))
+        if answer is None:
+            self.stop()
+        return answer
+
+    def _ask(self, message: bytes) -> Replayed | None:
         process = self._process
         assert process and process.stdin and process.stdout  # noqa: PT018
         try:
             process.stdin.write(message)
             process.stdin.flush()
-            answer = pickle.load(process.stdout)
+            answer: Replayed | SitefactsError = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
         if isinstance(answer, SitefactsError):
@@ -63,49 +72,88 @@ class _Child:
             process.kill()
 
     def stop(self) -> None:
-        process, self._process = self._process, None
+        process, self._process, self._setup = self._process, None, b""
         if process:
             with suppress(OSError), process:
                 process.kill()
 
 
+class Processes:
+    """Between two replays one process stays ready, until `close`. Threads may share it."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._ready: _Child | None = None
+        self._lock = Lock()
+
+    def start(self) -> None:
+        """Begin to start a process, so that the next replay need not wait for it."""
+        child = self._take()
+        child.start()
+        self._keep(child)
+
+    def close(self) -> None:
+        self._take().stop()
+
+    def over(self, replay: Replay, rows: Iterable[Stored[Source]]) -> Iterator[Replayed]:
+        """As `replay.over(rows)`, in the same order."""
+        setup = pickle.dumps((self._deployment.address, type(replay), replay.portable()))
+        most = min(os.cpu_count() or 1, _MOST_PROCESSES)
+        children: list[_Child] = []
+        idle: LifoQueue[_Child] = LifoQueue()
+        is_ending = False
+
+        def read(stored: Stored[Source]) -> Replayed | None:
+            child = idle.get()
+            try:
+                answers = (child.replay(setup, stored) for _ in range(replay.tries) if not is_ending)
+                return next(filter(None, answers), None)
+            finally:
+                idle.put(child)
+
+        def result(stored: Stored[Source], answer: Future[Replayed | None] | None) -> Replayed:
+            return replay.skipped(stored) if answer is None else answer.result() or replay.lost(stored)
+
+        threads, due = ThreadPoolExecutor(most), 0
+        pending: deque[tuple[Stored[Source], Future[Replayed | None] | None]] = deque()
+        try:
+            for stored in rows:
+                if is_due := replay.is_due(stored.value):
+                    if len(children) < most and due % _SOURCES_A_PROCESS == 0:
+                        children.append(self._take())
+                        idle.put(children[-1])
+                    due += 1
+                pending.append((stored, threads.submit(read, stored) if is_due else None))
+                if len(pending) > _AHEAD:
+                    yield result(*pending.popleft())
+            while pending:
+                yield result(*pending.popleft())
+            if children:
+                self._keep(children.pop(0))
+        finally:
+            is_ending = True
+            threads.shutdown(wait=False, cancel_futures=True)
+            for child in children:
+                child.kill()
+            threads.shutdown()
+            for child in children:
+                child.stop()
+
+    def _take(self) -> _Child:
+        with self._lock:
+            child, self._ready = self._ready, None
+        return child or _Child()
+
+    def _keep(self, child: _Child) -> None:
+        with self._lock:
+            other, self._ready = self._ready, child
+        if other:
+            other.stop()
+
+
 def in_processes(
     deployment: Deployment, replay: Replay, rows: Iterable[Stored[Source]]
 ) -> Iterator[Replayed]:
-    """As `replay.over(rows)`, in the same order."""
-    setup = pickle.dumps((deployment.address, replay.portable()))
-    children = [_Child(setup) for _ in range(min(os.cpu_count() or 1, _MOST_PROCESSES))]
-    idle: LifoQueue[_Child] = LifoQueue()
-
-    def read(stored: Stored[Source]) -> Replayed:
-        child = idle.get()
-        try:
-            return child.replay(stored)
-        finally:
-            idle.put(child)
-
-    threads, spare, due = ThreadPoolExecutor(len(children)), list(children), 0
-    pending: deque[Future[Replayed] | Replayed] = deque()
-    try:
-        for stored in rows:
-            if replay.is_due(stored.value):
-                if spare and due % _SOURCES_A_PROCESS == 0:
-                    idle.put(spare.pop())
-                pending.append(threads.submit(read, stored))
-                due += 1
-            else:
-                pending.append(Replayed(stored.name, "skipped"))
-            if len(pending) > _AHEAD:
-                yield _result(pending.popleft())
-        yield from map(_result, pending)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        for child in children:
-            child.kill()
-        threads.shutdown()
-        for child in children:
-            child.stop()
-
-
-def _result(answer: Future[Replayed] | Replayed) -> Replayed:
-    return answer if isinstance(answer, Replayed) else answer.result()
+    """One replay, in processes that end with it."""
+    with closing(Processes(deployment)) as processes:
+        yield from processes.over(replay, rows)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from sitefacts.api import arguments
 from sitefacts.api.arguments import Names
 from sitefacts.api.connection import Connection
-from sitefacts.api.deciding import Decisions, Options, Targets, choice_of, decide, follow_up, reviewer_for
+from sitefacts.api.deciding import Decider, Decisions, Options, Targets, choice_of, wanted_of
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core import decision_log
 from sitefacts.pipeline.core.decision_log import REJECTIONS, Decision, Rejection
@@ -19,17 +19,24 @@ from sitefacts.pipeline.review.queue import Group, Item
 
 if TYPE_CHECKING:
     from sitefacts.pipeline.reading.choices import Pick
+    from sitefacts.pipeline.review.decisions import Reviewer
     from sitefacts.pipeline.review.inspection import Inspection
+    from sitefacts.pipeline.review.requests import Committed
 
-__all__ = ["REJECTIONS", "Decisions", "Group", "Item", "Options", "Review"]
+__all__ = ["REJECTIONS", "Decision", "Decisions", "Group", "Item", "Options", "Review"]
 
-_OPTIONS_OF_FORGET = ("dry_run", "preview_limit", "wait", "progress", "on_decided")
+_OPTIONS_OF_BOTH = ("dry_run", "preview_limit", "wait", "progress", "on_decided")  # forget and undo
 
 
 class Review:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._name = connection.name
+        self._decider = Decider(connection)
+
+    def stay_ready(self) -> None:
+        """Keep a process that reads pages until the program ends, so that no preview waits for one."""
+        self._decider.stay_ready()
 
     def groups(self) -> list[Group]:
         """What waits, by host and reason. The largest first."""
@@ -59,8 +66,7 @@ class Review:
 
     def log(self) -> Iterator[Decision]:
         """Newest first."""
-        rows = decision_log.decisions(self._connection.store, self._name).scan(reverse=True)
-        return (row.value for row in rows)
+        return (row.value for row in decision_log.newest_first(self._connection.store, self._name))
 
     def rules(self) -> dict[str, dict[str, str]]:
         """The remembered rules, by host."""
@@ -83,46 +89,67 @@ class Review:
 
         `remember` makes the choice a rule for the host, or else the `locale` or `currency` that is given.
         """
-        from sitefacts.pipeline.review import requests
-
         given = {"locale": locale, "currency": currency}
         rule = {name: arguments.text(name, value) for name, value in given.items() if value}
         if rule and not remember:
             raise BadInput("A locale or a currency is a rule for the host: add --remember, or remember=True.")
-        choice, most = choice_of(pick, values), options.get("preview_limit")
-        request = partial(requests.accept, choice=choice, remember=rule if remember else None, most=most)
-        return decide(self._connection, targets, request, options)
+
+        def request(reviewer: Reviewer) -> Committed:
+            from sitefacts.pipeline.review.requests import accept
+
+            return accept(
+                reviewer, wanted_of(targets, options), choice_of(pick, values), rule if remember else None
+            )
+
+        return self._decider.decide(request, options, reads_pages=remember)
 
     def reject(
         self, targets: Targets = (), *, reason: Rejection = REJECTIONS[0], **options: Unpack[Options]
     ) -> Decisions:
         """The last good record stands, and the same doubt is not asked again."""
-        from sitefacts.pipeline.review import requests
+        from sitefacts.pipeline.review.requests import reject
 
         rejection = arguments.one_of("reason", reason, REJECTIONS)
-        return decide(self._connection, targets, partial(requests.reject, rejection=rejection), options)
+        request = partial(reject, wanted=wanted_of(targets, options), rejection=rejection)
+        return self._decider.decide(request, options)
 
     def retry(self, targets: Targets = (), **options: Unpack[Options]) -> Decisions:
         """Fetch the sources again, in a new run."""
-        from sitefacts.pipeline.review import requests
+        from sitefacts.pipeline.review.requests import retry
 
-        return decide(self._connection, targets, requests.retry, options)
+        return self._decider.decide(partial(retry, wanted=wanted_of(targets, options)), options)
 
     def reopen(self, targets: Targets = (), **options: Unpack[Options]) -> Decisions:
-        """Forget the decisions on the sources, so that their doubts are asked again."""
-        from sitefacts.pipeline.review import requests
+        """Take back the decisions on the sources, so that their doubts are asked again."""
+        from sitefacts.pipeline.review.requests import reopen
 
-        return decide(self._connection, targets, requests.reopen, options)
+        return self._decider.decide(partial(reopen, wanted=wanted_of(targets, options)), options)
 
     def forget(self, host: str, rules: Names = (), **options: Unpack[Options]) -> Decisions:
-        """Withdraw some of a host's remembered rules, by default all, and replay its pages."""
-        from sitefacts.pipeline.review import requests
-
+        """Withdraw some of a host's remembered rules, by default all, and the values that they gave."""
         for name in options:
-            arguments.one_of("An option of forget", name, _OPTIONS_OF_FORGET)
+            arguments.one_of("An option of forget", name, (*_OPTIONS_OF_BOTH, "seen"))
         host, names = arguments.text("host", host), arguments.names("rules", rules)
-        committed = requests.forget(reviewer_for(self._connection, options), host, names)
-        return follow_up(self._connection, committed, options)
+
+        def request(reviewer: Reviewer) -> Committed:
+            from sitefacts.pipeline.review.requests import forget
+
+            return forget(reviewer, host, names, wanted_of((), options).seen_at)
+
+        return self._decider.decide(request, options, reads_pages=True)
+
+    def undo(self, decision: str | None = None, **options: Unpack[Options]) -> Decisions:
+        """Take back a decision, by default the latest, with its whole group and its rule."""
+        for name in options:
+            arguments.one_of("An option of undo", name, (*_OPTIONS_OF_BOTH, "note"))
+        decision = None if decision is None else arguments.text("decision", decision)
+
+        def request(reviewer: Reviewer) -> Committed:
+            from sitefacts.pipeline.review.requests import undo
+
+            return undo(reviewer, decision)
+
+        return self._decider.decide(request, options, reads_pages=True)
 
     def _waiting(self, item_id: str) -> queue.Member | None:
         member = queue.find_member(self._connection.store, self._name, arguments.text("id", item_id))

@@ -12,12 +12,13 @@ import click
 from sitefacts.api import BadInput, Dataset
 from sitefacts.api.display import spelled
 from sitefacts.api.review import REJECTIONS, Decisions
-from sitefacts.cli.options import NOT_WHOLE, on_dataset
+from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, progress_bars, say, shortened, table, warn
 from sitefacts.cli.summary import show_replayed, show_summary
 
 _SHOWN = 10
 
+_note = click.option("--note", help="A line for the log.")
 _DECIDING = (
     click.argument("targets", metavar="ID_OR_GROUP...", nargs=-1),
     click.option("--group", "groups", metavar="GROUP", multiple=True, help="A whole group."),
@@ -25,7 +26,7 @@ _DECIDING = (
         "--attempt", type=int, metavar="N", help="Refuse unless this is the source's latest attempt."
     ),
     click.option("--seen", metavar="TIME", help="Refuse each source that has had an attempt since then."),
-    click.option("--note", help="A line for the log."),
+    _note,
 )
 _golden = click.option(
     "--golden",
@@ -122,10 +123,11 @@ def reopen(dataset: Dataset, **options: Any) -> None:
 @click.command("forget")
 @click.argument("host")
 @click.argument("rules", metavar="[RULE]...", nargs=-1)
+@click.option("--seen", metavar="TIME", help="Refuse if a page of the host has been fetched since then.")
 @_dry_run
 @on_dataset
 def forget(dataset: Dataset, **options: Any) -> None:
-    """Withdraw a host's remembered rules, and replay its pages without them.
+    """Withdraw a host's remembered rules, and take back the values that they gave.
 
     \b
     sitefacts review forget shop.example.com trust.price --dry-run
@@ -133,7 +135,31 @@ def forget(dataset: Dataset, **options: Any) -> None:
     _decide(dataset, dataset.review.forget, **options)
 
 
-COMMANDS = [accept, reject, retry, reopen, forget]
+@click.command("undo")
+@click.argument("decision", required=False)
+@_note
+@_dry_run
+@on_dataset
+def undo(dataset: Dataset, as_json: bool, **options: Any) -> None:
+    """Take back a decision, by default the latest, with its whole group and its rule.
+
+    \b
+    sitefacts review undo
+    sitefacts review undo d-7c41e09ab2 --dry-run
+    """
+    with progress_bars() as progress:
+        dataset.review.undo(progress=progress, on_decided=partial(_show_undone, as_json=as_json), **options)
+
+
+def _show_undone(done: Decisions, as_json: bool) -> None:
+    _show_members(done, as_json)
+    if done.replayed:
+        show_replayed(done.replayed, as_json)
+    rule = f", with its rule for {done.host}: {spelled(done.rule)}" if done.rule else "."
+    (warn if as_json else say)(f"{'Would take' if done.dry_run else 'Took'} back {done.undoes}{rule}")
+
+
+COMMANDS = [accept, reject, retry, reopen, forget, undo]
 
 
 def _decide(dataset: Dataset, decide: Callable[..., Decisions], as_json: bool, **options: Any) -> None:
@@ -148,20 +174,29 @@ def _decide(dataset: Dataset, decide: Callable[..., Decisions], as_json: bool, *
         whole = whole and summary.whole
     if done.dry_run:
         warn("This was a dry run, and nothing has changed.")
+        warn(f"To decide only on what it showed, type it again with --seen={done.seen} for --dry-run.")
+    elif done.id and not done.run:
+        warn(f"To take it back: {suggestion('review', 'undo', done.id)}")
     sys.exit(0 if whole else NOT_WHOLE)
 
 
 def _show_decided(done: Decisions, as_json: bool) -> None:
+    _show_members(done, as_json)
+    if done.decided and done.rule:
+        warn(f"{'Would remember' if done.dry_run else 'Remembered'} for {done.host}: {spelled(done.rule)}")
+
+
+def _show_members(done: Decisions, as_json: bool) -> None:
     if not done.decided:
         return
     if as_json:
         emit(done.decided)
     else:
-        notable = (done.refused + [each for each in done.decided if each.values])[:_SHOWN]
+        notable = sorted(
+            (each for each in done.decided if each.detail or each.values), key=lambda each: not each.detail
+        )[:_SHOWN]
         table(
             (each.id, each.outcome, each.detail or shortened(spelled(each.values), 100)) for each in notable
         )
         counts = Counter(each.outcome for each in done.decided)
         say(", ".join(f"{n:,} {outcome}" for outcome, n in counts.items()) + ".")
-    if done.rule:
-        warn(f"{'Would remember' if done.dry_run else 'Remembered'} for {done.host}: {spelled(done.rule)}")

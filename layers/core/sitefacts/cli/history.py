@@ -22,12 +22,16 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
         return say("Nothing has been accepted for this source yet.")
     rows, before = [("retrieved", "outcome", "by", "values")], None
     for each in observations:
+        data = each["data"] or {}
         values = [
             f"{field}: {shortened(old)} -> {shortened(new)}" if before else f"{field}: {shortened(new)}"
-            for field, (old, new) in differences(before or {}, each["data"]).items()
+            for field, (old, new) in differences(before or {}, data).items()
         ]
+        notes = [f"taken back by {each['withdrawn_by']}"] if each["withdrawn_by"] else []
+        retrieved = each["provenance"] and each["provenance"]["retrieved_at"][:19]
+        by = " ".join(filter(None, [each["origin"], each["decision"]]))
         rows.append(
-            (each["provenance"]["retrieved_at"][:19], each["outcome"], each["origin"], "; ".join(values))
+            (retrieved, each["outcome"], by, "; ".join([*notes, *(values if data else ["no record"])]))
         )
-        before = each["data"]
+        before = data
     return table(rows)

@@ -54,7 +54,7 @@ def _list_items(dataset: Dataset, name: str, limit: int | None, as_json: bool) -
     if as_json:
         return emit(islice(items, limit))
     say(f"{group.id}: {group.size:,} {group.reason} on {group.host or 'the stack'}")
-    shown = list(islice(items, limit or _SHOWN))
+    shown = list(islice(items, limit or (None if group.needs_each_seen else _SHOWN)))
     for item in shown:
         say(f"\n{item.id}  attempt {item.attempt}  {item.url or ''}")
         say(item.detail or item.reason)
@@ -88,7 +88,7 @@ def list_rules(dataset: Dataset, as_json: bool) -> None:
 @click.option("--limit", type=click.IntRange(1), help="[default: 50; with --json, all]")
 @on_dataset
 def list_decisions(dataset: Dataset, limit: int | None, as_json: bool) -> None:
-    """List the decisions, newest first.
+    """List the decisions with their ids, newest first.
 
     \b
     sitefacts review log --limit 20
@@ -97,6 +97,6 @@ def list_decisions(dataset: Dataset, limit: int | None, as_json: bool) -> None:
     if as_json:
         return emit(islice(log, limit))
     return table(
-        (each.at[:19], each.action, each.id or each.host, each.reason, each.summary)
+        (each.decision, each.at[:19], each.action, each.id or each.host, each.reason, each.summary)
         for each in islice(log, limit or 50)
     )

@@ -10,8 +10,10 @@ from sitefacts.domain.sources import Outcome
 MAX_RECORD_BYTES = 128 * 1024
 
 Data = dict[str, Any]
-Origin = Literal["fetch", "replay", "review"]
+Origin = Literal["fetch", "replay", "review", "correction"]
 Kind = Literal["product", "custom", "text"]  # a record's schema; text where it is only a document
+Span = tuple[str, str]  # the names of a first and a last observation
+Withdrawn = dict[str, list[Span]]  # by the decision that took them back
 
 
 class Provenance(msgspec.Struct, frozen=True):
@@ -60,15 +62,18 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class Observation(msgspec.Struct, frozen=True, omit_defaults=True):
     generation: int
-    outcome: Outcome
+    # A correction that accepts no page puts an earlier record back, or leaves none.
+    outcome: Outcome | Literal["restored", "withdrawn"]
     at: float
     retrieved_at: float
     record: Record | None = None  # None: the previous observation's record again
     origin: Origin = "fetch"
     provenance: dict[str, Any] = {}  # with no record: the fields in which its provenance differs
+    decision: str | None = None  # that accepted or corrected it
+    withdrawn: Withdrawn | None = None  # all that stands withdrawn from now on, if this changes it
 
     def record_after(self, previous: Record | None) -> Record:
-        """The record that was observed, given the previous observation's."""
+        """The record that was observed, or withdrawn, given the previous observation's."""
         if self.record:
             return self.record
         assert previous is not None
@@ -76,6 +81,11 @@ class Observation(msgspec.Struct, frozen=True, omit_defaults=True):
             return previous
         provenance = replace(previous.provenance, **self.provenance)
         return replace(previous, provenance=provenance, generation=self.generation)
+
+
+def withdrawn_by(withdrawn: Withdrawn, name: str) -> str | None:
+    """The decision that has taken back the observation of this name."""
+    return next((by for by, spans in withdrawn.items() if any(a <= name <= z for a, z in spans)), None)
 
 
 def provenance_changes(previous: Record, record: Record) -> dict[str, Any] | None:

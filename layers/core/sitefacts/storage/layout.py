@@ -67,6 +67,7 @@ class Partition(Enum):
     CANONICALS = "CANONICAL#{dataset}#*"  # canonical URL: the first source that claimed it
     FEED = "FEED#{dataset}"  # page number: changes, in the order that every reader sees
     DECISIONS = "DECISION#{dataset}"  # time: a reviewer's decision
+    OPEN_DECISIONS = "DECIDING#{dataset}"  # request: the decision that carries it out, until it has ended
     LISTINGS = "LISTED#{dataset}"  # review group: when it was last listed
     BATCH_ORDERS = "BATCH#{dataset}"  # order
     MONITORS = "MONITOR#{dataset}"  # monitor

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, starmap
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.records import Observation, Record
+from sitefacts.domain.records import Observation, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.sources import Source
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, could_name_a_row
@@ -80,27 +80,48 @@ def _contents(record: Record | None, retrieved_at: float | None) -> Json:
     }
 
 
-def observations(store: Store, dataset: str, source_id: str) -> Iterator[tuple[Observation, Record]]:
-    """Oldest first, each with the record that it saw."""
+class Observed(NamedTuple):
+    name: str  # of its row
+    observation: Observation
+    record: Record
+
+
+def observed_rows(store: Store, dataset: str, source_id: str) -> Iterator[Observed]:
+    """Oldest first."""
     record = None
     for row in store.observations(dataset, source_id).scan():
         record = row.value.record_after(record)
-        yield row.value, record
+        yield Observed(row.name, row.value, record)
 
 
-def observed(source_id: str, observation: Observation, record: Record) -> Json:
-    return {
-        "id": source_id,
-        "generation": observation.generation,
-        "observed_at": timestamp(observation.at),
-        "outcome": observation.outcome,
-        "origin": observation.origin,
-    } | _contents(record, observation.retrieved_at)
+def observations(store: Store, dataset: str, source_id: str) -> Iterator[tuple[Observation, Record]]:
+    """Oldest first, each with the record that it saw."""
+    return ((each.observation, each.record) for each in observed_rows(store, dataset, source_id))
+
+
+def withdrawals(rows: list[Observed]) -> Withdrawn:
+    """Those of a source's observations that corrections have taken back."""
+    stated = (each.observation.withdrawn for each in reversed(rows))
+    return next((each for each in stated if each is not None), {})
+
+
+def history_lines(source_id: str, rows: list[Observed]) -> Iterator[Json]:
+    withdrawn = withdrawals(rows)
+    for name, observation, record in rows:
+        yield {
+            "id": source_id,
+            "generation": observation.generation,
+            "observed_at": timestamp(observation.at),
+            "outcome": observation.outcome,
+            "origin": observation.origin,
+            "decision": observation.decision,
+            "withdrawn_by": withdrawn_by(withdrawn, name),
+        } | _contents(None if observation.outcome == "withdrawn" else record, observation.retrieved_at)
 
 
 def history(store: Store, dataset: str, source_id: str) -> list[Json]:
     find_source(store, dataset, source_id)
-    return [observed(source_id, *each) for each in observations(store, dataset, source_id)]
+    return list(history_lines(source_id, list(observed_rows(store, dataset, source_id))))
 
 
 def recent_attempts(store: Store, dataset: str, source_id: str, most: int = 10) -> list[Json]:

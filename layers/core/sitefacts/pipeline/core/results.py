@@ -17,6 +17,7 @@ from sitefacts.domain.records import (
     Origin,
     Record,
     State,
+    Withdrawn,
     provenance_changes,
 )
 from sitefacts.domain.sources import ACCEPTED, Accepted, Outcome, Source, StoredPage, final_url
@@ -24,6 +25,14 @@ from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Put, Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, attempt_name, generation_name, time_name
+
+
+class Corrected(msgspec.Struct, frozen=True):
+    """A source's past, once records have been taken back."""
+
+    withdrawn: Withdrawn
+    last_good: Record | None  # it stands again, unless the result has a newer one
+    retrieved_at: float
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -40,6 +49,8 @@ class Result(msgspec.Struct, frozen=True):
     previous: Record | None = None  # the last good record, against which the observation is stored
     blobs: dict[str, bytes] = {}  # by key: what its rows name, and is not stored yet
     writes: list[Write] = []  # other rows, which hold or fail together with it
+    decision: str | None = None  # a reviewer's, that caused it
+    corrected: Corrected | None = None
 
 
 class Settlement:
@@ -51,10 +62,19 @@ class Settlement:
         self._settings = settings
 
     def writes(self, stored: Stored[Source], source: Source, result: Result, attempt: Attempt) -> list[Write]:
-        """`source` is the stored one, serving the generation that `result` answers."""
+        """`source` is the stored one, serving the generation that `result` answers.
+
+        A correction answers no request. Where one is open, it amends the last generation that was settled.
+        """
         store, dataset, source_id = self._store, self._dataset, stored.name
         now = store.clock.now()
-        after = sources.settle(_with_result(source, result, now), now)
+        after = _with_result(source, result, now)
+        amends = result.origin == "correction" and source.phase != "idle"
+        if not amends:
+            after = sources.settle(after, now)
+        elif after.busy:
+            after = sources.defer(after, now)  # its worker has checked the page against the old record
+        amendment = f"#{time_name(now)}" if amends else ""
         attempt = replace(
             attempt,
             outcome=result.outcome,
@@ -64,15 +84,17 @@ class Settlement:
         )
         writes: list[Write] = [
             store.sources(dataset).replace(source_id, stored, after),
-            self._log(source, attempt, now),
-            *self._announce(source, after, result, now),
+            *([] if amends else [self._log(source, attempt, now)]),
+            *self._announce(replace(source, removed=stored.value.removed), after, result, now),
             *self._note_final_url(source, result),
             *result.writes,
         ]
         if result.outcome not in ACCEPTED or result.origin != "fetch":
-            writes.append(state_write(store, dataset, after, attempt_name(source.serving)))
+            writes.append(state_write(store, dataset, after, attempt_name(source.serving) + amendment))
         if result.outcome in ACCEPTED:
-            writes += self._accept(source, after, result, now)
+            writes += self._accept(source, after, result, now, amendment)
+        elif result.corrected:
+            writes += self._restore(source, result, result.corrected, now, amendment)
         if result.held:
             writes.append(store.held(dataset).put(source_id, result.held))
         elif result.page and source.page and source.page.outcome == "review" != result.page.outcome:
@@ -116,19 +138,50 @@ class Settlement:
         expiry = now + self._settings.retention.attempts_days * DAY
         return self._store.attempts(self._dataset, source.spec.id).put(name, attempt, expires_at=expiry)
 
-    def _accept(self, source: Source, after: Source, result: Result, now: float) -> list[Write]:
+    def _accept(
+        self, source: Source, after: Source, result: Result, now: float, amendment: str
+    ) -> list[Write]:
         assert after.accepted is not None
         store, dataset, source_id, generation = self._store, self._dataset, source.spec.id, source.serving
         record = result.record and replace(result.record, generation=generation)
         seen = Observation(
-            generation, result.outcome, now, after.accepted.retrieved_at, record, result.origin
+            generation,
+            result.outcome,
+            now,
+            after.accepted.retrieved_at,
+            record,
+            result.origin,
+            decision=result.decision,
+            withdrawn=result.corrected.withdrawn if result.corrected else None,
         )
         if record and result.previous and (changes := provenance_changes(result.previous, record)):
             seen = replace(seen, record=None, provenance=changes)
-        writes: list[Write] = [store.observations(dataset, source_id).put(generation_name(generation), seen)]
+        name = generation_name(generation) + amendment
+        writes: list[Write] = [store.observations(dataset, source_id).put(name, seen)]
         if record:
             writes.append(store.records(dataset).put(source_id, record))
         return writes
+
+    def _restore(
+        self, source: Source, result: Result, corrected: Corrected, now: float, amendment: str
+    ) -> list[Write]:
+        store, dataset, source_id, generation = self._store, self._dataset, source.spec.id, source.serving
+        record = corrected.last_good and replace(corrected.last_good, generation=generation)
+        seen = Observation(
+            generation,
+            "restored" if record else "withdrawn",
+            now,
+            corrected.retrieved_at,
+            record,
+            result.origin,
+            decision=result.decision,
+            withdrawn=corrected.withdrawn,
+        )
+        records = store.records(dataset)
+        return [
+            store.observations(dataset, source_id).put(generation_name(generation) + amendment, seen),
+            records.put(source_id, record) if record else records.delete(source_id),
+        ]
 
     def _announce(self, source: Source, after: Source, result: Result, now: float) -> list[Write]:
         store, dataset, source_id = self._store, self._dataset, source.spec.id
@@ -175,6 +228,12 @@ def _with_result(source: Source, result: Result, now: float) -> Source:
             assert source.accepted is not None
             accepted = Accepted(source.accepted.generation, page.retrieved_at, source.accepted.document)
         after = replace(after, accepted=accepted)
+    elif corrected := result.corrected:
+        record = corrected.last_good
+        restored = Accepted(source.serving, corrected.retrieved_at, record.document) if record else None
+        after = replace(after, accepted=restored)
+    if result.origin == "correction" and result.page is None:
+        return after  # it has found nothing new
     if result.origin != "fetch" and result.page and source.overtaken:
         return after  # a new reading of an old page does not undo what a later fetch found
     after = replace(

@@ -6,7 +6,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.records import Data, Held
 from sitefacts.domain.sources import Source
 from sitefacts.storage.layout import Partition
-from sitefacts.storage.protocols import Put
+from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
@@ -20,6 +20,8 @@ class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
     grounds: str = ""  # a digest of the evidence for the values that were typed, not offered
     extractor: str = ""  # the version that raised the doubt, which says under which rules
     data: str = ""  # a digest of all that was accepted
+    decision: str = ""
+    reopened_by: str | None = None  # it is set aside, unless that decision is undone
 
 
 def rulings(store: Store, dataset: str) -> Rows[list[Ruling]]:
@@ -48,8 +50,12 @@ def methods_of(candidate: Data) -> list[str]:
 
 
 def rulings_on(store: Store, dataset: str, source_id: str) -> list[Ruling]:
-    """Newest first."""
-    return rulings(store, dataset).value(source_id) or []
+    """Those in force, newest first."""
+    return in_force(rulings(store, dataset).value(source_id) or [])
+
+
+def in_force(given: list[Ruling]) -> list[Ruling]:
+    return [each for each in given if each.reopened_by is None]
 
 
 def answer_to(held: Held, given: list[Ruling]) -> Ruling | None:
@@ -62,8 +68,13 @@ def is_kept(store: Store, dataset: str, source: Source) -> bool:
     return any(each.doubt == absence_of(source) for each in rulings_on(store, dataset, source.spec.id))
 
 
-def with_ruling(store: Store, dataset: str, source_id: str, ruling: Ruling) -> Put:
-    """A write for the decision's commit, whose condition on the source guards this row too."""
+def with_ruling(store: Store, dataset: str, source_id: str, ruling: Ruling) -> Write:
+    """An earlier answer to the same doubt stays behind it, and holds again if this one is undone."""
+    earlier = rulings(store, dataset).value(source_id) or []
+    return rulings_write(store, dataset, source_id, [ruling, *earlier][:_KEPT])
+
+
+def rulings_write(store: Store, dataset: str, source_id: str, given: list[Ruling]) -> Write:
+    """A write for a decision's commit, whose condition on the source guards this row too."""
     rows = rulings(store, dataset)
-    others = [each for each in rows.value(source_id) or () if each.doubt != ruling.doubt]
-    return rows.put(source_id, [ruling, *others][:_KEPT])
+    return rows.put(source_id, given) if given else rows.delete(source_id)

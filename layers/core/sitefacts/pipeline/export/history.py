@@ -8,16 +8,17 @@ from msgspec.structs import replace
 from sitefacts.domain.records import Observation, Record, State
 from sitefacts.domain.sources import Accepted, Source
 from sitefacts.pipeline.changes import removed_by
-from sitefacts.pipeline.core.records import Json, exported, observations, observed
+from sitefacts.pipeline.core.records import Json, exported, history_lines, observed_rows
 from sitefacts.pipeline.migration import Step, format_1_states, has_migrated
 from sitefacts.storage.store import Store
 
 
 def all_observations(store: Store, dataset: str, until: float | None) -> Iterator[Json]:
     for row in store.sources(dataset).scan():
-        for observation, record in observations(store, dataset, row.name) if row.value.accepted else ():
-            if until is None or observation.at <= until:
-                yield observed(row.name, observation, record) | {"labels": row.value.spec.labels}
+        rows = observed_rows(store, dataset, row.name) if row.value.settled and not row.value.purged else ()
+        by_then = [each for each in rows if until is None or each.observation.at <= until]
+        for line in history_lines(row.name, by_then):
+            yield line | {"labels": row.value.spec.labels}
 
 
 def records_as_of(store: Store, dataset: str, moment: float) -> Iterator[Json]:
@@ -26,6 +27,8 @@ def records_as_of(store: Store, dataset: str, moment: float) -> Iterator[Json]:
     for row in store.sources(dataset).scan():
         seen, record = _last_seen(store, dataset, row.name, moment)
         state = _state_at(store, dataset, row.value, moment, has_states)
+        if seen and seen.outcome == "withdrawn":
+            record = None
         if seen or state.last_attempt_at or row.name in removed:
             accepted = Accepted(record.generation, seen.retrieved_at) if seen and record else None
             then = replace(

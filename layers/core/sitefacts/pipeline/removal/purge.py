@@ -97,8 +97,10 @@ def _scrub_inputs(store: Store, dataset: str, source_ids: set[str]) -> None:
 def _scrub_decisions(store: Store, dataset: str, source_ids: set[str]) -> None:
     log = decisions(store, dataset)
     for row in log.scan():
-        if row.value.id in source_ids and (row.value.values or row.value.note):
-            store.table.commit([log.put(row.name, replace(row.value, values={}, note=None))])
+        entry = row.value
+        is_theirs = (entry.message.source_id if entry.message else entry.id) in source_ids
+        if is_theirs and (entry.values or entry.note or entry.message):
+            log.update(row.name, lambda old: old and replace(old, values={}, note=None, message=None))
 
 
 def _sweep_rows(store: Store, dataset: str, source_id: str, generation: int) -> None:

@@ -72,6 +72,13 @@ def _holds(store: Store, dataset: str) -> Rows[float]:
     return store.rows(Partition.REMOVAL_HOLDS, float, dataset)
 
 
+def hold_for_review(store: Store, dataset: str, source: Source) -> tuple[Source, Write]:
+    """A missing source as part of a wave, and the write that keeps it so."""
+    assert source.gone_since is not None
+    held = replace(source, in_review=True, reason=REMOVAL_WAVE)
+    return held, _holds(store, dataset).put(source.spec.id, source.gone_since)
+
+
 def confirm_removals(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """Remove the doomed sources, or hold them for review. False if the deadline came first."""
     waves, holds = _hosts_with_waves(store, dataset), _holds(store, dataset)
@@ -83,11 +90,8 @@ def confirm_removals(store: Store, dataset: str, deadline: float = math.inf) -> 
         if since is None or is_kept(store, dataset, source):
             continue
         if source.host in waves or holds.value(stored.name) == since:
-            held = replace(source, in_review=True, reason=REMOVAL_WAVE)
-            writes: list[Write] = [
-                store.sources(dataset).replace(stored.name, stored, held),
-                holds.put(stored.name, since),
-            ]
+            held, hold = hold_for_review(store, dataset, source)
+            writes: list[Write] = [store.sources(dataset).replace(stored.name, stored, held), hold]
         else:
             writes = _removal(store, dataset, stored, source, _CONFIRMED)
         with suppress(Conflict):  # the source has moved on

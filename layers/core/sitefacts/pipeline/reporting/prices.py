@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import comparable
-from sitefacts.pipeline.core.records import find_source, observations
+from sitefacts.domain.records import withdrawn_by
+from sitefacts.domain.sources import ACCEPTED
+from sitefacts.pipeline.core.records import find_source, observed_rows, withdrawals
 from sitefacts.storage.store import Store
 
 
@@ -16,13 +18,15 @@ class PriceHistory(NamedTuple):
 
 
 def price_history(store: Store, dataset: str, source_id: str) -> PriceHistory | None:
-    """None if no price was ever accepted."""
+    """None if no price was ever accepted. One that has been taken back never was."""
     find_source(store, dataset, source_id)
+    rows = list(observed_rows(store, dataset, source_id))
+    withdrawn = withdrawals(rows)
     # A later reading of one page, by a reviewer or a replay, takes the place of the earlier.
     readings = {
         timestamp(observation.retrieved_at): record
-        for observation, record in observations(store, dataset, source_id)
-        if record.kind == "product"
+        for name, observation, record in rows
+        if record.kind == "product" and observation.outcome in ACCEPTED and not withdrawn_by(withdrawn, name)
     }
     priced = [record for record in readings.values() if record.data.get("price")]
     if not priced:

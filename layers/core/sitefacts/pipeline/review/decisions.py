@@ -24,7 +24,7 @@ from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.poison import Poison, poison_messages
 from sitefacts.pipeline.core.results import Result
-from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings, with_ruling
+from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings_on, with_ruling
 from sitefacts.pipeline.core.versions import versions_of
 from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with_verdict
 from sitefacts.pipeline.reading.choices import Choice, Example, Refused, reviewed
@@ -33,9 +33,10 @@ from sitefacts.pipeline.removal.remove import removal_writes
 from sitefacts.pipeline.review.pages import page_to_decide, save_golden_case
 from sitefacts.pipeline.review.queue import Member, held_reading
 from sitefacts.pipeline.review.selection import MOVED_ON, Selection
+from sitefacts.pipeline.review.undo import Reopening, is_dismissed
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
-from sitefacts.pipeline.worker.replay import Replay
+from sitefacts.pipeline.worker.replay import Replay, Replayed, Runner, described
 from sitefacts.pipeline.worker.services import forget_answers
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
@@ -49,7 +50,7 @@ _FOUND_BY_COMPARISON = ("suspicious_change", "selector_unmatched", "duplicate_ca
 
 class Decided(msgspec.Struct, frozen=True):
     id: str
-    outcome: str  # accepted, removed, rejected, retried, reopened or refused
+    outcome: str  # accepted, removed, rejected, retried, reopened, undone or refused
     detail: str | None = None  # why it was refused
     values: Data = {}  # those that were chosen
 
@@ -62,18 +63,34 @@ class Reviewer:
     golden: Path | None = None  # a folder in which each decided page becomes a case
     dry_run: bool = False
     progress: Progress = silent
+    preview_limit: int | None = None  # the most pages that a dry run reads
+    run: Runner = Replay.over
+    decision: str = dataclasses.field(default_factory=log.new_id)
+    previews: dict[str, Replayed] = dataclasses.field(default_factory=dict)  # what a dry run would accept
 
     def __post_init__(self) -> None:
         if self.note and (len(self.note) > log.MAX_NOTE_LENGTH or not self.note.isprintable()):
             raise BadInput(f"A note is one line of at most {log.MAX_NOTE_LENGTH:,} characters.")
 
-    def accept(self, selection: Selection, choice: Choice | None = None) -> list[Decided]:
-        """A typed value belongs to the first page that states it. The others give theirs from that place."""
-        choice, in_bulk = choice or Choice(), len(selection.members) > 1
-        first, example = self._example(selection, choice) if in_bulk and choice.typed else (None, None)
+    def accept(
+        self,
+        selection: Selection,
+        choice: Choice | None = None,
+        with_first: Callable[[], list[Write]] | None = None,
+    ) -> list[Decided]:
+        """A typed value belongs to the first page that states it. The others give theirs from that place.
+
+        `with_first` gives writes for the first commit, which hold only if something is accepted.
+        """
+        choice, has_others = choice or Choice(), len(selection.members) > 1
+        first, example = self._example(selection, choice) if has_others and choice.typed else (None, None)
 
         def decide(member: Member) -> Decided:
-            return self._accept(member, example if example and member != first else choice, in_bulk)
+            nonlocal with_first
+            own = example if example and member != first else choice
+            decided = self._accept(member, own, selection.in_bulk, with_first or list)
+            with_first = None
+            return decided
 
         # That page is decided last, so that a command which is stopped and typed again starts from it too.
         order = sorted(selection.members, key=lambda member: member == first)
@@ -84,7 +101,7 @@ class Reviewer:
         return self._each(selection, lambda member: self._reject(member, rejection))
 
     def reopen(self, selection: Selection) -> list[Decided]:
-        """Forget what was decided about each source, so that its doubt is asked again."""
+        """Take back what was decided about each source, so that its doubt is asked again."""
         return self._each(selection, self._reopen)
 
     def retry(self, selection: Selection) -> tuple[list[Decided], str | None]:
@@ -121,9 +138,8 @@ class Reviewer:
     def _example(self, selection: Selection, choice: Choice) -> tuple[Member, Example]:
         """The first member on which the choice holds. If a source is named, no other may stand in for it."""
         refusals = []
-        for member in [
-            each for each in selection.members if each.name in selection.named
-        ] or selection.members:
+        named = [each for each in selection.members if each.name in selection.named]
+        for member in named or selection.members:
             source = member.value
             if isinstance(source, Source) and (held := held_reading(self.store, self.dataset, source)):
                 job = self._job(source)
@@ -136,13 +152,15 @@ class Reviewer:
                 return member, example
         raise Refused(refusals[0] if refusals else "No page was read that could state the typed values.")
 
-    def _accept(self, member: Member, choice: Choice | Example, in_bulk: bool) -> Decided:
+    def _accept(
+        self, member: Member, choice: Choice | Example, in_bulk: bool, more: Callable[[], list[Write]]
+    ) -> Decided:
         if isinstance(member.value, Poison):
             raise Refused("A message has no values to accept. Retry it, or reject it.")
         stored = _open_question(member)
         source, page, job = stored.value, stored.value.page, self._job(stored.value)
         if source.reason == REMOVAL_WAVE:
-            return self._remove(stored)
+            return self._remove(stored, more)
         held = held_reading(self.store, self.dataset, source)
         if held is None or page is None:
             raise Refused(f"No page was read ({source.reason}), so there is nothing to accept. Retry it.")
@@ -170,11 +188,16 @@ class Reviewer:
             replace(result, page=with_verdict(page, result)),
             ruling,
             self._logged("accept", stored, values=values),
+            *more(),
         )
+        if self.dry_run:
+            self.previews[stored.name] = described(stored, result, source.reason)
         return Decided(stored.name, "accepted", values=values)
 
-    def _remove(self, stored: Stored[Source]) -> Decided:
-        self._commit([*removal_writes(self.store, self.dataset, stored), self._logged("accept", stored)])
+    def _remove(self, stored: Stored[Source], more: Callable[[], list[Write]]) -> Decided:
+        self._commit(
+            [*removal_writes(self.store, self.dataset, stored), self._logged("accept", stored), *more()]
+        )
         return Decided(stored.name, "removed")
 
     def _reject(self, member: Member, rejection: log.Rejection) -> Decided:
@@ -212,34 +235,29 @@ class Reviewer:
         return Decided(member.name, "retried")
 
     def _reopen(self, member: Member) -> Decided:
-        store, dataset = self.store, self.dataset
         stored = _idle(member)
-        source, ruled = stored.value, rulings(store, dataset).get(stored.name)
-        dismissed = not source.in_review and (source.outcome == "failed" or source.reason == REMOVAL_WAVE)
-        if not ruled and not dismissed:
+        if not rulings_on(self.store, self.dataset, stored.name) and not is_dismissed(stored.value):
             raise Refused("No decision stands on it.")
-        # With no verdict on file, the stored page is read again.
-        page = source.page and replace(source.page, judged_by="", dismissed=False)
-        reopened = replace(source, page=page, in_review=source.in_review or dismissed)
-        self._commit(
-            [
-                store.sources(dataset).replace(stored.name, stored, reopened),
-                rulings(store, dataset).delete(stored.name),
-                self._logged("reopen", stored),
-            ]
+        reopening = Reopening(
+            self.store, self.dataset, self._settings, self.dry_run, decision=self.decision, note=self.note
         )
-        list(Replay(store, dataset, self._settings, self.dry_run).over(_reread(store, dataset, stored.name)))
+        list(self.run(reopening, [stored]))
         return Decided(stored.name, "reopened")
 
-    def _settle(self, stored: Stored[Source], result: Result, ruling: Ruling | None, entry: Write) -> None:
+    def _settle(self, stored: Stored[Source], result: Result, ruling: Ruling | None, *writes: Write) -> None:
         store, dataset, job = self.store, self.dataset, self._job(stored.value)
         if page := result.page:
             job.attempt.final_url, job.attempt.content_hash = page.url, page.content_hash
             note_verdict(job, page)
-        writes = [entry, with_ruling(store, dataset, stored.name, ruling)] if ruling else [entry]
+        if ruling:
+            writes += (with_ruling(store, dataset, stored.name, replace(ruling, decision=self.decision)),)
         if not self.dry_run:
             store_result(
-                job, stored, sources.preempt(stored.value), replace(result, origin="review"), *writes
+                job,
+                stored,
+                sources.preempt(stored.value),
+                replace(result, origin="review", decision=self.decision),
+                *writes,
             )
 
     def _logged(
@@ -252,7 +270,11 @@ class Reviewer:
         subject = member.value
         attempt = subject.attempts if isinstance(subject, Poison) else subject.settled
         about = subject.host, member.name, attempt, subject.reason
-        decision = log.Decision(log.now(self.store), action, *about, values or {}, rejection, self.note)
+        decision = log.Decision(
+            log.now(self.store), action, *about, values or {}, rejection, self.note, self.decision
+        )
+        if isinstance(subject, Poison) and action == "reject":
+            decision = replace(decision, message=subject)
         return log.logged(self.store, self.dataset, decision)
 
     def _without_message(self, member: Member) -> list[Write]:
@@ -280,10 +302,6 @@ class Reviewer:
     @cached_property
     def _settings(self) -> Settings:
         return saved_settings(self.store, self.dataset)
-
-
-def _reread(store: Store, dataset: str, source_id: str) -> list[Stored[Source]]:
-    return list(store.sources(dataset).get_many([source_id]).values())
 
 
 def _source_id(member: Member) -> str:

@@ -28,6 +28,11 @@ class Group:
     seen: str  # when it was read
     tags: list[str] = field(repr=False)  # of its sources' rows
 
+    @property
+    def needs_each_seen(self) -> bool:
+        """Whether one item says nothing about the others: each jump is a question of its own."""
+        return self.reason == "suspicious_change"
+
     def line(self) -> dict[str, Any]:
         return {"group": self.id, "reason": self.reason, "host": self.host, "count": self.size}
 

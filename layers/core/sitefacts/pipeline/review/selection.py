@@ -1,11 +1,11 @@
 """Which members of the queue a decision is about, and whether each is still as the reviewer saw it."""
 
-from collections.abc import Iterable, Mapping
-from datetime import datetime
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput
+from sitefacts.pipeline.core.decision_log import Decision
 from sitefacts.pipeline.core.poison import Poison
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.reading.choices import Refused
@@ -21,6 +21,7 @@ from sitefacts.pipeline.review.queue import (
     held_reading,
     last_attempt,
     members,
+    waits,
 )
 from sitefacts.storage.store import Store
 
@@ -41,6 +42,19 @@ class Selection(NamedTuple):
     seen_by_member: Mapping[str, Seen] = {}  # by member
     listings: Mapping[str, float] = {}  # by group, when it was listed: it stands in for an empty sighting
     named: frozenset[str] = frozenset()  # the members that were given by id, and not only by their group
+    seen_at: float | None = None  # when the reviewer looked, if they say so
+    is_rest: bool = False  # of a selection that a stopped command has begun to decide
+
+    @property
+    def in_bulk(self) -> bool:
+        return len(self.members) > 1 or self.is_rest
+
+    def check_all(self, store: Store, dataset: str) -> None:
+        for member in self.members:
+            try:
+                self.check(store, dataset, member)
+            except Refused as refusal:
+                raise Refused(f"{member.name} was refused. {refusal} Nothing was changed.") from refusal
 
     def check(self, store: Store, dataset: str, member: Member) -> None:
         subject, seen = member.value, self.seen_by_member.get(member.name, Seen())
@@ -61,41 +75,69 @@ class Selection(NamedTuple):
                 raise Refused("It has been read anew since its group was listed. List the group again.")
 
 
-def select(
-    store: Store,
-    dataset: str,
-    targets: Iterable[Target] = (),
-    *,
-    group_ids: Iterable[str] = (),
-    attempt: int | None = None,
-    seen: str | datetime | None = None,
-) -> Selection:
-    """An item or a group stands for itself as it was read. One unknown name refuses them all."""
-    seen_at = None if seen is None else read_time(seen)
+class Wanted(NamedTuple):
+    """What a reviewer has named, and what they say they saw of it."""
+
+    targets: Sequence[Target] = ()
+    groups: Sequence[str] = ()  # ids that can only mean groups
+    attempt: int | None = None
+    seen_at: float | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [*(each if isinstance(each, str) else each.id for each in self.targets), *self.groups]
+
+
+def select(store: Store, dataset: str, wanted: Wanted, done: Sequence[Decision] = ()) -> Selection:
+    """An item or a group stands for itself as it was read. One unknown name refuses them all.
+
+    What a stopped command has `done` is left out, so that a group or a message may well be gone.
+    """
     chosen: dict[str, Member] = {}
     seen_by_member: dict[str, Seen] = {}
-    wanted = [(name, seen_at) for name in group_ids]
-    for target in targets:
-        name = target if isinstance(target, str) else target.id
+    in_groups = [(name, wanted.seen_at) for name in wanted.groups]
+    for name, target in zip(wanted.names, wanted.targets, strict=False):
         if isinstance(target, Group):
-            wanted.append((name, read_time(target.seen) if seen_at is None else seen_at))
+            in_groups.append((name, wanted.seen_at or read_time(target.seen)))
         elif member := find_member(store, dataset, name):
             chosen[name] = member
-            seen_by_member[name] = Seen(target.attempt if isinstance(target, Item) else attempt, seen_at)
+            attempt = target.attempt if isinstance(target, Item) else wanted.attempt
+            seen_by_member[name] = Seen(attempt, wanted.seen_at)
         else:
-            wanted.append((name, seen_at))
-    named = frozenset(chosen)
-    known = {group.id: group for group in groups(store, dataset)} if wanted else {}
-    for name, group_seen_at in wanted:
-        if name not in known:
+            in_groups.append((name, wanted.seen_at))
+    named, known = (
+        frozenset(chosen),
+        {group.id: group for group in groups(store, dataset)} if in_groups else {},
+    )
+    for name, seen_at in in_groups:
+        if name not in known and not done:
             raise BadInput(
                 f"No source, and no group in review, is called {name!r}. See `sitefacts review list`."
             )
-        for member in members(store, dataset, known[name]):
+        for member in members(store, dataset, known[name]) if name in known else ():
             chosen.setdefault(member.name, member)
-            seen_by_member.setdefault(member.name, Seen(attempt, group_seen_at))
-    if not chosen:
+            seen_by_member.setdefault(member.name, Seen(wanted.attempt, seen_at))
+    if not chosen and not done:
         raise BadInput("Name a source or a group. See `sitefacts review list`.")
-    if attempt is not None and len(chosen) > 1:
+    if wanted.attempt is not None and len(chosen) > 1:
         raise BadInput("An attempt belongs to one source. For several, give the time at which you saw them.")
-    return Selection(list(chosen.values()), seen_by_member, recent_listings(store, dataset), named)
+    for each in done:
+        if each.id in chosen and (each.action == "reopen" or not waits(chosen[each.id])):
+            del chosen[each.id]
+    looked_at = wanted.seen_at or min((at for _, at in in_groups if at), default=None)
+    listings = recent_listings(store, dataset)
+    return Selection(list(chosen.values()), seen_by_member, listings, named, looked_at, bool(done))
+
+
+def check_host(store: Store, dataset: str, host: str, selection: Selection) -> None:
+    """A rule decides all of a host's pages, so none of them may have moved on since the reviewer looked."""
+    if (seen_at := selection.seen_at) is None:
+        waiting = store.sources_where(dataset, lambda each: each.host == host and each.flag == "review")
+        selection._replace(members=list(waiting)).check_all(store, dataset)
+        return
+    for stored in store.sources_where(dataset, lambda each: each.host == host):
+        if (stored.value.last_attempt_at or 0) > seen_at:
+            raise Refused(
+                f"{stored.name} has been fetched since you looked, and the rule would decide it too."
+                " Nothing was changed. Preview it again."
+            )

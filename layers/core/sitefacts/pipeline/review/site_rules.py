@@ -1,6 +1,7 @@
-"""Site rules that reviewers ask to remember: derived from a decision, previewed by replay, and withdrawn."""
+"""Site rules that reviewers ask to remember: derived from a decision, stored, and withdrawn."""
 
-from collections.abc import Iterable, Iterator
+import dataclasses
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -8,24 +9,23 @@ from msgspec.structs import replace
 
 from sitefacts.domain.comparison import differences
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.records import Attempt, Held
+from sitefacts.domain.records import Held
+from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source
 from sitefacts.extraction.recipes import check_recipe
 from sitefacts.pipeline.core import decision_log as log
-from sitefacts.pipeline.core.datasets import revoke_outdated_work, saved_settings
-from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.core.learned import Rule as Rule
-from sitefacts.pipeline.core.learned import flat, nested
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.job import errors_as_faults
+from sitefacts.pipeline.core.learned import Rule, flat, nested, rule_of, with_rule
 from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
 from sitefacts.pipeline.reading.read import read
-from sitefacts.pipeline.review.pages import page_to_decide
 from sitefacts.pipeline.review.queue import held_reading
 from sitefacts.pipeline.review.selection import Selection
-from sitefacts.pipeline.worker.replay import Replay, Replayed
+from sitefacts.pipeline.worker.replay import Replay, Replayed, Runner
 from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.settings.dataset import Settings
-from sitefacts.settings.rules import Rules
-from sitefacts.storage.rows import Stored, retrying
+from sitefacts.storage.protocols import Write
+from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
 
 
@@ -35,27 +35,34 @@ def remembered(store: Store, dataset: str) -> dict[str, Rule]:
 
 
 def derive_rule(
-    store: Store, dataset: str, selection: Selection, choice: Choice, given: Rule
+    store: Store, dataset: str, selection: Selection, choice: Choice, given: Rule, run: Runner = Replay.over
 ) -> tuple[str, Rule]:
     """The host, and the rule under which its first selected page would be read as chosen.
 
     `given` holds a locale or a currency. Without either, the rule trusts the chosen candidates' methods.
     """
-    chosen = [member.value for member in selection.members if isinstance(member.value, Source)]
-    if len({source.host for source in chosen}) != 1:
+    chosen = [
+        Stored(each.name, each.etag, each.value)
+        for each in selection.members
+        if isinstance(each.value, Source)
+    ]
+    if len({stored.value.host for stored in chosen}) != 1:
         raise BadInput("A rule belongs to one host. Choose sources of one host.")
-    settings = saved_settings(store, dataset)
+    host, settings = chosen[0].value.host, saved_settings(store, dataset)
     refusal = Refused("No page was read, so there is nothing to learn a rule from.")
-    for source in chosen:
-        if held := held_reading(store, dataset, source):
+    for stored in chosen:
+        if held := held_reading(store, dataset, stored.value):
             try:
-                values = choice.values(held, settings.recipe_for(source.host))
+                values = choice.values(held, settings.recipe_for(host))
             except Refused as error:
                 refusal = error
                 continue
             rule = given or _trust(held, values)
-            _try_rule(store, dataset, source, rule, values)
-            return source.host, rule
+            trial = _Trial(store, dataset, settings_with(store, dataset, host, rule), dry_run=True)
+            check_recipe(trial.settings.recipe_for(host))
+            [found] = run(trial, [stored])
+            _check_trial(found, rule, values)
+            return host, rule
     raise refusal
 
 
@@ -66,84 +73,80 @@ def _trust(held: Held, values: dict[str, Any]) -> Rule:
         for place, rival in enumerate(rivals, 1)
         if rival["value"] == values.get(field)
     }
-    return {f"trust.{field}": pick for field, pick in picks.items() if isinstance(pick, str)}
+    if rule := {f"trust.{field}": pick for field, pick in picks.items() if isinstance(pick, str)}:
+        return rule
+    raise BadInput(
+        "No method of evidence sets this choice apart, so there is nothing to trust. "
+        "Give a locale or a currency, or write a rule for the field in sitefacts.toml."
+    )
 
 
-def _try_rule(store: Store, dataset: str, source: Source, rule: Rule, values: dict[str, Any]) -> None:
-    if not rule:
-        raise BadInput(
-            "No method of evidence sets this choice apart, so there is nothing to trust. "
-            "Give a locale or a currency, or write a rule for the field in sitefacts.toml."
-        )
-    settings = _settings_with(store, dataset, source.host, _amended(store, dataset, source.host, rule))
-    check_recipe(settings.recipe_for(source.host))
-    job = Job(store, dataset, settings, source, Attempt(store.clock.now()), dry_run=True)
-    kept = page_to_decide(job)
-    found = read(job, gather_inputs(job, kept.stored, kept.page)).extraction
-    data = found.data or {}
-    if found.outcome != "accepted":
+@dataclasses.dataclass(frozen=True)
+class _Trial(Replay):
+    """What the rules alone read on a held page. Each value is `new` in its `differences`."""
+
+    def is_due(self, source: Source) -> bool:
+        return True
+
+    def one(self, stored: Stored[Source]) -> Replayed:
+        job, page = self._job(stored.value), stored.value.page
+        assert page is not None
+        try:
+            with errors_as_faults():
+                found = read(job, gather_inputs(job, page, job.load_page(page))).extraction
+        except SourceFault as fault:
+            return Replayed(stored.name, "failed", fault.reason, fault.detail)
+        values = {field: {"new": value} for field, value in (found.data or {}).items()}
+        return Replayed(stored.name, found.outcome, found.reason, differences=values)
+
+
+def _check_trial(found: Replayed, rule: Rule, values: dict[str, Any]) -> None:
+    data = {field: found.differences.get(field, {}).get("new") for field in values}
+    if found.outcome == "failed":
+        problem = f"could not be read. {found.detail}".removesuffix(".")
+    elif found.outcome != "accepted":
         problem = f"would still be held as {found.reason}"
-    elif wrong := differences(values, {field: data.get(field) for field in values}):
+    elif wrong := differences(values, data):
         problem = "would give " + ", ".join(
             f"{field} {got}, not {wanted}" for field, (wanted, got) in wrong.items()
         )
     else:
         return
-    raise BadInput(f"Under the rule {log.spelled(rule)}, {source.spec.id} {problem}. Nothing was changed.")
+    raise BadInput(f"Under the rule {log.spelled(rule)}, {found.id} {problem}. Nothing was changed.")
 
 
-def remember(
-    store: Store, dataset: str, host: str, rule: Rule, *, dry_run: bool = False
-) -> Iterator[Replayed]:
-    """Add the rule at once. The host's stored pages are read under it as the result is iterated."""
-    return _change(
-        store, dataset, host, rule, log.Decision(log.now(store), "remember", host, values=rule), dry_run
-    )
+def rule_write(store: Store, dataset: str, host: str, change: Rule) -> Write:
+    """Amend what is remembered for a host. An empty value withdraws its rule."""
+    row = store.dataset(dataset)
+    learned = row.value.learned | {host: nested(flat(row.value.learned.get(host, {})) | change)}
+    kept = {name: rules for name, rules in learned.items() if rules}
+    return store.datasets().replace(dataset, row, replace(row.value, learned=kept))
 
 
-def forget(
-    store: Store, dataset: str, host: str, names: Iterable[str] = (), *, dry_run: bool = False
-) -> Iterator[Replayed]:
-    """Withdraw some of a host's rules, or all. What only they had settled goes back to review."""
-    known = remembered(store, dataset).get(host, {})
-    if unknown := [name for name in names if name not in known] if known else ["rule"]:
-        raise BadInput(f"No {unknown[0]} is remembered for {host}. See `sitefacts review rules`.")
-    rule = {name: known[name] for name in names or known}
-    decision = log.Decision(log.now(store), "forget", host, values=rule)
-    return _change(store, dataset, host, dict.fromkeys(rule, ""), decision, dry_run)
-
-
-def _change(
-    store: Store, dataset: str, host: str, change: Rule, decision: log.Decision, dry_run: bool
-) -> Iterator[Replayed]:
-    def save() -> None:
-        row = store.dataset(dataset)
-        learned = row.value.learned | {host: nested(flat(row.value.learned.get(host, {})) | change)}
-        kept = replace(row.value, learned={name: rules for name, rules in learned.items() if rules})
-        store.table.commit(
-            [store.datasets().replace(dataset, row, kept), log.logged(store, dataset, decision)]
-        )
-
-    if not dry_run:
-        retrying(save)
-        revoke_outdated_work(store, dataset)
-    settings = _settings_with(store, dataset, host, _amended(store, dataset, host, change))
-    replayed = Replay(store, dataset, settings, dry_run).over(_sources_of(store, dataset, host))
-    return (each for each in replayed if each.outcome != "skipped")
-
-
-def _sources_of(store: Store, dataset: str, host: str) -> Iterator[Stored[Source]]:
-    """Those in review first, so that a preview that is cut short has them."""
-    return chain(
-        store.sources_where(dataset, lambda each: each.host == host and each.flag == "review"),
-        store.sources_where(dataset, lambda each: each.host == host and each.flag != "review"),
-    )
-
-
-def _amended(store: Store, dataset: str, host: str, change: Rule) -> Rules:
-    return Rules.model_validate(nested(remembered(store, dataset).get(host, {}) | change))
-
-
-def _settings_with(store: Store, dataset: str, host: str, rules: Rules) -> Settings:
+def settings_with(store: Store, dataset: str, host: str, change: Rule) -> Settings:
+    """As they are after that write."""
     settings = saved_settings(store, dataset)
-    return settings.with_learned(settings.learned | {host: rules})
+    return with_rule(settings, host, rule_of(settings, host) | change)
+
+
+def rule_without(store: Store, dataset: str, undone: log.Decision) -> Rule:
+    """The change that takes back a remembering or a forgetting: each name as other decisions left it."""
+    change: Rule = {}
+    for each in (row.value for row in log.newest_first(store, dataset)):
+        is_other = each.host == undone.host and each.decision != undone.decision and not each.undone_by
+        if is_other and each.action in ("remember", "forget"):
+            for name in each.values.keys() & undone.values.keys():
+                change.setdefault(name, each.values[name] if each.action == "remember" else "")
+    return dict.fromkeys(undone.values, "") | change
+
+
+def sources_of(store: Store, dataset: str, host: str) -> Iterator[Stored[Source]]:
+    """Each once. Those in review come first, so that a preview that is cut short has them."""
+    given = set()
+    for stored in chain(
+        store.sources_where(dataset, lambda each: each.host == host and each.flag == "review"),
+        store.sources_where(dataset, lambda each: each.host == host),
+    ):
+        if stored.name not in given:
+            given.add(stored.name)
+            yield stored

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from msgspec.structs import replace
@@ -18,8 +18,8 @@ from sitefacts.domain.sources import Source, StoredPage
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
-from sitefacts.pipeline.reading.check import check, judged_by
-from sitefacts.pipeline.reading.read import read
+from sitefacts.pipeline.reading.check import Past, check, judged_by
+from sitefacts.pipeline.reading.read import Reading, read
 from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
@@ -27,6 +27,10 @@ from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
+
+LOST = "worker_lost", "The page hung or crashed the process that read it."
+
+Readings = dict[tuple[str, str, str], Reading]  # of one source: by page, address and recipe
 
 
 class Replayed(msgspec.Struct, frozen=True):
@@ -42,8 +46,20 @@ class Replayed(msgspec.Struct, frozen=True):
         return bool(self.differences) or self.reason != self.reason_before
 
 
+def described(stored: Stored[Source], result: Result, reason_before: str | None) -> Replayed:
+    differences = result.differences
+    if result.record and stored.value.accepted is None:
+        differences = {
+            field: (None, value) for field, value in result.record.data.items() if value is not None
+        }
+    changes = {field: {"old": old, "new": new} for field, (old, new) in differences.items()}
+    return Replayed(stored.name, result.outcome, result.reason, result.detail, reason_before, changes)
+
+
 @dataclasses.dataclass(frozen=True)
 class Replay:
+    tries: ClassVar[int] = 1  # processes that a source may take down before it counts as lost
+
     store: Store
     dataset: str
     settings: Settings
@@ -61,6 +77,20 @@ class Replay:
         return {name: getattr(self, name) for name in names}
 
     def is_due(self, source: Source) -> bool:
+        """Whether there may be anything to do for it."""
+        return self._is_unread(source)
+
+    def one(self, stored: Stored[Source]) -> Replayed:
+        return self._replay(stored, {})
+
+    def skipped(self, stored: Stored[Source]) -> Replayed:
+        return Replayed(stored.name, "skipped")
+
+    def lost(self, stored: Stored[Source]) -> Replayed:
+        """In place of `one`, for a source that has taken its process down. It reads no page."""
+        return Replayed(stored.name, "failed", *LOST, stored.value.reason)
+
+    def _is_unread(self, source: Source) -> bool:
         """Whether it has a page that is yet to be read under these rules, and no fetch on its way."""
         if source.page is None or source.phase != "idle" or source.removed:
             return False
@@ -72,35 +102,30 @@ class Replay:
             self.store, self.dataset, self.settings, source, attempt, self.secret, self.parsing, self.dry_run
         )
 
-    def one(self, stored: Stored[Source]) -> Replayed:
+    def _replay(self, stored: Stored[Source], readings: Readings) -> Replayed:
         source, page, job = stored.value, stored.value.page, self._job(stored.value)
-        if page is None or not self.is_due(source):
-            return Replayed(stored.name, "skipped")
+        if page is None or not self._is_unread(source):
+            return self.skipped(stored)
         try:
-            result = self._read(job, page)
+            result = self._read(job, page, readings)
             if not self.dry_run:
                 serving = replace(sources.preempt(source), recipe=job.site.recipe_id)
                 store_result(job, stored, serving, result)
         except Conflict:
-            return Replayed(stored.name, "skipped")  # the source has moved on, and newer evidence wins
+            return self.skipped(stored)  # the source has moved on, and newer evidence wins
         except SourceFault as fault:
             return Replayed(stored.name, "failed", fault.reason, fault.detail, source.reason)
-        differences = result.differences
-        if result.record and source.accepted is None:
-            differences = {
-                field: (None, value) for field, value in result.record.data.items() if value is not None
-            }
-        changes = {field: {"old": old, "new": new} for field, (old, new) in differences.items()}
-        return Replayed(stored.name, result.outcome, result.reason, result.detail, page.reason, changes)
+        return described(stored, result, page.reason)
 
-    def _read(self, job: Job, stored: StoredPage) -> Result:
+    def _read(self, job: Job, stored: StoredPage, readings: Readings, past: Past | None = None) -> Result:
         job.attempt.final_url, job.attempt.content_hash = stored.url, stored.content_hash
-        page = job.load_page(stored)
+        key = stored.content_hash, stored.url, job.site.recipe_id
         while True:
             try:
                 with errors_as_faults():
-                    result = check(job, read(job, gather_inputs(job, stored, page)))
-                return replace(result, origin="replay")
+                    if key not in readings:
+                        readings[key] = read(job, gather_inputs(job, stored, job.load_page(stored)))
+                    return replace(check(job, readings[key], past), origin="replay")
             except Deferred as wait:
                 self._wait(wait.until)
 
@@ -111,3 +136,8 @@ class Replay:
                 raise SitefactsError(gate.message)
             until = max(until, gate.open_until)
         clock.sleep(until - clock.now())
+
+
+Runner = Callable[
+    [Replay, Iterable[Stored[Source]]], Iterator[Replayed]
+]  # `Replay.over`, or that in processes
