@@ -77,3 +77,21 @@ def test_from_the_overview_to_a_decision_to_the_changed_record(tab, address):
     expect(tab.locator("h1 .badge")).to_have_text(["fresh", "reviewed"])
     expect(tab.locator(".chart circle")).to_have_count(2)
     assert ([url for url in requested if not url.startswith(address)], complaints) == ([], [])
+
+
+def test_a_second_press_does_not_decide_the_next_item_and_u_takes_the_first_back(tab, address):
+    from playwright.sync_api import expect
+
+    tab.goto(f"{address}review")
+    for key in "ja":
+        with tab.expect_navigation():
+            tab.keyboard.press(key)
+    tab.keyboard.press("a")
+
+    expect(tab.get_by_role("button", name="Accept")).to_be_enabled()
+    expect(tab.get_by_role("status")).to_have_text("Accepted a.")
+    expect(tab.locator("h1 small")).to_contain_text("1 on")
+    with tab.expect_navigation():
+        tab.keyboard.press("u")
+    expect(tab.get_by_role("status")).to_have_text("Took back the decision on a.")
+    expect(tab.locator("h1 small")).to_contain_text("2 on")

@@ -29,7 +29,9 @@ def texts(page, selector):
 def form_of(page):
     """What a browser would send, but for the button."""
     fields = page.select("form[method=post] input:is([type=hidden], [checked])")
-    return {each.attr("name"): each.attr("value") for each in fields}
+    return {each.attr("name"): each.attr("value") for each in fields} | {
+        "listed": [each.attr("value") for each in page.select("[name=listed]")]
+    }
 
 
 def post(client, path, form, **changes):
@@ -91,7 +93,7 @@ def test_a_group_is_decided_by_the_method_of_the_chosen_candidate(client, rig, d
     assert texts(page, ".stored mark.r1") == ["EUR 79.00"]
     form = form_of(page) | {"pick.price": page.select(".candidate input")[1].attr("value")}
     after = read(post(client, desk_path, form, action="accept", scope="group"))
-    assert texts(after, ".notice") == ["Accepted 2 sources."]
+    assert texts(after, "[role=status]") == ["Accepted 2 sources."]
     assert [rig.record(name)["data"]["price"] for name in "ab"] == ["89.00", "17.00"]
 
 
@@ -119,6 +121,47 @@ def test_a_rule_is_remembered_and_withdrawn_only_after_its_preview(client, conso
     post(client, "/review/rules", form_of(preview), confirmed="yes")
     console.dataset.background.wait()
     assert waiting(rig) == {"evidence_mismatch": 1}
+
+
+def test_confirm_applies_only_what_the_preview_showed(client, console, rig, site, desk_path):
+    form = form_of(read(client.get(desk_path)))
+    preview = read(post(client, desk_path, form, action="accept", remember="on"))
+    rig.clock.time = time.time()
+    rig.run(serve(site, b=mismatch("999.00", "17.00")), refresh=True)
+
+    after = read(post(client, desk_path, form_of(preview), confirmed="yes"))
+    console.dataset.background.wait()
+
+    assert "b has been fetched since you looked" in texts(after, ".notice.bad")[0]
+    assert waiting(rig) == {"evidence_mismatch": 2}
+
+
+def test_all_accepts_only_the_jumps_that_are_shown(client, rig, site):
+    names = [f"p{number:02}" for number in range(12)]
+    rig.run(serve(site, **dict.fromkeys(names, product_page("10.00"))))
+    rig.run(serve(site, **dict.fromkeys(names, product_page("100.00"))), refresh=True)
+    path = f"/review/{largest(rig)}"
+    page = read(client.get(path))
+    assert texts(page, ".reach b") == ["Accept takes only the 8 shown here"]
+
+    post(client, path, form_of(page), action="accept", scope="group")
+
+    assert [name for name in names if rig.record(name)["status"] == "fresh"] == names[:8]
+
+
+def test_a_decision_is_undone_from_its_message_or_from_the_log(client, console, rig, desk_path):
+    def accept_both():
+        form = form_of(read(client.get(desk_path)))
+        return read(post(client, desk_path, form, action="accept", scope="group"))
+
+    for where in (".notice", ".log"):
+        decision = accept_both().select_one(f"{where} [name=decision]").attr("value")
+        after = read(post(client, "/review/undo", {"token": console.token, "decision": decision}))
+        assert texts(after, "[role=status]") == ["Took back the decision on 2 sources."]
+        assert waiting(rig) == {"evidence_mismatch": 2}
+
+    again = read(post(client, "/review/undo", {"token": console.token, "decision": decision}))
+    assert not again.select(".log button")
 
 
 def test_a_failed_source_shows_the_page_that_it_got_and_is_retried(client, console, rig, site):

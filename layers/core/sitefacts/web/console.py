@@ -13,6 +13,7 @@ class Console:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.name = dataset.name
+        self.review = dataset.review  # one for all pages, since it may keep a process ready
         self.token = secrets.token_urlsafe()  # only this console's own pages can know it
         dataset.index_state()  # a dataset that does not exist is an error now, not on every page
 

@@ -9,7 +9,7 @@ from werkzeug import Response
 
 from sitefacts.api import BadInput
 from sitefacts.api.display import REMOVAL_WAVE, spelled
-from sitefacts.api.review import REJECTIONS, Decisions, Item, Options
+from sitefacts.api.review import REJECTIONS, Decision, Decisions, Item, Options
 from sitefacts.web.console import argument, console
 from sitefacts.web.highlights import highlighted
 
@@ -18,12 +18,14 @@ routes = Blueprint("review", __name__, url_prefix="/review")
 _GROUPS = 200
 _ITEMS = 8
 _DECISIONS = 12
+_LOG_ROWS = 1000  # that are read to find those
 _PREVIEWED = 200
+_MESSAGE_CHARS = 500  # messages travel in a cookie
 
 
 @routes.get("")
 def groups() -> str:
-    review = console().dataset.review
+    review = console().review
     found = review.groups()
     return render_template(
         "groups.html",
@@ -31,13 +33,23 @@ def groups() -> str:
         all_groups=len(found),
         waiting=sum(each.size for each in found),
         rules=review.rules(),
-        decisions=list(islice(review.log(), _DECISIONS)),
+        decisions=_recent(review.log()),
     )
+
+
+def _recent(log: Iterable[Decision]) -> list[list[Decision]]:
+    """The rows of each of the latest decisions."""
+    found: dict[str, list[Decision]] = {}
+    for each in islice(log, _LOG_ROWS):
+        if each.decision not in found and len(found) == _DECISIONS:
+            break
+        found.setdefault(each.decision, []).append(each)
+    return list(found.values())
 
 
 @routes.get("/<group_id>")
 def group(group_id: str) -> str | Response:
-    review, after = console().dataset.review, argument("after")
+    review, after = console().review, argument("after")
     found = next((each for each in review.groups() if each.id == group_id), None)
     if found is None:
         return redirect(url_for(".groups"))
@@ -80,7 +92,7 @@ def decide(group_id: str) -> str | Response:
             return _preview(f"Remember for {done.host}", done)
         _report(done)
     except BadInput as error:
-        flash(str(error)[:500], "bad")
+        _complain(error)
         following = argument("id")
     return redirect(
         url_for(".group", group_id=group_id, after=argument("after") or None, id=following or None)
@@ -88,13 +100,16 @@ def decide(group_id: str) -> str | Response:
 
 
 def _decide(group_id: str) -> Decisions:
-    review, action = console().dataset.review, argument("action")
+    review, action = console().review, argument("action")
     options = Options(note=request.form.get("note", "").strip() or None, wait=False)
+    ids = [argument("id")]  # in a group too, since a typed value names a place on this page
     if argument("scope") == "group":
-        ids = [argument("id")]  # the page on which values were typed
-        options.update({"groups": group_id, "seen": request.form["seen"]})
+        options["seen"] = request.form["seen"]
+        if action == "accept" and review.group(group_id).needs_each_seen:
+            ids += request.form.getlist("listed")
+        else:
+            options["groups"] = group_id
     else:
-        ids = [argument("id")]
         options["attempt"] = request.form.get("attempt", type=int)
         if options["attempt"] is None:
             abort(400, "A decision must name the attempt that it saw.")
@@ -111,7 +126,7 @@ def _decide(group_id: str) -> Decisions:
 def _accept(ids: list[str], options: Options) -> Decisions:
     remember = bool(argument("remember"))
     picks = _fields("pick.").items()
-    return console().dataset.review.accept(
+    return console().review.accept(
         ids,
         pick={field: int(pick) if pick in tuple("123456789") else pick for field, pick in picks},
         values=_fields("set."),
@@ -131,23 +146,51 @@ def _report(done: Decisions) -> None:
     made, refused = [each for each in done.decided if each.outcome != "refused"], done.refused
     subject = made[0].id if len(made) == 1 else f"{len(made):,} sources"
     flash(f"{made[0].outcome.capitalize()} {subject}.", "good")
+    if not done.run:
+        flash(done.id or "", "undo")
     if refused:
         others = f" and {len(refused) - 1:,} more" if len(refused) > 1 else ""
-        flash(f"Refused {refused[0].id}{others}. {refused[0].detail}"[:500], "bad")
+        flash(f"Refused {refused[0].id}{others}. {refused[0].detail}"[:_MESSAGE_CHARS], "bad")
 
 
 @routes.post("/rules")
 def forget() -> str | Response:
     host, rule = argument("host"), argument("rule")
-    done = console().dataset.review.forget(host, rule, **_preview_until_confirmed())
-    if done.dry_run:
-        return _preview(f"Withdraw from {host}", done)
-    flash(f"Withdrew {rule} from {host}.", "good")
+    try:
+        done = console().review.forget(host, rule, **_preview_until_confirmed())
+        if done.dry_run:
+            return _preview(f"Withdraw from {host}", done)
+        flash(f"Withdrew {rule} from {host}.", "good")
+        flash(done.id or "", "undo")
+    except BadInput as error:
+        _complain(error)
     return redirect(url_for(".groups"))
 
 
+@routes.post("/undo")
+def undo() -> Response:
+    review = console().review
+    try:
+        done = review.undo(argument("decision"), wait=False)
+    except BadInput as error:
+        _complain(error)
+        return redirect(url_for(".groups"))
+    ids = [each.id for each in done.decided]
+    sources = [] if not ids else [ids[0] if len(ids) == 1 else f"{len(ids):,} sources"]
+    rule = [f"the rule {spelled(done.rule)} for {done.host}"] if done.rule else []
+    flash(f"Took back the decision on {' and '.join(sources + rule)}."[:_MESSAGE_CHARS], "good")
+    item = review.item(ids[0]) if ids else None
+    return redirect(url_for(".group", group_id=item.group, id=item.id) if item else url_for(".groups"))
+
+
+def _complain(error: BadInput) -> None:
+    flash(str(error)[:_MESSAGE_CHARS], "bad")
+
+
 def _preview_until_confirmed() -> Options:
-    return Options(wait=False) if argument("confirmed") else Options(dry_run=True, preview_limit=_PREVIEWED)
+    if argument("confirmed"):
+        return Options(wait=False, seen=request.form["previewed"])
+    return Options(dry_run=True, preview_limit=_PREVIEWED)
 
 
 def _preview(title: str, done: Decisions) -> str:
@@ -155,6 +198,8 @@ def _preview(title: str, done: Decisions) -> str:
         "preview.html",
         title=title,
         rule=spelled(done.rule),
+        previewed=done.seen,
+        refused=done.refused,
         outcomes=Counter(each.outcome for each in done.replayed),
         different=[each for each in done.replayed if each.differs],
         is_cut=len(done.replayed) == _PREVIEWED,

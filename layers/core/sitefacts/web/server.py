@@ -19,4 +19,5 @@ def listen(console: Console, port: int) -> BaseWSGIServer:
             f"Cannot listen on port {port}: {error.strerror}. Give another --port."
         ) from error
     assert isinstance(server, BaseWSGIServer)
+    console.review.stay_ready()
     return server
