@@ -23,6 +23,7 @@ from tests.pipeline.review.doubtful import (
     mismatch,
     reject,
     remember,
+    reviewer,
     serve,
     undo,
     waiting,
@@ -106,6 +107,16 @@ def test_killed_at_any_commit_and_asked_again_it_ends_as_undisturbed(
             break
         assert ended == undisturbed, fatal
     assert fatal > 3
+
+
+def test_a_replay_that_an_undo_overtakes_stores_nothing_more(local_rig, site):
+    rig = local_rig
+    rig.run(serve(site, **dict.fromkeys("abc", mismatch())))
+    replay = iter(requests.accept(reviewer(rig), Wanted(["a"]), Choice(), {}).replay)
+    next(replay)
+    undo(rig)
+    list(replay)
+    assert waiting(rig) == {"evidence_mismatch": 3}
 
 
 def test_a_refused_request_leaves_nothing_to_go_on_with(local_rig, site):

@@ -15,6 +15,7 @@ from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source, StoredPage
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
@@ -109,6 +110,9 @@ class Replay:
         try:
             result = self._read(job, page, readings)
             if not self.dry_run:
+                # An undo may have withdrawn a rule while its replay goes on.
+                if saved_settings(self.store, self.dataset).site(source.host).recipe_id != job.site.recipe_id:
+                    return self.skipped(stored)
                 serving = replace(sources.preempt(source), recipe=job.site.recipe_id)
                 store_result(job, stored, serving, result)
         except Conflict:
