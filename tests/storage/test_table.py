@@ -154,3 +154,15 @@ def test_racing_writers_lose_no_update(table):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: counters.update("n", lambda old: (old or 0) + 1), range(24)))
     assert counters.value("n") == 24
+
+
+def test_a_dump_gives_the_writes_that_made_the_table(table):
+    writes = [
+        *(put(f"{number:03}", bytes([number % 256]) * 700) for number in range(260)),
+        put("a", pk="SOURCE#shop#*", tag="fresh", lane="host", due_at=1.5, expires_at=4e9),
+        put("b", pk="SEEN#shop#id#2"),
+        put("a", pk="SEEN#shop#id#*"),
+    ]
+    fill(table, writes)
+    assert {row.key: row for row in table.dump()} == {row.key: row for row in writes}
+    assert sorted(table.dump(PK), key=lambda row: row.key) == writes[:260]

@@ -25,7 +25,11 @@ class Conflict(StoreError):
 
 
 class Missing(StoreError):
-    """No such blob or file."""
+    """No such blob or file, or a blob that is damaged."""
+
+
+class DamagedRow(StoreError):
+    """A row's value cannot be decoded."""
 
 
 class Key(NamedTuple):
@@ -75,6 +79,12 @@ class Table(Protocol):
         self, pk: str, *, after: str = "", tags: Collection[str] | None = None, reverse: bool = False
     ) -> Iterator[Row]:
         """One partition by sort key, read lazily. In reverse, `after` bounds the keys from above."""
+
+    def dump(self, pk: str | None = None) -> Iterator[Put]:
+        """One partition or the whole table, in any order, as the writes that would make it again.
+
+        It is read lazily, and is no snapshot: only a row that stands throughout is sure to be there.
+        """
 
     def tally(self, pk: str) -> dict[str, int]:
         """How many of the partition's rows carry each tag."""

@@ -9,9 +9,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from sitefacts.storage.protocols import ABSENT, ANYTHING, Conflict, Delete, Key, Put, Row, Table
+from sitefacts.storage.protocols import ABSENT, ANYTHING, Conflict, DamagedRow, Delete, Key, Put, Row, Table
 
 T = TypeVar("T")
+
+UNDECODABLE = (msgspec.DecodeError, ValueError)  # the second is for bytes that are not UTF-8
 
 _CONFLICT_TRIES = 100
 
@@ -56,7 +58,12 @@ class Rows(Generic[T]):
         return Key(self.pk, name)
 
     def parse(self, row: Row) -> Stored[T]:
-        return Stored(row.sk, row.etag, self._decode(row.value))
+        try:
+            return Stored(row.sk, row.etag, self._decode(row.value))
+        except UNDECODABLE as error:
+            raise DamagedRow(
+                f"The row {row.sk} of {self.pk} is damaged. Run `sitefacts verify --repair`."
+            ) from error
 
     def get(self, name: str) -> Stored[T] | None:
         row = self.table.get(self.key(name))

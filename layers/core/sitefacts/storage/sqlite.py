@@ -12,7 +12,7 @@ import msgspec
 
 from sitefacts.domain.errors import StoreError
 from sitefacts.storage.folder import store_error
-from sitefacts.storage.protocols import Conflict, Due, Key, Put, Row, Write, check_limits
+from sitefacts.storage.protocols import ANYTHING, Conflict, Due, Key, Put, Row, Write, check_limits
 
 # A commit is one INSERT into the view, whose trigger checks and applies each write. SQLite so holds its
 # write lock for one call, and never while a thread waits for Python's interpreter lock.
@@ -41,6 +41,7 @@ COMMIT;
 """
 _BUSY_SECONDS = 60
 _LARGEST_PAGE = 1000
+_DUMP_PAGE = 250
 
 
 class SqliteTable:
@@ -118,6 +119,17 @@ class SqliteTable:
             if len(page) < limit:
                 return
             after, limit = page[-1][0], min(limit * 4, _LARGEST_PAGE)
+
+    def dump(self, pk: str | None = None) -> Iterator[Put]:
+        beyond = "(pk, sk) > (?, ?)" if pk is None else "pk = ? AND sk > ?"
+        query = (
+            "SELECT pk, sk, etag, CAST(value AS BLOB), tag, lane, due_at, expires_at"
+            f" FROM rows WHERE {beyond} ORDER BY pk, sk LIMIT {_DUMP_PAGE}"
+        )
+        after = Key(pk or "", "")
+        while page := self._run(query, after):
+            yield from (Put(Key._make(row[:2]), ANYTHING, *row[2:]) for row in page)
+            after = Key._make(page[-1][:2])
 
     def tally(self, pk: str) -> dict[str, int]:
         query = "SELECT tag, count(*) FROM rows INDEXED BY tags WHERE pk = ? AND tag IS NOT NULL GROUP BY tag"

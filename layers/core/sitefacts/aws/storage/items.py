@@ -5,7 +5,8 @@ import math
 import zlib
 from typing import Any
 
-from sitefacts.storage.protocols import WIDE, Key, Put, Row
+from sitefacts.storage.keys import is_wide, partition_of
+from sitefacts.storage.protocols import ANYTHING, WIDE, Key, Put, Row
 
 Item = dict[str, Any]
 
@@ -37,6 +38,8 @@ def to_item(put: Put) -> Item:
         item["json"] = {"B": put.value}
     else:
         item["zlib"] = {"B": zlib.compress(put.value)}
+    if put.key.pk.endswith(WIDE) and not is_wide(partition_of(put.key.pk)):
+        item["wide"] = {"BOOL": True}  # a source's id ends so, which the shard's key no longer shows
     if put.tag is not None:
         item["tag"] = {"S": put.tag}
     if put.lane is not None and put.due_at is not None:
@@ -47,5 +50,19 @@ def to_item(put: Put) -> Item:
 
 
 def to_row(item: Item) -> Row:
-    value = item["json"]["B"] if "json" in item else zlib.decompress(item["zlib"]["B"])
+    try:
+        value = item["json"]["B"] if "json" in item else zlib.decompress(item["zlib"]["B"])
+    except zlib.error:
+        value = item["zlib"]["B"]  # whoever decodes it names the row as damaged
     return Row(item["sk"]["S"], item["etag"]["S"], value)
+
+
+def to_put(item: Item) -> Put:
+    pk, row = item["pk"]["S"], to_row(item)
+    if "wide" in item or is_wide(partition_of(pk)):
+        pk = pk.rpartition("#")[0] + WIDE
+    tag, lane = (item[name]["S"] if name in item else None for name in ("tag", "lane"))
+    due_at, expires_at = (
+        float(item[name]["N"]) if name in item else None for name in ("due_at", "expires_at")
+    )
+    return Put(Key(pk, row.sk), ANYTHING, row.etag, row.value, tag, lane, due_at, expires_at)

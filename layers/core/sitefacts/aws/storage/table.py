@@ -12,7 +12,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from sitefacts.aws.storage.clients import aws_errors, error_code
-from sitefacts.aws.storage.items import Item, can_exist, item_key, partitions, to_item, to_row
+from sitefacts.aws.storage.items import Item, can_exist, item_key, partitions, to_item, to_put, to_row
 from sitefacts.domain.errors import StoreError
 from sitefacts.storage.protocols import ABSENT, ANYTHING, Conflict, Due, Key, Put, Row, Write, check_limits
 
@@ -74,6 +74,17 @@ class DynamoTable:
         for item in heapq.merge(*shards, key=lambda item: item["sk"]["S"], reverse=reverse):
             if tags is None or ("tag" in item and item["tag"]["S"] in tags):
                 yield to_row(item)
+
+    def dump(self, pk: str | None = None) -> Iterator[Put]:
+        if pk is not None:
+            for shard in partitions(pk):
+                yield from map(to_put, self._partition(shard, "", _LARGEST_PAGE))
+            return
+        with aws_errors("read the table"):
+            for page in self._client.get_paginator("scan").paginate(
+                TableName=self._name, ConsistentRead=True
+            ):
+                yield from map(to_put, page["Items"])
 
     def tally(self, pk: str) -> dict[str, int]:
         return Counter(
