@@ -7,9 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitefacts.domain.clock import timestamp
+from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Change
-from sitefacts.pipeline.changes import changes, read_changes, scrub_changes, sequence_changes
+from sitefacts.pipeline.changes import (
+    FeedPage,
+    changes,
+    feed_pages,
+    page_counts,
+    read_changes,
+    scrub_changes,
+    sequence_changes,
+)
 from sitefacts.storage.local import open_local
+from sitefacts.storage.protocols import ANYTHING, Delete
 from testkit.pages import CHALLENGE_PAGE, product_page
 from tests.pipeline.shops import invoke, observe
 
@@ -128,3 +138,37 @@ def test_the_command_resumes_and_keeps_escape_codes_out_of_the_terminal(local_ri
 def test_a_since_that_means_nothing_here_is_refused(local_rig, tmp_path, since):
     result = invoke(tmp_path, "changes", "--since", since)
     assert (result.exit_code, since in result.stderr) == (2, True)
+
+
+def roll_back(store, rows):
+    for row in list(store.table.dump()):
+        store.table.commit([Delete(row.key, ANYTHING)])
+    for row in rows:
+        store.table.commit([row])
+
+
+@pytest.mark.parametrize("pages_since", [0, 1, 3])
+def test_a_cursor_from_before_a_rollback_is_refused_however_far_the_feed_has_grown(store, pages_since):
+    commit(store, "a", 1, price=("1", "2"))
+    (shared,) = feed(store)
+    earlier = list(store.table.dump())
+    commit(store, "a", 2, price=("2", "3"))
+    (undone,) = feed(store, shared.cursor)
+    roll_back(store, earlier)
+    for number in range(pages_since):
+        commit(store, "b", 3 + number, price=("5", "6"))
+        sequence_changes(store, "default")
+    with pytest.raises(BadInput, match=r"restored or rolled back.*sitefacts export"):
+        feed(store, undone.cursor)
+    assert len(feed(store, shared.cursor)) == pages_since
+
+
+def test_a_cursor_of_format_1_holds_on_its_own_page_and_on_no_later_one(store):
+    page = FeedPage([Change("a", 1, 1, "removed")], 1)
+    store.table.commit(
+        [feed_pages(store, "default").put("0000000001", page), page_counts(store).put("default", 1)]
+    )
+    commit(store, "b", 2, price=("1", "2"))
+    assert [line.id for line in feed(store, "c0000000001-00-00000")] == ["b"]
+    with pytest.raises(BadInput, match="rolled back"):
+        feed(store, "c0000000002-00-00000")

@@ -2,9 +2,13 @@
 
 A worker's clock cannot give that order, since a slow commit would land behind a reader's cursor. So changes
 are moved to numbered pages, each written only if absent, in the commit that takes them out of the outbox.
+
+A store that is rolled back writes other pages under the same numbers. So each page has a random mark, which
+its cursors carry. Pages of format 1 have none.
 """
 
 import math
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
@@ -24,10 +28,10 @@ from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES
 from sitefacts.storage.rows import Rows, Stored, retrying
-from sitefacts.storage.store import Store
+from sitefacts.storage.store import Store, generation_name, time_name
 
 _PAGE_BYTES = 300_000  # one change, of two whole records, always fits
-_CURSOR = re.compile(r"c([0-9]{10})-[0-9]{2}-[0-9]{5}")
+_CURSOR = re.compile(r"c(?P<page>[0-9]{10})-(?P<place>[0-9]{2})-[0-9]{5}(?P<mark>-[0-9a-f]{8})?")
 _AMOUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
@@ -48,22 +52,31 @@ class ChangeLine(msgspec.Struct, frozen=True):
     generation: int
 
 
-class _Page(msgspec.Struct, frozen=True):
+class FeedPage(msgspec.Struct, frozen=True):
     changes: list[Change]
     latest: float  # of this page and all before it, so that a time can be found by bisection
+    mark: str = ""  # ends each of its cursors
 
 
-def _pages(store: Store, dataset: str) -> Rows[_Page]:
-    return store.rows(Partition.FEED, _Page, dataset)
+def feed_pages(store: Store, dataset: str) -> Rows[FeedPage]:
+    return store.rows(Partition.FEED, FeedPage, dataset)
 
 
-def _page_counts(store: Store) -> Rows[int]:
+def page_counts(store: Store) -> Rows[int]:
     """By dataset."""
     return store.rows(Partition.FEED_LENGTHS, int)
 
 
-def _page_name(number: int) -> str:
+def page_name(number: int) -> str:
     return f"{number:010}"
+
+
+def new_page(changes: list[Change], latest: float) -> FeedPage:
+    return FeedPage(changes, latest, f"-{os.urandom(4).hex()}")
+
+
+def outbox_name(change: Change) -> str:
+    return f"{time_name(change.at)}#{generation_name(change.generation)}#{change.source_id}"
 
 
 def changes(store: Store, dataset: str, since: str | None = None) -> Iterator[ChangeLine]:
@@ -81,18 +94,19 @@ def sequence_changes(store: Store, dataset: str, deadline: float = math.inf) -> 
 
 
 def _add_page(store: Store, dataset: str) -> bool:
-    outbox, pages, counts = store.change_outbox(dataset), _pages(store, dataset), _page_counts(store)
+    outbox, pages, counts = store.change_outbox(dataset), feed_pages(store, dataset), page_counts(store)
     batch = list(_one_page(outbox.scan()))
     if not batch:
         return False
     count = counts.get(dataset)
     number = count.value + 1 if count else 1
-    before = pages.value(_page_name(number - 1))
+    before = pages.value(page_name(number - 1))
     latest = max(before.latest if before else 0, *(row.value.at for row in batch))
+    page = new_page([row.value for row in batch], latest)
     store.table.commit(
         [
             counts.replace(dataset, count, number),
-            pages.put(_page_name(number), _Page([row.value for row in batch], latest), expect=ABSENT),
+            pages.put(page_name(number), page, expect=ABSENT),
             *(outbox.delete(row.name, expect=row.etag) for row in batch),
         ]
     )
@@ -110,31 +124,59 @@ def _one_page(waiting: Iterator[Stored[Change]]) -> Iterator[Stored[Change]]:
 
 def read_changes(store: Store, dataset: str, since: str | None = None) -> Iterator[ChangeLine]:
     """What has been sequenced. Raises BadInput at once for a `since` that is no cursor and no time."""
-    count = _page_counts(store).value(dataset) or 0
     if not since:
         return _lines(store, dataset, 1)
     if cursor := _CURSOR.fullmatch(since):
-        if int(cursor[1]) > count:
-            raise BadInput(f"The cursor {since} is from another feed: this one has not come so far.")
-        return (line for line in _lines(store, dataset, int(cursor[1])) if line.cursor > since)
+        if not is_cursor_of(store, dataset, since):
+            raise BadInput(
+                f"The cursor {since} is from another feed, or from before this store was restored or rolled"
+                " back. What was read up to it may no longer hold. Load a new `sitefacts export`, and go on"
+                " with --since and the time at which that export began."
+            )
+        return (line for line in _lines(store, dataset, int(cursor["page"])) if line.cursor > since)
     moment = read_time(since, "a cursor from an earlier line")
-    start, pages = timestamp(moment), _pages(store, dataset)
+    start, pages = timestamp(moment), feed_pages(store, dataset)
+    count = page_counts(store).value(dataset) or 0
 
     def reaches(number: int) -> bool:
-        page = pages.value(_page_name(number))
+        page = pages.value(page_name(number))
         return page is not None and timestamp(page.latest) >= start
 
     first = 1 + bisect_left(range(1, count + 1), True, key=reaches)
     return (line for line in _lines(store, dataset, first) if line.at >= start)
 
 
+def is_cursor_of(store: Store, dataset: str, text: str) -> bool:
+    """Whether this feed, as it stands now, gave it out."""
+    if (cursor := _CURSOR.fullmatch(text)) is None:
+        return False
+    if int(cursor["page"]) == 0:
+        return True  # it stands before every feed
+    page = feed_pages(store, dataset).value(cursor["page"])
+    return (
+        page is not None and page.mark == (cursor["mark"] or "") and int(cursor["place"]) < len(page.changes)
+    )
+
+
+def last_cursor(store: Store, dataset: str) -> str | None:
+    """The cursor after all that has been sequenced."""
+    for page in feed_pages(store, dataset).scan(reverse=True):
+        if lines := list(_lines_of_page(page, dataset)):
+            return lines[-1].cursor
+    return None
+
+
 def _lines(store: Store, dataset: str, first_page: int) -> Iterator[ChangeLine]:
-    for page in _pages(store, dataset).scan(after=_page_name(max(first_page - 1, 0))):
-        for place, change in enumerate(page.value.changes):
-            yield from _lines_of(change, dataset, f"c{page.name}-{place:02}")
+    for page in feed_pages(store, dataset).scan(after=page_name(max(first_page - 1, 0))):
+        yield from _lines_of_page(page, dataset)
 
 
-def _lines_of(change: Change, dataset: str, place: str) -> Iterator[ChangeLine]:
+def _lines_of_page(page: Stored[FeedPage], dataset: str) -> Iterator[ChangeLine]:
+    for place, change in enumerate(page.value.changes):
+        yield from _lines_of(change, dataset, f"c{page.name}-{place:02}", page.value.mark)
+
+
+def _lines_of(change: Change, dataset: str, place: str, mark: str) -> Iterator[ChangeLine]:
     at, name = timestamp(change.at), digest(dataset, change.source_id, change.generation, change.at)
     parts: list[tuple[str, str | None, Any, Any]] = [
         ("changed", field, *values) for field, values in change.fields.items()
@@ -144,7 +186,7 @@ def _lines_of(change: Change, dataset: str, place: str) -> Iterator[ChangeLine]:
     for number, (kind, field, old, new) in enumerate(parts):
         yield ChangeLine(
             change_id=f"{name}-{number}",
-            cursor=f"{place}-{number:05}",
+            cursor=f"{place}-{number:05}{mark}",
             id=change.source_id,
             at=at,
             kind=kind,
@@ -170,7 +212,7 @@ def removed_by(store: Store, dataset: str, moment: float) -> set[str]:
     sequence_changes(store, dataset)
     kinds = {
         change.source_id: change.kind
-        for page in _pages(store, dataset).scan()
+        for page in feed_pages(store, dataset).scan()
         for change in page.value.changes
         if change.kind != "changed" and change.at <= moment
     }
@@ -180,9 +222,9 @@ def removed_by(store: Store, dataset: str, moment: float) -> set[str]:
 def scrub_changes(store: Store, dataset: str, source_ids: Collection[str]) -> None:
     """Take purged sources' values out of the feed. Their removals stay, and so does every cursor's place."""
     sequence_changes(store, dataset)
-    pages, purged = _pages(store, dataset), set(source_ids)
+    pages, purged = feed_pages(store, dataset), set(source_ids)
 
-    def scrub(page: _Page | None) -> _Page | None:
+    def scrub(page: FeedPage | None) -> FeedPage | None:
         assert page is not None
         kept = [replace(each, fields={}) if each.source_id in purged else each for each in page.changes]
         return replace(page, changes=kept)
