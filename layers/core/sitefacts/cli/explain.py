@@ -25,7 +25,7 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
     else:
         _show(account)
     audit = account["audit"]
-    if audit and not (audit["page_intact"] and all(audit["evidence_found"].values())):
+    if audit and not (audit["page_intact"] and audit["extractor"] and all(audit["evidence_found"].values())):
         sys.exit(NOT_WHOLE)
 
 
@@ -62,12 +62,6 @@ def _show_record(account: dict[str, Any]) -> None:
     if last := account["last_known_price"]:
         say(f"  Last known price: {last['price']} {last['currency'] or ''} on {last['retrieved_at'][:10]}")
     say("\nMade from:")
-    made = audit["extractor"]
-    told = {
-        key: made[key] for key in made if key not in ("recipe", "version", "schema_version") and made[key]
-    }
-    if isinstance(made["recipe"]["record_schema"], str):
-        told["schema"] = made["recipe"]["record_schema"]  # a built-in one, which --json spells out
     table(
         [
             (
@@ -80,7 +74,18 @@ def _show_record(account: dict[str, Any]) -> None:
                 "versions",
                 f"schema {provenance['schema_version']}, extractor {provenance['extractor_version']}",
             ),
-            *((key, json.dumps(value, ensure_ascii=False)) for key, value in told.items()),
+            *_extractor_lines(audit["extractor"]),
         ],
         indent=2,
     )
+
+
+def _extractor_lines(made: dict[str, Any] | None) -> list[tuple[str, str]]:
+    if made is None:
+        return [("extractor", "Its account is MISSING OR DAMAGED, so the evidence could not be checked.")]
+    told = {
+        key: made[key] for key in made if key not in ("recipe", "version", "schema_version") and made[key]
+    }
+    if isinstance(made["recipe"]["record_schema"], str):
+        told["schema"] = made["recipe"]["record_schema"]  # a built-in one, which --json spells out
+    return [(key, json.dumps(value, ensure_ascii=False)) for key, value in told.items()]

@@ -1,14 +1,18 @@
 """A record beside its evidence, checked again against the stored page."""
 
+from contextlib import suppress
+
 import msgspec
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Record
+from sitefacts.domain.sources import Source
 from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.records import Json, exported, find_source, observations, recent_attempts
-from sitefacts.pipeline.core.versions import stored_extractor
+from sitefacts.pipeline.core.versions import account_of, stored_extractor, versions_of
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
@@ -18,22 +22,23 @@ def explain(store: Store, dataset: str, source_id: str) -> Json:
     source = find_source(store, dataset, source_id).value
     record, held = store.records(dataset).value(source_id), store.held(dataset).value(source_id)
     return exported(source, record) | {
-        "audit": record and _audit(store, dataset, source_id, record),
+        "audit": record and audit(store, dataset, source, record),
         "held": held and msgspec.to_builtins(held),
         "attempts": recent_attempts(store, dataset, source_id),
     }
 
 
-def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
+def audit(store: Store, dataset: str, source: Source, record: Record) -> Json:
+    """Without the page or the extractor's account, no evidence is found."""
     provenance = record.provenance
-    extractor = stored_extractor(store, dataset, provenance.extractor_version)
-    pages = SourcePages(store, dataset, source_id)
+    extractor = _extractor(store, dataset, source, provenance.extractor_version)
+    pages = SourcePages(store, dataset, source.spec.id)
     try:
         body = pages.read(provenance.requested_url, provenance.content_hash)
     except Missing:
         body = None
     found = dict.fromkeys(record.evidence, False)
-    if body and record.evidence:
+    if body and extractor and record.evidence:
         found = recheck(
             Page(body, provenance.final_url, provenance.content_type),
             record.data,
@@ -46,6 +51,17 @@ def _audit(store: Store, dataset: str, source_id: str, record: Record) -> Json:
         "evidence_found": found,
         "extractor": extractor,
     }
+
+
+def _extractor(store: Store, dataset: str, source: Source, version: str) -> Json | None:
+    """A lost account can be drawn up again for as long as its rules are in use."""
+    with suppress(Missing):
+        return stored_extractor(store, dataset, version)
+    with suppress(Missing):
+        site = saved_settings(store, dataset).site(source.host)
+        if versions_of(site).extractor == version:
+            return account_of(site)
+    return None
 
 
 def stored_page(store: Store, dataset: str, source_id: str, page_hash: str | None) -> bytes:

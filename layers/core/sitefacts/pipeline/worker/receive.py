@@ -15,15 +15,15 @@ from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.evidence import NewPage
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.pipeline.worker.access import refuse_guarded_page
+from sitefacts.pipeline.worker.healing import needs_reading
 from sitefacts.pipeline.worker.validators import asked_with, weigh_validators
 
 _WITH_A_PAGE = (None, 200, 201, 202, 203, 204)
 
 
 def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, Page | None]:
-    """The page's row, and the page itself unless it has been read under today's rules already.
+    """The page's row, and the page itself unless its reading under today's rules is stored whole.
 
     Raises SourceFault where the response brings no whole page. Its body becomes the job's `new_page`.
     """
@@ -38,7 +38,7 @@ def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, Page | None]:
         refuse_guarded_page(job, response.url)
         attempt.content_hash, attempt.stage = known.content_hash, Stage.RETRIEVED
         stored = _seen_again(job, known, delivery)
-        return stored, None if stored.judged_by == judged_by(job) else job.load_page(stored)
+        return stored, job.load_page(stored) if needs_reading(job, stored) else None
     if response.status not in _WITH_A_PAGE:
         raise _refusal(job, response)
     refuse_guarded_page(job, response.url)
@@ -49,7 +49,7 @@ def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, Page | None]:
     stored = _row_of(job, delivery, _note_page(job, response, body))
     if job.leads:
         weigh_validators(job, stored)
-    return stored, None if stored.judged_by == judged_by(job) else Page(body, stored.url, stored.content_type)
+    return stored, Page(body, stored.url, stored.content_type) if needs_reading(job, stored) else None
 
 
 def _row_of(job: Job, delivery: Delivery, page_hash: str) -> StoredPage:

@@ -1,23 +1,24 @@
 """What a model or an OCR engine makes of a page. Answers are stored, so that none is asked for twice."""
 
-from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from sitefacts.documents.document import Ocr
 from sitefacts.documents.ocr import tesseract
-from sitefacts.domain.digests import content_hash
+from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.retrieval import SourceFault, after_retrieval
 from sitefacts.domain.sources import Source, StoredPage
 from sitefacts.extraction.extractor import model_question
 from sitefacts.html.page import Page
+from sitefacts.pipeline.core.derived import Receipt, Receipts, stored_proposal, stored_scan
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.throttle import Deferred, provider_turn
+from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.pipeline.reading.documents import is_web_page
 from sitefacts.pipeline.reading.read import Inputs
-from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import source_blobs
 
 _MODEL_CALLS_AT_ONCE = 256  # in effect no cap: the hosts' pace bounds them, and a 429 pauses them
@@ -27,10 +28,66 @@ _SECONDS_AN_ATTEMPT = 30  # then the source waits its turn again, since a long s
 
 def gather_inputs(job: Job, stored: StoredPage, page: Page) -> Inputs:
     """The page with all else that reading it takes. The model is asked now, and OCR only for a scan."""
-    answer = _model_answer(job, page) if job.site.recipe.model and is_web_page(page) else None
-    key = stored.proposal
-    proposed = msgspec.json.decode(job.new_blobs.get(key) or job.store.blobs.get(key)) if key else None
-    return Inputs(stored, page, answer, proposed, ocr_for(job))
+    if job.site.recipe.model or job.site.recipe.ocr != "off":
+        return _with_services(job, stored, page)
+    return Inputs(stored, page, None, _proposal(job, stored.proposal))
+
+
+def _with_services(job: Job, stored: StoredPage, page: Page) -> Inputs:
+    """Notes on the source's receipt each answer that the reading takes."""
+    receipts, ocr = receipts_of(job), ocr_for(job)
+    receipt = Receipt(reading_of(job, stored))
+
+    def note(blobs: dict[str, str]) -> None:
+        receipt.blobs.update(blobs)
+        if not job.dry_run and receipts.latest() != receipt:
+            job.keep_blob(receipts.key, msgspec.json.encode(receipt))
+
+    def noting_ocr(pdf: bytes, pages: list[int]) -> dict[int, str]:
+        assert ocr is not None
+        key = _scan_key(job, content_hash(pdf))
+        if not job.dry_run and stored_scan(job.store, key) is None:
+            job.keep_blob(key, b"{}")  # in place of a damaged one
+        texts = ocr(pdf, pages)
+        note({key: ""})
+        return texts
+
+    answer = None
+    if job.site.recipe.model and is_web_page(page) and (question := _question(job, page)):
+        key = job.blob_key("answer", question)
+        answer = receipts.answer(key) or _ask(job, key, question)
+        note({key: content_hash(answer.encode())})
+    elif job.site.recipe.model:
+        note({})
+    return Inputs(stored, page, answer, _proposal(job, stored.proposal), noting_ocr if ocr else None)
+
+
+def receipts_of(job: Job) -> Receipts:
+    return Receipts(job.store, job.dataset, job.source.spec.id)
+
+
+def reading_of(job: Job, stored: StoredPage) -> str:
+    """Names a reading: the same page under the same rules takes the same answers."""
+    return digest(stored.content_hash, judged_by(job))
+
+
+def _proposal(job: Job, key: str | None) -> dict[str, Any] | None:
+    if key is None:
+        return None
+    proposed = (
+        msgspec.json.decode(job.new_blobs[key]) if key in job.new_blobs else stored_proposal(job.store, key)
+    )
+    if proposed is None:
+        raise SourceFault("evidence_missing", "The provider's values are lost or damaged.", transient=True)
+    return dict(proposed)
+
+
+def _scan_key(job: Job, file_hash: str) -> str:
+    if job.site.recipe.ocr == "tesseract":
+        return job.blob_key("ocr", file_hash)
+    from sitefacts.pipeline.paid.parse import recognised_key
+
+    return recognised_key(job.dataset, file_hash)
 
 
 def ocr_for(job: Job) -> Ocr | None:
@@ -41,16 +98,14 @@ def ocr_for(job: Job) -> Ocr | None:
     return partial(_recognise, job) if job.site.recipe.ocr == "tesseract" else None
 
 
-def _model_answer(job: Job, page: Page) -> str | None:
+def _question(job: Job, page: Page) -> dict[str, Any] | None:
+    with job.parsing():
+        return model_question(page, job.site.recipe)
+
+
+def _ask(job: Job, key: str, question: dict[str, Any]) -> str:
     recipe, timeout = job.site.recipe, job.settings.fetch.timeout_seconds
     assert recipe.model is not None
-    with job.parsing():
-        question = model_question(page, recipe)
-    if question is None:
-        return None
-    key = job.blob_key("answer", question)
-    with suppress(Missing):
-        return job.store.blobs.get(key).decode()
     if job.dry_run:
         raise SourceFault(
             "needs_model", "The model has not been asked this yet, and a dry run pays for nothing."
@@ -82,10 +137,8 @@ def forget_answers(job: Job) -> None:
 def _recognise(job: Job, pdf: bytes, pages: list[int]) -> dict[int, str]:
     """By Tesseract, a few pages at a time, so that a long scan can be resumed."""
     clock = job.store.clock
-    key, until = job.blob_key("ocr", content_hash(pdf)), clock.now() + _SECONDS_AN_ATTEMPT
-    texts: dict[int, str] = {}
-    with suppress(Missing):
-        texts = msgspec.json.decode(job.store.blobs.get(key), type=dict[int, str])
+    key, until = _scan_key(job, content_hash(pdf)), clock.now() + _SECONDS_AN_ATTEMPT
+    texts = stored_scan(job.store, key) or {}
     while batch := [page for page in pages if page not in texts][:_PAGES_AT_ONCE]:
         texts |= tesseract(pdf, batch)
         if not job.dry_run:
