@@ -7,6 +7,8 @@ committed.
 
 import io
 import tarfile
+import zlib
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
@@ -25,6 +27,7 @@ from sitefacts.settings.embedding import EmbeddingSettings
 FORMAT = 1
 IDENTITY_FILE = "identity.json"
 VECTOR_FILE = "vectors"
+STAMP_FILE = "stamp"  # which publication the folder has come up to
 EVERYONE = "*"  # group names are indexed behind a colon, so none can be mistaken for this
 
 _UNRELATED_TEXTS = (
@@ -118,6 +121,27 @@ def check_index(folder: Path) -> NDArray[np.int64]:
     if (folder / VECTOR_FILE).stat().st_size < (rows.max(initial=-1) + 1) * identity.row_type.itemsize:
         raise IndexDamaged
     return rows
+
+
+def check_files(folder: Path) -> None:
+    """Raises `IndexDamaged` if a file of the last commit fails its checksum, on which Tantivy may panic."""
+    try:
+        segments = msgspec.json.decode((folder / "meta.json").read_bytes())["segments"]
+        names = {segment["segment_id"].replace("-", "") for segment in segments}
+    except (OSError, msgspec.DecodeError, ValueError, KeyError) as error:
+        raise IndexDamaged from error
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):  # a writer has merged its segment away
+            if path.stem in names and not _has_its_checksum(path.read_bytes()):
+                raise IndexDamaged
+
+
+def _has_its_checksum(file: bytes) -> bool:
+    """Each file ends with a footer of JSON, that footer's length, and a magic number."""
+    end = len(file) - 8 - int.from_bytes(file[-8:-4], "little")
+    with suppress(msgspec.DecodeError, ValueError, KeyError, TypeError):
+        return bool(msgspec.json.decode(file[end:-8])["crc"] == zlib.crc32(memoryview(file)[:end]))
+    return False
 
 
 def count(searcher: tantivy.Searcher, query: tantivy.Query) -> int:

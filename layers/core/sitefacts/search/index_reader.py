@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from pathlib import Path
@@ -35,6 +35,7 @@ _VECTOR_WEIGHT = 0.68
 _CODE_BONUS = 0.15
 _REPEAT_WEIGHTS = (1, 0.8, 0.64)  # for a page's first hit, its second, and all later ones
 _MAX_CODES = 8
+_LENGTH_TOLERANCE = 0.1  # a vector has length 1, but for its rounding to bytes
 _SCAN_ROWS = 1024  # converted to floats at a time, which fits the processor's cache
 
 # A line of a table of contents or of a book's index: a few words, then page numbers.
@@ -154,6 +155,28 @@ class Snapshot:
             (passage, self._vectors[row]["values"] * self._vectors[row]["scale"])
             for row, passage in sorted(found, key=lambda pair: pair[1].start)
         ]
+
+    def versions(self) -> dict[str, str]:
+        """The version of each source's document. It reads every chunk, and raises IndexDamaged."""
+        versions, rows = {}, []
+        try:
+            for row, passage in self._passages(Query.all_query()):
+                versions[passage.source_id] = passage.version
+                rows.append(row)
+            for start in range(0, len(rows), _SCAN_ROWS):
+                block = self._vectors[rows[start : start + _SCAN_ROWS]]
+                lengths = np.linalg.norm(block["values"].astype(np.float32), axis=1) * block["scale"]
+                if not np.allclose(lengths, 1, atol=_LENGTH_TOLERANCE):
+                    raise IndexDamaged
+        except (OSError, ValueError, IndexError) as error:
+            raise IndexDamaged from error
+        return versions
+
+    def is_open_to(self, source_id: str, groups: Sequence[str]) -> bool:
+        """Whether each of the groups finds the source's chunks; with none, whether everyone does."""
+        chunks = self._term("source", source_id)
+        terms = [f":{name}" for name in groups] or [EVERYONE]
+        return all(count(self._searcher, chunks.and_must_match(self._term("group", term))) for term in terms)
 
     def _keywords(self, words: list[str]) -> Query:
         """A chunk's own words count, and so do those around it."""

@@ -8,13 +8,15 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Protocol
 
 from filelock import FileLock
 
-from sitefacts.search.index import IndexDamaged, check_index, pack_index, unpack_index
+from sitefacts.drafts import replacing
+from sitefacts.pipeline.search.index_state import Published
+from sitefacts.search.index import STAMP_FILE, IndexDamaged, check_index, pack_index, unpack_index
 from sitefacts.search.index_reader import IndexReader
 from sitefacts.storage.folder import FolderBlobs, disk_errors
 from sitefacts.storage.layout import Folder
@@ -30,8 +32,11 @@ class IndexStorage(Protocol):
     def draft(self, name: str | None) -> AbstractContextManager[Path]:
         """A folder in which to change the named index, or in which to make a new one."""
 
-    def keep(self, draft: Path) -> str:
+    def keep(self, draft: Path, stamp: str) -> str:
         """The name under which readers will find it."""
+
+    def stamp(self, published: Published) -> str:
+        """The stamp of the latest index as it is kept, which is another if a copy has taken its place."""
 
     def reader(self, name: str) -> IndexReader: ...
 
@@ -65,8 +70,15 @@ class FolderStorage:
     def draft(self, name: str | None) -> AbstractContextManager[Path]:
         return nullcontext(self._folder / (name or _new_name()))
 
-    def keep(self, draft: Path) -> str:
+    def keep(self, draft: Path, stamp: str) -> str:
+        with replacing(draft / STAMP_FILE) as file:
+            file.write_text(stamp)
         return draft.name
+
+    def stamp(self, published: Published) -> str:
+        with suppress(OSError, ValueError):
+            return (self._folder / published.latest / STAMP_FILE).read_text()
+        return ""
 
     def reader(self, name: str) -> IndexReader:
         folder = self._folder / name
@@ -112,10 +124,13 @@ class ArchiveStorage:
                 self._unpack(name, Path(folder))
             yield Path(folder)
 
-    def keep(self, draft: Path) -> str:
+    def keep(self, draft: Path, stamp: str) -> str:
         name = f"{_new_name()}.tar"
         self._blobs.put(self.place + name, pack_index(draft))
         return name
+
+    def stamp(self, published: Published) -> str:
+        return published.stamp
 
     def reader(self, name: str) -> IndexReader:
         return _temporary_reader(lambda folder: self._unpack(name, folder))

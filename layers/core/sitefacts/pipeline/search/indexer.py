@@ -9,20 +9,28 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import TypeVar
 
-import msgspec
-
-from sitefacts.documents.document import Document
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.deployment import Progress
-from sitefacts.pipeline.search.index_state import Published, is_behind, published_indexes
+from sitefacts.pipeline.core.derived import stored_document
+from sitefacts.pipeline.search.index_state import (
+    Published,
+    indexed_document,
+    indexed_groups,
+    is_behind,
+    mark,
+    mark_documents,
+    next_stamp,
+    published_indexes,
+)
 from sitefacts.pipeline.search.index_storage import index_storage
 from sitefacts.search.embedder import EmbeddingError
 from sitefacts.search.index import FORMAT, IndexDamaged, create_index
+from sitefacts.search.index_reader import Snapshot
 from sitefacts.search.index_writer import IndexWriter
 from sitefacts.settings.embedding import EmbeddingSettings
-from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing
+from sitefacts.storage.protocols import MAX_WRITES, Conflict
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
 
@@ -61,10 +69,14 @@ class Indexer:
         row = published_indexes(self._store).get(self._dataset)
         if row is None or row.value.made_with != self._made_with:
             return self._build(row, until)
+        in_step = row.value.stamp and self._storage.stamp(row.value) == row.value.stamp
         settled = row.value.latest == row.value.serving and not is_behind(self._store, self._dataset)
-        if settled and self._storage.is_whole(row.value.latest):
+        if in_step and settled and self._storage.is_whole(row.value.latest):
             return True
         try:
+            if not in_step:  # the index or the table is a copy from another time
+                snapshot = self._storage.reader(row.value.latest).snapshot()
+                mark(self._store, self._dataset, outdated_sources(self._store, self._dataset, snapshot))
             return self._change(row, row.value.latest, until)
         except IndexDamaged:
             if published_indexes(self._store).get(self._dataset) != row:
@@ -73,15 +85,11 @@ class Indexer:
 
     def _build(self, row: Stored[Published] | None, until: float) -> bool:
         if row:  # before the first index, every document still has its marker
-            self._mark_all()
+            mark_documents(self._store, self._dataset)
         return self._change(row, None, until)
 
-    def _mark_all(self) -> None:
-        accepted = (each.name for each in self._store.sources(self._dataset).scan() if each.value.accepted)
-        for names in _batches(accepted):
-            self._store.table.commit([self._outbox.put(name, True) for name in names])
-
     def _change(self, row: Stored[Published] | None, name: str | None, until: float) -> bool:
+        stamp = next_stamp(row.value if row else None)
         with self._storage.draft(name) as folder:
             if name is None:
                 create_index(folder, self._embedding)
@@ -91,15 +99,15 @@ class Indexer:
                 if self._purged and name:
                     # A removed chunk's words stay on disk until every chunk beside it is written anew.
                     writer.erase_unused_vectors()
-                    self._mark_all()
+                    mark_documents(self._store, self._dataset)
                     finished = False
                 self._purged = False
-            latest = self._storage.keep(folder)
+            latest = self._storage.keep(folder, stamp)
         # An index for another model serves on until the new one has everything.
         former = row.value.serving if row and row.value.serving != name else None
         complete = finished and not self._failures
         serving = former if former and not complete and self._storage.is_whole(former) else latest
-        self._publish(row, Published(serving, latest, self._made_with))
+        self._publish(row, Published(serving, latest, self._made_with, stamp))
         self._forget(seen)
         return finished
 
@@ -117,8 +125,6 @@ class Indexer:
                 try:
                     source = sources.get(marker.name)
                     self._look_at(writer, marker.name, source.value if source else None)
-                except Missing:
-                    continue  # purged since the source was read; its marker stays
                 except EmbeddingError as error:
                     self._failures.append(error)
                     failed += 1
@@ -129,18 +135,20 @@ class Indexer:
         return seen, True
 
     def _look_at(self, writer: IndexWriter, source_id: str, source: Source | None) -> None:
-        accepted = source.accepted if source and not source.removed else None
-        if source is None or accepted is None or accepted.document is None:
+        key = indexed_document(source)
+        if source is None or source.accepted is None or key is None:
             self._purged |= bool(source and source.retired and source.accepted is None)
-            return writer.remove(source_id)
-        return writer.replace(
-            source_id,
-            msgspec.json.decode(self._store.blobs.get(accepted.document), type=Document),
-            groups=accepted.former_groups or source.spec.groups,
-            version=accepted.document,
-            retrieved_at=timestamp(accepted.retrieved_at),
-            on_embedded=lambda done, total: self._progress(f"Embed {source_id}", done, total),
-        )
+            writer.remove(source_id)
+        # Without its document, its chunks stand as they are. Whoever mends or purges it leaves a new marker.
+        elif document := stored_document(self._store, key):
+            writer.replace(
+                source_id,
+                document,
+                groups=indexed_groups(source),
+                version=key,
+                retrieved_at=timestamp(source.accepted.retrieved_at),
+                on_embedded=lambda done, total: self._progress(f"Embed {source_id}", done, total),
+            )
 
     def _publish(self, row: Stored[Published] | None, published: Published) -> None:
         rows = published_indexes(self._store)
@@ -164,6 +172,18 @@ class Indexer:
                 for delete in deletes:
                     with suppress(Conflict):
                         self._store.table.commit([delete])
+
+
+def outdated_sources(store: Store, dataset: str, snapshot: Snapshot) -> Iterator[str]:
+    """The sources for which the index lacks what the table has, or has what the table lacks."""
+    versions = snapshot.versions()
+    for row in store.sources(dataset).scan():
+        key = indexed_document(row.value)
+        if versions.pop(row.name, None) != key or (
+            key and not snapshot.is_open_to(row.name, indexed_groups(row.value))
+        ):
+            yield row.name
+    yield from versions
 
 
 def _batches(values: Iterator[_T]) -> Iterator[list[_T]]:

@@ -11,7 +11,8 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput, needs_extra
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.search.index_state import published_indexes
+from sitefacts.pipeline.search.index_state import Published, indexed_document, published_indexes
+from sitefacts.pipeline.search.indexing import update_index
 from sitefacts.search.answers import Answer, Method, answer_with_claims, answer_with_model, unknown
 from sitefacts.search.citations import Hit
 from sitefacts.storage.store import Store
@@ -93,7 +94,7 @@ def _chunks(store: Store, dataset: str, reader: IndexReader, vectors: bool) -> I
     for row in store.sources(dataset).scan():
         source, rules = row.value, _rules(row.value)
         groups = [name for name in rules[0] if name in rules[-1]] if rules else []
-        if not _is_searchable(source) or (rules and not groups):  # no one list could say who may see it
+        if not indexed_document(source) or (rules and not groups):  # no one list could say who may see it
             continue
         address = _addresses(store, dataset, {row.name: source})[row.name]
         for passage, vector in snapshot.passages_of(row.name):
@@ -124,12 +125,9 @@ def _find(
     return _Found(hits, matches, access)
 
 
-def _is_searchable(source: Source) -> bool:
-    return bool(source.accepted and source.accepted.document and not source.removed)
-
-
 def _may_see(source: Source, access: Access) -> bool:
-    return _is_searchable(source) and all(access.groups.intersection(rule) for rule in _rules(source))
+    is_searchable = indexed_document(source) is not None
+    return is_searchable and all(access.groups.intersection(rule) for rule in _rules(source))
 
 
 def _rules(source: Source) -> list[tuple[str, ...]]:
@@ -177,6 +175,8 @@ def _reader(store: Store, dataset: str) -> IndexReader | None:
             f"Search is off. Set search = true under [datasets.{dataset}], then run `sitefacts replay`."
         )
     rows = published_indexes(store)
+    if (published := rows.value(dataset)) and _is_older_copy(store, dataset, published):
+        update_index(store, dataset)
     with _readers_lock:
         while published := rows.value(dataset):
             try:
@@ -185,6 +185,12 @@ def _reader(store: Store, dataset: str) -> IndexReader | None:
                 if rows.value(dataset) == published:  # else the indexer has just replaced it
                     raise
     return None
+
+
+def _is_older_copy(store: Store, dataset: str, published: Published) -> bool:
+    """An indexer stamps the index before the table, so one that is at work never looks older."""
+    storage = index_storage(store, dataset)
+    return storage.stamp(published) < published.stamp and storage.is_whole(published.latest)
 
 
 def _open(store: Store, dataset: str, name: str) -> IndexReader:
