@@ -1,9 +1,11 @@
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 
+from sitefacts.pipeline.recovery.verify import verify
 from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.search import queries as search
 from sitefacts.pipeline.search.index_state import is_behind, published_indexes
@@ -195,3 +197,25 @@ def test_unusable_vectors_never_enter_the_index(local, rows):
     with pytest.raises(EmbeddingError):
         local.add({"a": RETURNS})
     assert [chunk["title"] for chunk in search.chunks(local.store, local.name)] == ["Fitting"]
+
+
+def older_index(local, tmp_path):
+    """Puts back a copy of the index from before one document was added and another removed."""
+    folder = local.store.blobs.root / "index"
+    local.add({"fit": TORQUE, "pay": SALARIES})
+    shutil.copytree(folder, tmp_path / "older")
+    remove(local.store, local.name, ["pay"])
+    local.add({"back": RETURNS})
+    shutil.rmtree(folder)
+    shutil.copytree(tmp_path / "older", folder)
+
+
+def test_an_index_that_is_older_than_the_table_catches_up_with_the_next_run(local, tmp_path):
+    older_index(local, tmp_path)
+    local.index()
+    assert verify(local.store).problems == []
+
+
+def test_an_index_that_is_older_than_the_table_catches_up_before_a_search(local, tmp_path):
+    older_index(local, tmp_path)
+    assert set(local.found("refund torque salary")) == {"back", "fit"}

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sitefacts.api.exports import Rows as ExportRows
     from sitefacts.api.monitors import Monitors
     from sitefacts.api.readers import Readers
+    from sitefacts.api.recovery import Verification
     from sitefacts.api.results import Answer, Hit, PriceHistory, Replayed, RunSummary, Survey
     from sitefacts.api.review import Review
     from sitefacts.api.runs import Manifest, Run
@@ -300,6 +301,16 @@ class Dataset:
 
         store = self.store
         return IndexState(saved_settings(store, self.name).dataset.search, is_behind(store, self.name))
+
+    # The whole store, with all its datasets
+
+    def verify(self, *, repair: bool = False, progress: Progress = silent) -> Verification:
+        """Check every record, stored page and index against the others. With `repair`, mend them first."""
+        from sitefacts.pipeline.recovery import verify
+
+        arguments.function("progress", progress)
+        store = self.deployment.open()
+        return verify.repair(store, self.deployment, progress) if repair else verify.verify(store, progress)
 
     # Trying its settings, with no change to it
 

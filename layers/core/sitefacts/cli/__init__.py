@@ -25,6 +25,7 @@ COMMANDS = {
     "check": "Check the rules against golden cases.",
     "review": "Decide doubtful records and failed sources.",
     "remove": "Remove sources deliberately.",
+    "verify": "Check the store against itself, and mend it.",
     "search": "Find cited passages.",
     "ask": "Answer a question with checked citations.",
     "monitors": "Keep Context.dev monitors in step with the sources.",

@@ -18,7 +18,7 @@ from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 from sitefacts.fetch.bodies import as_gzip, decode
 from sitefacts.fetch.zstd import apply_difference, difference
 from sitefacts.storage.layout import Folder, Partition
-from sitefacts.storage.protocols import Missing, Write
+from sitefacts.storage.protocols import Blobs, Missing, Write
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, format_1_page, generation_name
 
@@ -103,6 +103,40 @@ def delete_unnamed(store: Store, dataset: str, keys: list[str]) -> None:
         store.blobs.delete(key)
 
 
+class Unpacker:
+    """Makes pages of copies. It keeps the latest base, so one that serves many is unpacked once."""
+
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+        self._base = ("", b"")
+
+    def page(self, name: str, copy: Copy) -> bytes:
+        """Checked against the hash in its row's name. Raises Missing if it is lost or damaged."""
+        body = self.restore(copy)
+        if beside(name, content_hash(body)) != name:
+            raise _damaged()
+        return body
+
+    def restore(self, copy: Copy) -> bytes:
+        whole = self.whole(copy.whole)
+        encoded = self._blob(copy.difference_blob) if copy.difference_blob else copy.difference
+        try:
+            return apply_difference(whole, encoded, MAX_DOCUMENT_BYTES) if encoded else whole
+        except ValueError as error:
+            raise _damaged() from error
+
+    def whole(self, key: str) -> bytes:
+        if self._base[0] != key:
+            self._base = key, _unpacked(self._blob(key))
+        return self._base[1]
+
+    def _blob(self, key: str) -> bytes:
+        try:
+            return self._blobs.get(key)
+        except Missing as error:
+            raise Missing("The stored page is gone.") from error
+
+
 class SourcePages:
     """The stored pages of one source."""
 
@@ -117,9 +151,8 @@ class SourcePages:
         copy = self._copies.value(name)
         if copy is None:
             with suppress(Missing):
-                return _checked(
-                    self._whole(format_1_page(self._dataset, self._source_id, page_hash)), page_hash
-                )
+                key = format_1_page(self._dataset, self._source_id, page_hash)
+                return _checked(Unpacker(self._store.blobs).whole(key), page_hash)
             copy = self._copies.value(name)  # the migration may have moved it just now
         if copy is None:
             raise Missing("The stored page is gone.")
@@ -227,21 +260,7 @@ class SourcePages:
         return False
 
     def _restore(self, copy: Copy) -> bytes:
-        whole = self._whole(copy.whole)
-        encoded = self._blob(copy.difference_blob) if copy.difference_blob else copy.difference
-        try:
-            return apply_difference(whole, encoded, MAX_DOCUMENT_BYTES) if encoded else whole
-        except ValueError as error:
-            raise _damaged() from error
-
-    def _whole(self, key: str) -> bytes:
-        return _unpacked(self._blob(key))
-
-    def _blob(self, key: str) -> bytes:
-        try:
-            return self._store.blobs.get(key)
-        except Missing as error:
-            raise Missing("The stored page is gone.") from error
+        return Unpacker(self._store.blobs).restore(copy)
 
 
 def _gzipped(page: NewPage) -> bytes:

@@ -20,7 +20,7 @@ from sitefacts.drafts import DRAFT_SUFFIX
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import Conflict, Missing
-from sitefacts.storage.rows import Rows, Stored
+from sitefacts.storage.rows import UNDECODABLE, Rows, Stored
 from sitefacts.storage.store import Store, source_blobs
 
 _CENSUS_PART = 25_000
@@ -140,8 +140,17 @@ def restore_interrupted(store: Store, dataset: str) -> None:
             store.blobs.delete(blob.key)
 
 
+def is_set_aside(store: Store, dataset: str, key: str) -> bool:
+    """Whether a sweeper has taken the blob away, and will put it back if a row names it."""
+    for blob in store.blobs.list(_aside(dataset)):
+        with suppress(Missing, *UNDECODABLE):
+            if msgspec.msgpack.decode(store.blobs.get(blob.key), type=_SetAside).key == key:
+                return True
+    return False
+
+
 def _restore(store: Store, dataset: str, copy: str) -> None:
-    with suppress(Missing):
+    with suppress(Missing, *UNDECODABLE):  # a damaged copy is of no use
         blob = msgspec.msgpack.decode(store.blobs.get(copy), type=_SetAside)
         source = store.sources(dataset).value(blob.source_id)
         if source and not source.purged:

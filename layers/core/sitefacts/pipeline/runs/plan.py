@@ -24,7 +24,7 @@ from sitefacts.pipeline.discovery.page_cache import PageCache
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write
-from sitefacts.storage.rows import Stored
+from sitefacts.storage.rows import UNDECODABLE, Stored
 from sitefacts.storage.store import Store, run_inputs, run_name
 
 _BATCH = 32  # sources in one commit, at the usual three writes each
@@ -93,6 +93,20 @@ def _due_discovery(store: Store, dataset: str, run: Run) -> Discovery | None:
 
 def _part_key(dataset: str, run_id: str, number: int) -> str:
     return f"{run_inputs(dataset, run_id)}{number}.json"
+
+
+def _read_part(store: Store, dataset: str, run_id: str, number: int) -> list[Entry]:
+    try:
+        return msgspec.json.decode(store.blobs.get(_part_key(dataset, run_id, number)), type=list[Entry])
+    except UNDECODABLE as error:
+        raise Missing("The run's input is damaged.") from error
+
+
+def unplanned(store: Store, dataset: str, run: Run) -> Iterator[Entry]:
+    """The entries of its input that the run has yet to plan. Raises Missing if they are lost or damaged."""
+    if run.state == "planning" and run.entries and run.planned < run.entries:
+        for number in range(run.planned // PART_SIZE, math.ceil(run.entries / PART_SIZE)):
+            yield from _read_part(store, dataset, run.id, number)[max(run.planned - number * PART_SIZE, 0) :]
 
 
 class Planner:
@@ -188,8 +202,7 @@ class Planner:
             return ((found.entry(run, row.value) if found else Entry(row.name), row) for row in batch)
         number, offset = divmod(run.planned, PART_SIZE)
         if self._part[0] != number and run.planned < run.entries:
-            encoded = self._store.blobs.get(_part_key(self._dataset, run.id, number))
-            self._part = number, msgspec.json.decode(encoded, type=list[Entry])
+            self._part = number, _read_part(self._store, self._dataset, run.id, number)
         entries = self._part[1][offset : offset + _BATCH]
         existing = rows.get_many([entry.id for entry in entries])
         return ((entry, existing.get(entry.id)) for entry in entries)

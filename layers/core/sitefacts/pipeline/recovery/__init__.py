@@ -1,0 +1,1 @@
+"""Checking a store against itself, mending it, and copying it."""

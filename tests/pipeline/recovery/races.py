@@ -1,0 +1,112 @@
+"""Work that goes on in a store, a few writes at a time, between the reads of whoever looks at it."""
+
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+
+from sitefacts.domain.clock import DAY
+from sitefacts.pipeline.removal.remove import remove
+from sitefacts.pipeline.retention.sweep import sweep
+from testkit.pages import product_page
+from tests.harness import Rig
+from tests.pipeline.recovery.stores import RigDeployment
+from tests.pipeline.shops import FAST
+
+
+def upheaval(shop, site, seed, store):
+    """New sources, new prices, a shared page that a purge releases, new settings, and a sweep."""
+    rig, new = Rig(replace(store, clock=shop.clock)), [f"{letter}{seed}" for letter in "bnz"]
+    rig.configure(fetch=FAST, retry={"attempts": 1, "first_delay_seconds": seed + 1})
+    site.serve("/failing", f"<h1>Down for {seed} nights</h1>", 500)
+    site.serve("/a", product_page(f"{13 + seed}.00", sku="a"))
+    rig.run(
+        dict.fromkeys([*new, "a", "twin"], site.url("/a")) | {"failing": site.url("/failing")}, refresh=True
+    )
+    site.serve("/a", product_page(f"{13 + seed}.50", sku="a"))
+    RigDeployment(rig).publish(rig.name)
+    rig.run(refresh=True)
+    RigDeployment(rig).publish(rig.name)
+    remove(rig.store, rig.name, new, purge=True)
+    rig.clock.sleep(100 * DAY)
+    sweep(rig.store, rig.name)
+
+
+class _Hooked:
+    """Calls back before each of the named methods, and between the items of what they yield."""
+
+    def __init__(self, inner, names, hook):
+        self._inner, self._names, self._hook = inner, names, hook
+
+    def __getattr__(self, name):
+        method = getattr(self._inner, name)
+
+        def call(*arguments, **options):
+            self._hook()
+            answer = method(*arguments, **options)
+            return self._each(answer) if name in ("scan", "dump", "list") else answer
+
+        return call if name in self._names else method
+
+    def _each(self, items):
+        for item in items:
+            yield item
+            self._hook()
+
+
+class _UnorderedDump(_Hooked):
+    """As DynamoDB's: each partition at a time of its own."""
+
+    def dump(self, pk=None):
+        keys = [pk] if pk else sorted({row.key.pk for row in self._inner.dump()}, key=hash)
+        for each in keys:
+            self._hook()
+            yield from self._each(self._inner.dump(each))
+
+
+@contextmanager
+def changing(store, work, seed):
+    """The store, on which `work` does some writes whenever the block reads, and the rest after it."""
+    dice, turns, waiting, reader = (
+        random.Random(seed),
+        threading.Semaphore(0),
+        threading.Semaphore(0),
+        threading.Lock(),
+    )
+    state = {"free": False}
+    share = dice.choice([0.1, 0.3, 0.6, 0.85])
+
+    def wait_for_turn():
+        if not state["free"]:
+            waiting.release()
+            turns.acquire()
+
+    def write():
+        try:
+            table, blobs = (
+                _Hooked(store.table, {"commit"}, wait_for_turn),
+                _Hooked(store.blobs, {"put", "delete"}, wait_for_turn),
+            )
+            work(replace(store, table=table, blobs=blobs))
+        finally:
+            state["free"] = True
+            waiting.release()
+
+    def give_turns(count=0):
+        with reader:
+            while not state["free"] and ((count := count - 1) >= 0 or dice.random() < share):
+                turns.release()
+                waiting.acquire()
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(write)
+        waiting.acquire()
+        try:
+            give_turns(dice.randrange(120))
+            table = _UnorderedDump(store.table, {"get", "get_many", "scan", "tally"}, give_turns)
+            yield replace(store, table=table, blobs=_Hooked(store.blobs, {"get", "size", "list"}, give_turns))
+        finally:
+            state["free"] = True
+            turns.release()
+        writer.result()
