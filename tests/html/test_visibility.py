@@ -27,6 +27,8 @@ def legible(page):
         (".a.b { display: block } .a { display: none }", ["two", "three"]),
         (".b { display: none !important } #box .b { display: block }", ["one", "three"]),
         (".b { display: none } @media print { .b { display: block } }", ["one", "three"]),
+        (".b { display: none } #box .b { visibility: visible }", ["one", "three"]),
+        (".b { visibility: hidden } #box .b { display: block }", ["one", "three"]),
         ('@import "x.css"; .b { visibility: collapse }', ["one", "three"]),
         ("@media (max-width: 30em) { .a { display: none } }", ["one", "two", "three"]),
     ],
@@ -38,6 +40,7 @@ def test_both_levels_follow_the_rule_that_wins(sheet, shown):
 
 def test_an_inline_style_outranks_a_sheet():
     assert page(".a { display: none }", '<p class="a" style="display: block">one</p>').text == "one"
+    assert page(".a { visibility: hidden }", '<p class="a" style="display: block">one</p>').text == ""
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,7 @@ class Folds:
         }
         sheets = (sheet for sheet in document.select("style") if "min-width" in sheet.html)
         rules = (rule for sheet in sheets for rule in display_rules(sheet))
-        self._when_wide = [
-            rule.selector for rule in rules if "min-width" in rule.conditions and not rule.hides
-        ]
+        self._when_wide = [rule.selector for rule in rules if "min-width" in rule.conditions and rule.shows]
 
     def opens(self, element: Element) -> bool:
         if not hides_itself(element) and any(map(element.matches, self._when_wide)):

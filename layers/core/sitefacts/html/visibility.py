@@ -19,6 +19,7 @@ MAX_SHEET_CHARS = 5000  # larger sheets are frameworks, whose rules override one
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ON_EVERY_SCREEN = re.compile(r"@media\s*(?:all|(?:only )?screen)?|@layer[\w\s.-]*")
 _RULE = re.compile(r"([^{}]*)([{}])")
+_DECLARATION = re.compile(r"(display|visibility|text-decoration)(?:-line)?\s*:([^;]*)")
 _COMPOUND = r"[.#]?[^\W\d][\w-]*+(?:[.#][^\W\d][\w-]*+)*"
 # Such as `.old` and `#box p.old`, but not `a:hover` or `[v-cloak]`, which wait for a pointer or a script.
 _NAMING_SELECTOR = re.compile(rf"(?=.*[.#]){_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*", re.DOTALL)
@@ -32,35 +33,28 @@ _HIDING_CLASS = re.compile(
     r"|(?:d|display)-none|(?:w-condition-)?invisible"
 )
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:[a-z]{1,3}-)?(?:block|flex|inline|grid|table)")
-_SHOWING_STYLE = re.compile(r"display\s*:\s*+(?!none)|visibility\s*:\s*visible", re.IGNORECASE)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)", re.IGNORECASE)
 
 
 class Rule(NamedTuple):
+    """One declaration of a style sheet, for one selector."""
+
     selector: str
-    declarations: str
+    name: str  # display, visibility or text-decoration
+    value: str
     conditions: str  # the at-rules round it, but for those that hold on every screen
 
     @property
     def hides(self) -> bool:
-        return _HIDING_STYLE.search(self.declarations) is not None
+        return _HIDING_STYLE.match(f"{self.name}:{self.value}") is not None
 
     @property
     def shows(self) -> bool:
-        return not self.hides and _SHOWING_STYLE.search(self.declarations) is not None
-
-    @property
-    def strikes(self) -> bool:
-        return "line-through" in self.declarations
-
-    @property
-    def may_apply(self) -> bool:
-        """A rule that holds only on some screens may show an element, but does not hide one."""
-        return not self.conditions or (self.shows and not self.strikes and "print" not in self.conditions)
+        return self.name != "text-decoration" and not self.hides
 
     def specificity(self) -> tuple[bool, int, int, int]:
         names = len(re.findall(r"[\w-]+", self.selector))  # with those of tags
-        return "!important" in self.declarations, self.selector.count("#"), self.selector.count("."), names
+        return "!important" in self.value, self.selector.count("#"), self.selector.count("."), names
 
 
 class Visibility:
@@ -69,21 +63,19 @@ class Visibility:
     def __init__(self, document: Document) -> None:
         sheets = document.select("style")[:MAX_SHEETS]
         small = (sheet for sheet in sheets if len(sheet.text) <= MAX_SHEET_CHARS)
-        rules = [rule for sheet in small for rule in display_rules(sheet) if rule.may_apply]
-        self._struck = ", ".join(rule.selector for rule in rules if rule.strikes)
-        self._rules = sorted((rule for rule in rules if rule.hides or rule.shows), key=Rule.specificity)
+        rules = [rule for sheet in small for rule in display_rules(sheet) if _may_apply(rule)]
+        self._rules = sorted(rules, key=Rule.specificity)
+        self._struck = ", ".join(rule.selector for rule in rules if "line-through" in rule.value)
         self._suspects = ", ".join([_MAY_HIDE_ITSELF, *(rule.selector for rule in rules if rule.hides)])
-        if self._rules and (headings := document.select("h1")) and not any(map(self.shows, headings)):
+        if rules and (headings := document.select("h1")) and not any(map(self.shows, headings)):
             # What hides the whole content holds only until scripts have run.
-            waiting = {self._last_rule(node) for node in headings[0].find_all(axis=Axis.ANCESTORS)}
+            frame = headings[0].find_all(axis=Axis.ANCESTORS)
+            waiting = {rule for element in frame for rule in self._hiding_rules(element)}
             self._rules = [rule for rule in self._rules if rule not in waiting]
 
     def hides(self, element: Element) -> bool:
         """Whether the element itself is hidden, whatever is round it."""
-        if not element.matches(self._suspects):
-            return False
-        rule = None if _SHOWING_STYLE.search(element.attr("style") or "") else self._last_rule(element)
-        return (rule is not None and rule.hides) or hides_itself(element)
+        return element.matches(self._suspects) and (hides_itself(element) or any(self._hiding_rules(element)))
 
     def shows(self, element: Element) -> bool:
         """Whether neither the element nor anything round it is hidden. Scripts unhide whole bodies."""
@@ -98,8 +90,16 @@ class Visibility:
         near = (element, *element.find_all(axis=Axis.ANCESTORS, limit=1)) if self._struck else ()
         return bool(element.closest(_STRUCK)) or any(node.matches(self._struck) for node in near)
 
-    def _last_rule(self, element: Element) -> Rule | None:
-        return next((rule for rule in reversed(self._rules) if element.matches(rule.selector)), None)
+    def _hiding_rules(self, element: Element) -> list[Rule]:
+        """Those that neither a stronger rule nor the element's own style overrules."""
+        strongest = {rule.name: rule for rule in self._rules if element.matches(rule.selector)}
+        own = dict(_DECLARATION.findall((element.attr("style") or "").lower()))
+        return [rule for rule in strongest.values() if rule.hides and rule.name not in own]
+
+
+def _may_apply(rule: Rule) -> bool:
+    """A rule that holds only on some screens may show an element, but does not hide one."""
+    return not rule.conditions or (rule.shows and "print" not in rule.conditions)
 
 
 def hides_itself(element: Element) -> bool:
@@ -117,7 +117,8 @@ def _hides(classes: str) -> bool:
 
 def display_rules(sheet: Element) -> Iterator[Rule]:
     """The rules of a style sheet that show, hide or strike out the elements of some class or id."""
-    if not _is_about_display(css := _COMMENT.sub("", sheet.text)):
+    css = _COMMENT.sub("", sheet.text)
+    if not _DECLARATION.search(css.lower()):
         return
     open_rules = [f"@media {sheet.attr('media') or ''}".strip()]
     for text, brace in _RULE.findall(css[: css.rfind("}") + 1]):
@@ -125,12 +126,7 @@ def display_rules(sheet: Element) -> Iterator[Rule]:
             open_rules.append(text.rpartition(";")[2].strip())  # what comes before is such as an @import
         elif len(open_rules) > 1:
             selectors = open_rules.pop()
-            if _is_about_display(text):
+            for name, value in _DECLARATION.findall(text.lower()):
                 conditions = " ".join(rule for rule in open_rules if not _ON_EVERY_SCREEN.fullmatch(rule))
                 named = filter(_NAMING_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
-                yield from (Rule(selector, text.lower(), conditions) for selector in named)
-
-
-def _is_about_display(css: str) -> bool:
-    css = css.lower()
-    return "display" in css or "visibility" in css or "line-through" in css
+                yield from (Rule(selector, name, value, conditions) for selector in named)
