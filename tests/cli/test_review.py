@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from testkit.pages import product_page
@@ -69,7 +71,8 @@ def test_decisions_are_undone_from_the_latest_back(desk, group):
     assert f"Took back {decision}, with its rule" in desk.type("review undo").stdout
     assert prices(desk) == [None, None, None]
     assert "no record" in desk.type("history a").stdout
-    assert len(desk.type("export --observations --format csv").stdout.splitlines()) == 6
+    rows = list(csv.DictReader(desk.type("export --observations --format csv").stdout.splitlines()))
+    assert [row["price"] for row in rows if not row["withdrawn_by"]] == ["", ""]
 
     assert desk.json("review undo")[0] == {"id": "down", "outcome": "undone", "detail": None, "values": {}}
     assert [each["count"] for each in desk.json("review list")] == [2, 1]

@@ -136,6 +136,11 @@ def test_confirm_applies_only_what_the_preview_showed(client, console, rig, site
     assert waiting(rig) == {"evidence_mismatch": 2}
 
 
+def test_each_candidate_shows_its_own_currency(client, rig, site):
+    rig.run(serve(site, a=product_page("100.00", currency="USD").replace(">USD 100.00<", ">€92.00 per kg<")))
+    assert texts(read(client.get(f"/review/{largest(rig)}")), ".basis") == ["EUR per kg", "USD"]
+
+
 def test_all_accepts_only_the_jumps_that_are_shown(client, rig, site):
     names = [f"p{number:02}" for number in range(12)]
     rig.run(serve(site, **dict.fromkeys(names, product_page("10.00"))))

@@ -68,6 +68,7 @@ def group(group_id: str) -> str | Response:
         last_accepted=shown.last_accepted,
         changed=shown.changed,
         picks=shown.picks,
+        bases=shown.bases,
         page=None if shown.text is None else highlighted(shown.text, _marks(shown.item, shown.changed)),
         rejections=REJECTIONS,
         is_wave=found.reason == REMOVAL_WAVE,
@@ -145,7 +146,8 @@ def _fields(prefix: str) -> dict[str, str]:
 def _report(done: Decisions) -> None:
     made, refused = [each for each in done.decided if each.outcome != "refused"], done.refused
     subject = made[0].id if len(made) == 1 else f"{len(made):,} sources"
-    flash(f"{made[0].outcome.capitalize()} {subject}.", "good")
+    rule = f", and remembered {spelled(done.rule)} for {done.host}" if done.rule else ""
+    flash(f"{made[0].outcome.capitalize()} {subject}{rule}."[:_MESSAGE_CHARS], "good")
     if not done.run:
         flash(done.id or "", "undo")
     if refused:

@@ -55,6 +55,7 @@ _OF_BOTH = (
     *(_column(f"provenance.{name}") for name in ("content_hash", "schema_version", "extractor_version")),
     _column("other_data"),
 )
+_CORRECTIONS = (_column("decision"), _column("withdrawn_by"))  # of observations
 EVIDENCE = _column("evidence")
 LABELS = _column("labels", "labels")
 
@@ -72,8 +73,12 @@ class Layout:
         self._store, self._dataset = store, dataset
         shape = Shape(schema_of(saved_settings(store, dataset).recipe_for("")))
         leading = _OF_OBSERVATIONS if of_observations else _OF_RECORDS
+        trailing = _CORRECTIONS if of_observations else ()
         # A warehouse takes names that differ only in case for the same.
-        taken = {column.name for column in (*_OF_RECORDS, *_OF_OBSERVATIONS, *_OF_BOTH, EVIDENCE, LABELS)}
+        taken = {
+            column.name
+            for column in (*_OF_RECORDS, *_OF_OBSERVATIONS, *_OF_BOTH, *trailing, EVIDENCE, LABELS)
+        }
         fields = []
         for column in _fields(shape, ("data",)):
             name = column.name
@@ -81,7 +86,7 @@ class Layout:
                 name = f"data.{name}"
             taken.add(name.lower())
             fields.append(column._replace(name=name))
-        self.columns = [*leading, *fields, *_OF_BOTH]
+        self.columns = [*leading, *fields, *_OF_BOTH, *trailing]
         self._tree = _tree(column.path[1:] for column in fields)
 
     def label_columns(self) -> list[Column]:

@@ -26,6 +26,12 @@ class Basis(NamedTuple):
     currencies: dict[str, Citation]
     units: dict[str, Citation]
 
+    def spelled(self) -> str:
+        """As much as is certain, such as "USD per kg"."""
+        currency = list(self.currencies) if len(self.currencies) == 1 else []
+        unit = ["per", *self.units] if len(self.units) == 1 else []
+        return " ".join(currency + unit)
+
 
 class Prices:
     """The amounts of one page."""

@@ -8,9 +8,12 @@ from sitefacts.domain.comparison import differences
 from sitefacts.domain.records import Data
 from sitefacts.domain.sources import Source
 from sitefacts.html.page import Page
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.reading.basis import Prices
 from sitefacts.pipeline.reading.choices import Pick, Refused, pick_for
 from sitefacts.pipeline.review.pages import intact_page
 from sitefacts.pipeline.review.queue import Item, Member, item_of, last_attempt
+from sitefacts.settings.rules import Recipe
 from sitefacts.storage.store import Store
 
 
@@ -20,10 +23,12 @@ class Inspection(NamedTuple):
     changed: list[str]  # the fields in which the item's reading differs from that
     picks: dict[str, list[Pick]]  # by field: what chooses each candidate, on this page and on others
     text: str | None  # what a reader would see of the page that the latest attempt got, if it got one
+    bases: list[str]  # of a product's candidates for price: what each is in and for, such as "USD per kg"
 
 
 def inspect(store: Store, dataset: str, member: Member) -> Inspection:
     item, record = item_of(store, dataset, member), store.records(dataset).value(member.name)
+    page = _stored_page(store, dataset, member.value) if isinstance(member.value, Source) else None
     return Inspection(
         item,
         record.data if record else None,
@@ -32,11 +37,19 @@ def inspect(store: Store, dataset: str, member: Member) -> Inspection:
             field: [pick_for(rivals, place) for place, _ in enumerate(rivals, 1)]
             for field, rivals in item.candidates.items()
         },
-        _stored_text(store, dataset, member.value) if isinstance(member.value, Source) else None,
+        page.text if page else None,
+        _bases(item, page, saved_settings(store, dataset).recipe_for(item.host)) if page else [],
     )
 
 
-def _stored_text(store: Store, dataset: str, source: Source) -> str | None:
+def _bases(item: Item, page: Page, recipe: Recipe) -> list[str]:
+    prices, rivals = Prices(page, recipe), item.candidates.get("price", [])
+    if recipe.record_schema != "product" or any(rival["value"] is None for rival in rivals):
+        return []
+    return [prices.basis(rival["value"], rival["evidence"]).spelled() for rival in rivals]
+
+
+def _stored_page(store: Store, dataset: str, source: Source) -> Page | None:
     if (page := source.page) and not source.overtaken:
         page_hash, url, content_type = page.content_hash, page.url, page.content_type
     elif (attempt := last_attempt(store, dataset, source)) and attempt.content_hash:
@@ -46,5 +59,5 @@ def _stored_text(store: Store, dataset: str, source: Source) -> str | None:
     with suppress(Refused):
         body = intact_page(store, dataset, source.spec.id, source.spec.address, page_hash)
         if kind_of(body, content_type, url) == "html":
-            return Page(body, url, content_type).text
+            return Page(body, url, content_type)
     return None

@@ -110,7 +110,8 @@ def undo(reviewer: Reviewer, name: str | None) -> Committed:
     store, dataset = reviewer.store, reviewer.dataset
     rows = find_decision(store, dataset, name)
     undoes, ruled = rows[0].value.decision, next((row for row in rows if row.value.id is None), None)
-    sources = store.sources(dataset).get_many(sorted({row.value.id for row in rows if row.value.id}))
+    named = store.sources(dataset).get_many(list({row.value.id for row in rows if row.value.id}))
+    sources = dict(sorted(named.items()))
     messages = [row for row in rows if row.value.id and row.value.id not in sources]
     if messages and messages[0].value.is_of_format_1:
         raise BadInput(
