@@ -32,12 +32,11 @@ from tests.pipeline.review.doubtful import (
 
 def state(rig):
     rows = [row.value for row in log.newest_first(rig.store, rig.name)]
-    ids = list(dict.fromkeys(each.decision for each in rows))
     return {
         "records": [(rig.record(name)["status"], rig.record(name)["data"]) for name in "abcdz"],
         "history": [[(each["origin"], each["data"]) for each in rig.history(name)] for name in "abcdz"],
         "changes": sorted(repr((line.id, line.old, line.new)) for line in changes(rig.store, rig.name)),
-        "log": [(ids.index(each.decision), each.action, each.id, bool(each.undone_by)) for each in rows],
+        "log": [(each.decision, each.action, each.id, bool(each.undone_by)) for each in rows],
         "rules": site_rules.remembered(rig.store, rig.name),
         "waiting": waiting(rig),
     }

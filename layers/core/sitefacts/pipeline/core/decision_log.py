@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
@@ -94,7 +94,11 @@ def now(store: Store) -> str:
 
 
 def new_id() -> str:
-    return f"d-{os.urandom(5).hex()}"
+    return _id_from(os.urandom(8).hex())
+
+
+def _id_from(characters: str) -> str:
+    return f"d-{characters[:10]}"
 
 
 def logged(store: Store, dataset: str, decision: Decision) -> Put:
@@ -147,7 +151,12 @@ def begin(store: Store, dataset: str, request: object, *, only_if_latest: bool) 
         done = [each for each in since if each.decision == begun.decision]
         if done and (since[0] in done or not only_if_latest):
             return Pending(begun.decision, done, [rows.delete(name)], begun.is_decided)
-    begun = _Begun(new_id(), now(store))
+    # Named by its request and its place in the log, so that a stop changes not even the id.
+    before = [
+        (row.value.decision, row.value.action, row.value.id)
+        for row in islice(newest_first(store, dataset), 1)
+    ]
+    begun = _Begun(_id_from(digest(dataset, name, before)), now(store))
     store.table.commit([rows.put(name, begun)])
     return Pending(begun.decision, [], [rows.delete(name)])
 
