@@ -11,6 +11,7 @@ from sitefacts.pipeline.core import decision_log as log
 from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.pipeline.core.rulings import rulings
 from sitefacts.pipeline.export.history import all_observations, records_as_of
+from sitefacts.pipeline.recovery.verify import verify
 from sitefacts.pipeline.removal.remove import confirm_removals, remove
 from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.reporting.prices import price_history
@@ -34,6 +35,14 @@ from tests.pipeline.review.doubtful import (
 )
 
 BANNER = "<p>Closed on Monday.</p>"
+
+
+@pytest.fixture(autouse=True)
+def ends_sound(request):
+    """Whatever was taken back, `verify` finds nothing wrong with the store."""
+    rig = request.getfixturevalue("local_rig" if "local_rig" in request.fixturenames else "rig")
+    yield
+    assert verify(rig.store).problems == []
 
 
 def standing(rig, name="a"):
@@ -343,8 +352,11 @@ def test_the_pages_that_an_undo_needs_do_not_expire(local_rig, site):
 
 def test_the_value_goes_back_even_if_its_page_is_lost(local_rig, site):
     accept_a_jump(local_rig, site)
-    local_rig.store.blobs.delete(local_rig.page_blob("a"))
+    blobs, key = local_rig.store.blobs, local_rig.page_blob("a")
+    page = blobs.get(key)
+    blobs.delete(key)
     undo(local_rig)
+    blobs.put(key, page)
     assert standing(local_rig) == "stale 100.00"
     assert waiting(local_rig) == {"evidence_missing": 1}
     assert local_rig.run(refresh=True) == {"review": 1}

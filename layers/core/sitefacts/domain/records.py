@@ -72,9 +72,9 @@ class Observation(msgspec.Struct, frozen=True, omit_defaults=True):
     decision: str | None = None  # that accepted or corrected it
     withdrawn: Withdrawn | None = None  # all that stands withdrawn from now on, if this changes it
 
-    def record_after(self, previous: Record | None) -> Record:
-        """The record that was observed, or withdrawn, given the previous observation's."""
-        if self.record:
+    def record_after(self, previous: Record | None) -> Record | None:
+        """The record that stands after it, given the previous observation's."""
+        if self.record or self.outcome == "withdrawn":
             return self.record
         assert previous is not None
         if not self.provenance:

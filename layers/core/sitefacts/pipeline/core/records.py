@@ -83,14 +83,15 @@ def _contents(record: Record | None, retrieved_at: float | None) -> Json:
 class Observed(NamedTuple):
     name: str  # of its row
     observation: Observation
-    record: Record
+    record: Record  # that it saw, or withdrew
 
 
 def observed_rows(store: Store, dataset: str, source_id: str) -> Iterator[Observed]:
     """Oldest first."""
     record = None
     for row in store.observations(dataset, source_id).scan():
-        record = row.value.record_after(record)
+        record = row.value.record_after(record) or record
+        assert record is not None
         yield Observed(row.name, row.value, record)
 
 

@@ -62,19 +62,10 @@ class Settlement:
         self._settings = settings
 
     def writes(self, stored: Stored[Source], source: Source, result: Result, attempt: Attempt) -> list[Write]:
-        """`source` is the stored one, serving the generation that `result` answers.
-
-        A correction answers no request. Where one is open, it amends the last generation that was settled.
-        """
+        """`source` is the stored one, serving the generation that `result` answers."""
         store, dataset, source_id = self._store, self._dataset, stored.name
         now = store.clock.now()
-        after = _with_result(source, result, now)
-        amends = result.origin == "correction" and source.phase != "idle"
-        if not amends:
-            after = sources.settle(after, now)
-        elif after.busy:
-            after = sources.defer(after, now)  # its worker has checked the page against the old record
-        amendment = f"#{time_name(now)}" if amends else ""
+        after = sources.settle(_with_result(source, result, now), now)
         attempt = replace(
             attempt,
             outcome=result.outcome,
@@ -84,17 +75,17 @@ class Settlement:
         )
         writes: list[Write] = [
             store.sources(dataset).replace(source_id, stored, after),
-            *([] if amends else [self._log(source, attempt, now)]),
+            self._log(source, attempt, now),
             *self._announce(replace(source, removed=stored.value.removed), after, result, now),
             *self._note_final_url(source, result),
             *result.writes,
         ]
         if result.outcome not in ACCEPTED or result.origin != "fetch":
-            writes.append(state_write(store, dataset, after, attempt_name(source.serving) + amendment))
+            writes.append(state_write(store, dataset, after, attempt_name(source.serving)))
         if result.outcome in ACCEPTED:
-            writes += self._accept(source, after, result, now, amendment)
+            writes += self._accept(source, after, result, now)
         elif result.corrected:
-            writes += self._restore(source, result, result.corrected, now, amendment)
+            writes += self._restore(source, result, result.corrected, now)
         if result.held:
             writes.append(store.held(dataset).put(source_id, result.held))
         elif result.page and source.page and source.page.outcome == "review" != result.page.outcome:
@@ -138,9 +129,7 @@ class Settlement:
         expiry = now + self._settings.retention.attempts_days * DAY
         return self._store.attempts(self._dataset, source.spec.id).put(name, attempt, expires_at=expiry)
 
-    def _accept(
-        self, source: Source, after: Source, result: Result, now: float, amendment: str
-    ) -> list[Write]:
+    def _accept(self, source: Source, after: Source, result: Result, now: float) -> list[Write]:
         assert after.accepted is not None
         store, dataset, source_id, generation = self._store, self._dataset, source.spec.id, source.serving
         record = result.record and replace(result.record, generation=generation)
@@ -156,15 +145,12 @@ class Settlement:
         )
         if record and result.previous and (changes := provenance_changes(result.previous, record)):
             seen = replace(seen, record=None, provenance=changes)
-        name = generation_name(generation) + amendment
-        writes: list[Write] = [store.observations(dataset, source_id).put(name, seen)]
+        writes: list[Write] = [store.observations(dataset, source_id).put(generation_name(generation), seen)]
         if record:
             writes.append(store.records(dataset).put(source_id, record))
         return writes
 
-    def _restore(
-        self, source: Source, result: Result, corrected: Corrected, now: float, amendment: str
-    ) -> list[Write]:
+    def _restore(self, source: Source, result: Result, corrected: Corrected, now: float) -> list[Write]:
         store, dataset, source_id, generation = self._store, self._dataset, source.spec.id, source.serving
         record = corrected.last_good and replace(corrected.last_good, generation=generation)
         seen = Observation(
@@ -179,7 +165,7 @@ class Settlement:
         )
         records = store.records(dataset)
         return [
-            store.observations(dataset, source_id).put(generation_name(generation) + amendment, seen),
+            store.observations(dataset, source_id).put(generation_name(generation), seen),
             records.put(source_id, record) if record else records.delete(source_id),
         ]
 

@@ -27,8 +27,6 @@ def records_as_of(store: Store, dataset: str, moment: float) -> Iterator[Json]:
     for row in store.sources(dataset).scan():
         seen, record = _last_seen(store, dataset, row.name, moment)
         state = _state_at(store, dataset, row.value, moment, has_states)
-        if seen and seen.outcome == "withdrawn":
-            record = None
         if seen or state.last_attempt_at or row.name in removed:
             accepted = Accepted(record.generation, seen.retrieved_at) if seen and record else None
             then = replace(
@@ -49,7 +47,7 @@ def _last_seen(
     since_whole = []
     for seen in _observed_by(store, dataset, source_id, moment):
         since_whole.append(seen)
-        if seen.record:
+        if seen.record or seen.outcome == "withdrawn":
             break
     record = None
     for seen in reversed(since_whole):

@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
+from sitefacts.domain.clock import DAY
 from sitefacts.domain.comparison import differences
 from sitefacts.domain.records import Attempt, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.retrieval import SourceFault
@@ -26,6 +27,8 @@ from sitefacts.pipeline.worker.replay import LOST, Readings, Replay, Replayed, d
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
+
+_MEMBER_SECONDS = 90 * DAY  # the sweep puts this off for as long as the run is open
 
 
 class Reversal(NamedTuple):
@@ -176,12 +179,22 @@ class Correction(Replay):
         source, result = self._read_newest(job, reversal, past, readings, has_new_past=corrected is not None)
         result = _against(standing, replace(result, decision=self.decision, corrected=corrected))
         if not self.dry_run:
-            # A refresh that is waiting is still to be answered by a fetch, so it keeps its generation.
-            serving = (
-                sources.preempt(source) if source.phase == "idle" else replace(source, serving=source.settled)
-            )
-            store_result(job, stored, replace(serving, recipe=job.site.recipe_id), result, *reversal.writes)
+            serving, postponed = self._serving(replace(source, recipe=job.site.recipe_id))
+            store_result(job, stored, serving, result, *reversal.writes, *postponed)
         return described(stored, result, stored.value.reason)
+
+    def _serving(self, source: Source) -> tuple[Source, list[Write]]:
+        """A correction answers no refresh: one that is under way is asked anew, for the same runs."""
+        serving = sources.preempt(source)
+        if source.phase == "idle":
+            return serving, []
+        store, source_id, wanted = self.store, source.spec.id, serving.wanted + 1
+        runs = (store.members(self.dataset, run.value) for run in store.open_runs(self.dataset).scan())
+        waiting = [members for members in runs if (members.value(source_id) or 0) > source.settled]
+        expiry = store.clock.now() + _MEMBER_SECONDS
+        return replace(serving, wanted=wanted), [
+            each.put(source_id, wanted, expires_at=expiry) for each in waiting
+        ]
 
     def _read_newest(
         self, job: Job, reversal: Reversal, past: Past, readings: Readings, *, has_new_past: bool
