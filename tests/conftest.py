@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sitefacts.pipeline.core import polite_fetch
 from sitefacts.pipeline.paid import accounts
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.storage.local import open_local
@@ -15,7 +16,7 @@ from testkit.web import Site
 from tests.desk import Desk
 from tests.harness import Rig
 from tests.pipeline.discovery.sites import Surveyor
-from tests.pipeline.paid.paying import Paying, resolve
+from tests.pipeline.paid.paying import Paying, WithoutRobots, resolve
 from tests.pipeline.search.library import Library
 
 # Whatever the machine holds, no test reaches a real account or a paid service.
@@ -123,7 +124,8 @@ def local(local_rig, site, model):
 
 
 @pytest.fixture
-def service():
+def service(monkeypatch):
+    monkeypatch.setattr(polite_fetch, "HttpClient", WithoutRobots)
     with FakeContextDev() as service:
         yield service
 

@@ -49,6 +49,16 @@ def test_crawls_markdown_is_the_evidence_and_its_failed_pages_are_kept(local_rig
     assert (found.reasons, found.credits) == (("page_failed", "coverage_unknown"), service.spent)
 
 
+def test_a_crawled_page_is_no_evidence_for_a_site_with_headers(local_rig, site, service):
+    crawl = {"url": site.url("/"), "via": "context-dev", "crawl": True}
+    sites = {site.host: {"headers": {"Accept-Language": "de"}}}
+    local_rig.configure(dataset={"schema": "none", "scope": crawl, "sites": sites})
+    service.page(site.url("/"), markdown=TEXT)
+    site.serve("/", TEXT.replace("Valves", "Ventile"), headers={"Content-Type": "text/markdown"})
+    local_rig.run()
+    assert local_rig.record(derived_id(site.url("/")))["data"]["title"] == "Ventile"
+
+
 def test_a_product_is_never_read_from_markdown(local_rig, site, service):
     scope(local_rig, site, "product", crawl=True)
     service.page(site.url("/"), markdown=TEXT)

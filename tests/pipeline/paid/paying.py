@@ -1,5 +1,8 @@
 """The pipeline with an account at the fake Context.dev."""
 
+from sitefacts.domain.retrieval import Response
+from sitefacts.domain.urls import host_of
+from sitefacts.fetch.direct import HttpClient
 from sitefacts.pipeline.core.throttle import try_providers_again
 from sitefacts.pipeline.runs.advance import plan_open_runs
 from testkit.pages import product_page
@@ -10,6 +13,16 @@ ADDRESSES = {"shop.example": ["93.184.216.34"], "wiki.corp.example": ["10.1.2.3"
 
 def resolve(host, _port):
     return ADDRESSES.get(host, [])
+
+
+class WithoutRobots(HttpClient):
+    """The made-up hosts, whose pages only a fake provider has, answer 404 for robots.txt."""
+
+    def fetch(self, request, *, permit):
+        if not host_of(request.url).endswith(".example"):
+            return super().fetch(request, permit=permit)
+        with permit(request.url):
+            return Response(request.url, 404, b"")
 
 
 class Paying:

@@ -27,14 +27,14 @@ def retrieved_at(record):
     return datetime.fromisoformat(record["provenance"]["retrieved_at"]).timestamp()
 
 
-def test_a_scrape_asks_for_fresh_html_and_never_touches_the_site(paid_anywhere, site):
+def test_a_scrape_asks_for_fresh_html_and_the_site_only_for_robots_txt(paid_anywhere, site):
     paid, url = paid_anywhere, site.url("/valve")
     paid.service.page(url, product_page())
     assert paid.rig.run({"a": url}) == {"changed": 1}
     order = paid.calls()[0].json()
     assert (order["formats"], order["maxAgeMs"]) == ({"html": True}, 0)
     assert order["timeoutOpts"]["milliseconds"] < 60_000
-    assert not site.requests
+    assert [request.path for request in site.requests] == ["/robots.txt"]
     assert paid.counted("a") == 1
 
 

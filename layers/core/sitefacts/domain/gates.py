@@ -197,3 +197,4 @@ class RobotsCopy(msgspec.Struct, frozen=True):
 
     at: float
     stored: bool
+    content_hash: str = ""  # tells an emptied blob from a file with no rules

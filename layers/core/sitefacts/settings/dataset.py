@@ -11,13 +11,24 @@ from sitefacts.domain.sources import FILES
 from sitefacts.domain.urls import host_of
 from sitefacts.settings.embedding import EmbeddingSettings
 from sitefacts.settings.fetch import Connections, FetchSettings, Headers, Rate, RetrySettings, Via
-from sitefacts.settings.providers import ProviderSettings
+from sitefacts.settings.providers import Provider, ProviderSettings
 from sitefacts.settings.retention import RetentionSettings
 from sitefacts.settings.rules import ModelSettings, Recipe, Rules
 from sitefacts.settings.scope import Scope
+from sitefacts.settings.secrets import has_reference
 from sitefacts.settings.section import Section
 
 _FILES_AT_ONCE = 4
+# Any other header may be a credential, whatever its name.
+_PUBLIC_HEADERS = {
+    "accept",
+    "accept-charset",
+    "accept-language",
+    "cache-control",
+    "dnt",
+    "pragma",
+    "user-agent",
+}
 
 
 class SiteTable(Rules):
@@ -25,6 +36,7 @@ class SiteTable(Rules):
 
     via: Via | None = None
     headers: Headers = Field(default_factory=dict)
+    send_headers_to: list[Provider] = Field(default_factory=list)  # those trusted with its credentials
     requests_per_second: Rate | None = None
     connections_per_host: Connections | None = None
 
@@ -36,7 +48,7 @@ class DatasetTable(Rules):
     search: bool = False
     ocr: Literal["off", "tesseract", "context-dev"] = "off"
     via: Via | None = None
-    fallback: Literal["context-dev", "nstproxy"] | None = None  # for pages that need scripts
+    fallback: Provider | None = None  # for pages that need scripts
     refresh_every_hours: float = Field(24, ge=0)  # on AWS; 0 turns the schedule off
     scope: Scope | None = None
     sites: dict[str, SiteTable] = Field(default_factory=dict)
@@ -65,6 +77,7 @@ class SiteSettings(Section):
     recipe: Recipe
     via: Via
     headers: dict[str, str]
+    send_headers_to: list[Provider]
     requests_per_second: float
     connections: int
     cool_down: float
@@ -78,6 +91,16 @@ class SiteSettings(Section):
         """The paid services without which no page of this site can be read."""
         mappers = {self.recipe.mapper, *(rule.mapper for rule in self.recipe.fields.values())}
         return {name for name in (self.via, *mappers) if name and name != "direct"}
+
+    def withheld_from(self, provider: str) -> list[str]:
+        """The names of the headers that the provider may not be sent."""
+        if provider in self.send_headers_to:
+            return []
+        return [
+            name
+            for name, value in self.headers.items()
+            if name.lower() not in _PUBLIC_HEADERS or has_reference(value)
+        ]
 
     @cached_property
     def recipe_id(self) -> str:
@@ -132,6 +155,7 @@ class Settings(SharedTables):
             recipe=recipe,
             via="direct" if is_file else site.via or dataset.via or fetch.via,
             headers=site.headers,
+            send_headers_to=site.send_headers_to,
             requests_per_second=1e6 if is_file else site.requests_per_second or fetch.requests_per_second,
             connections=_FILES_AT_ONCE
             if is_file

@@ -1,11 +1,15 @@
 """Settings of the paid services. Their keys come from the environment, never from the file."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from sitefacts.settings.section import Section
 
 CONTEXT_DEV = "context-dev"
 NSTPROXY = "nstproxy"
+
+Provider = Literal["context-dev", "nstproxy"]
 
 
 class ContextDevSettings(Section):

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, HOUR
-from sitefacts.domain.digests import digest
-from sitefacts.domain.gates import RobotsCopy, is_ahead
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import host_of
 from sitefacts.fetch.direct import HttpClient
@@ -16,15 +15,13 @@ from sitefacts.fetch.guard import Guard, Resolver, system_resolver
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.fetch.robots import Robots, robots_text, robots_url
 from sitefacts.fetch.statuses import status_fault
+from sitefacts.pipeline.core.robots_copies import RobotsCopies
 from sitefacts.pipeline.core.throttle import PATIENCE, Turn, change_gate, read_gate
 from sitefacts.settings.dataset import Settings
-from sitefacts.storage.layout import Folder
-from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.store import Store
 
 _REDIRECT_PATIENCE = 30.0  # in all. Giving up halfway would only repeat the hops already made.
-_ROBOTS_PATIENCE = 3.0
-_CACHED_ROBOTS = 5000
+_ROBOTS_SECONDS_FOR_PROVIDER = 10  # a site may stall us, and the attempt needs its time for the provider
 
 
 class FetchSession:
@@ -60,12 +57,13 @@ class Visit:
         self.under_way = False
         self._is_retry = is_retry
         self._store = store
-        self._session = session
+        self._copies = RobotsCopies(store, session.robots)
         self._settings = settings
         self._holder = holder
         # Each run sees robots.txt as it is now, and a long one looks again daily.
         now = store.clock.now()
         self._robots_since = now - HOUR if requested_at > now else max(requested_at, now - DAY)
+        self._allowed: set[str] = set()  # URLs
         self._hosts: set[str] = set()  # those whose robots.txt it has asked about
         self._client = session.client(settings.fetch.allow_networks)
         self._patience = _REDIRECT_PATIENCE
@@ -82,12 +80,17 @@ class Visit:
 
         def allowed(url: str) -> None:
             check(url)
-            if not self.robots(url).allows(url):
-                raise SourceFault("robots_denied", "The site's robots.txt forbids this page.")
+            self._obey(self.robots(url), url)
 
-        return self._fetch(request, allowed)
+        with self._answer(request, allowed) as response:
+            self.heed(response)
+        return response
 
-    def _fetch(self, request: Request, check: Callable[[str], None], *, for_robots: bool = False) -> Response:
+    @contextmanager
+    def _answer(
+        self, request: Request, check: Callable[[str], None], *, for_robots: bool = False
+    ) -> Iterator[Response]:
+        """The last hop's slot is held until the answer is heeded, or a waiting request would take it."""
         hops = 0
 
         def permit(url: str) -> AbstractContextManager[None]:
@@ -99,11 +102,8 @@ class Visit:
             held.enter_context(self.turn(url, for_robots=for_robots))
             return nullcontext()
 
-        # The last hop's slot is held until its answer is heeded, or a waiting request would take it first.
         with ExitStack() as held:
-            response = self._client.fetch(request, permit=permit)
-            self.heed(response)
-        return response
+            yield self._client.fetch(request, permit=permit)
 
     @contextmanager
     def turn(self, url: str, *, for_robots: bool = False) -> Iterator[None]:
@@ -132,63 +132,65 @@ class Visit:
             self._turn = None
 
     def robots(self, url: str) -> Robots:
-        address, cache = robots_url(url), self._session.robots
-        self._check_delay(host_of(url))
-        cached = cache.get(address)
-        if cached is None or not self._is_current(cached[0]):
-            if len(cache) >= _CACHED_ROBOTS:
-                cache.clear()
-            cached = cache[address] = self._stored_robots(address) or self._fetch_robots(address)
-        return cached[1]
+        address = robots_url(url)
+        return self._robots(address, address, partial(self._own_robots_text, address))
 
-    def _check_delay(self, host: str) -> None:
-        """No copy will do while the host's crawl delay is in doubt."""
+    def robots_for_provider(self, url: str, buy: Callable[[Request], str] | None) -> Robots:
+        """`buy` gets robots.txt through the provider, for a site that gives our own request no answer."""
+        address = robots_url(url)
+        # A copy of its own, since a refusal that leaves a provider free does not leave us so.
+        return self._robots(
+            f"{address} for providers", address, partial(self._text_for_provider, address, buy)
+        )
+
+    def check_robots_for_provider(self, url: str, buy: Callable[[Request], str]) -> None:
+        """Raise SourceFault unless a provider may fetch the URL."""
+        if url not in self._allowed:
+            self._obey(self.robots_for_provider(url, buy), url)
+
+    def _obey(self, rules: Robots, url: str) -> None:
+        if not rules.allows(url):
+            raise SourceFault("robots_denied", "The site's robots.txt forbids this page.")
+        self._allowed.add(url)
+
+    def _robots(self, name: str, address: str, fetch: Callable[[], str]) -> Robots:
+        host = host_of(address)
         if host not in self._hosts:
             self._hosts.add(host)
             if read_gate(self._store, host).doubts_delay(self.clock.now()):
                 self._robots_since = self.clock.now()
 
-    def _is_current(self, read_at: float) -> bool:
-        return read_at >= self._robots_since and not is_ahead(read_at, self.clock.now())
-
-    def _stored_robots(self, address: str) -> tuple[float, Robots] | None:
-        """The store's copy, or None once this visit is the one to fetch it."""
-        copies, name, clock = self._store.robots(), digest(address), self._store.clock
-        while True:
-            stored, now = copies.get(name), clock.now()
-            if stored and stored.value.stored and self._is_current(stored.value.at):
-                return stored.value.at, Robots(self._store.blobs.get(f"{Folder.ROBOTS}/{name}.txt").decode())
-            if stored and not stored.value.stored and abs(now - stored.value.at) < _ROBOTS_PATIENCE:
-                clock.sleep(0.02)
-                continue
+        def renew() -> str:
+            under_way = self.under_way
             try:
-                self._store.table.commit([copies.replace(name, stored, RobotsCopy(now, stored=False))])
-            except Conflict:
-                continue
-            return None
+                text = fetch()
+            finally:
+                self.under_way = under_way  # its requests are not wasted if the page has to wait
+            delay, now = Robots(text).crawl_delay or 0, self.clock.now()
+            change_gate(self._store, host, lambda gate: replace(gate, crawl_delay=delay, delay_read_at=now))
+            return text
 
-    def _fetch_robots(self, address: str) -> tuple[float, Robots]:
-        store, name = self._store, digest(address)
-        try:
-            text = self._robots_text(address)
-        except Exception:
-            store.table.commit([store.robots().delete(name)])
-            raise
-        robots, now = Robots(text), store.clock.now()
-        delay = robots.crawl_delay or 0
-        change_gate(store, host_of(address), lambda gate: replace(gate, crawl_delay=delay, delay_read_at=now))
-        store.blobs.put(f"{Folder.ROBOTS}/{name}.txt", text.encode())
-        store.table.commit([store.robots().put(name, RobotsCopy(now, stored=True))])
-        return now, robots
+        return self._copies.get(name, self._robots_since, renew)
 
-    def _robots_text(self, address: str) -> str:
-        request, under_way = Request(address, self._settings.fetch.timeout_seconds), self.under_way
+    def _own_robots_text(self, address: str, *, for_provider: bool = False) -> str:
+        seconds = self._settings.fetch.timeout_seconds
+        request = Request(address, min(seconds, _ROBOTS_SECONDS_FOR_PROVIDER) if for_provider else seconds)
         try:
-            with MEMORY.stay():
-                return robots_text(self._fetch(request, lambda _: None, for_robots=True))
+            with MEMORY.stay(), self._answer(request, lambda _: None, for_robots=True) as response:
+                if for_provider and response.status == 429:
+                    return ""  # it refuses only us, and RFC 9309 counts any 4xx as an absent file
+                self.heed(response)
+                return robots_text(response)
         except SourceFault as fault:
             if fault.reason == "redirect_loop":
                 return ""  # RFC 9309 counts such a file as absent
             raise
-        finally:
-            self.under_way = under_way  # its redirects are not wasted if the page has to wait
+
+    def _text_for_provider(self, address: str, buy: Callable[[Request], str] | None) -> str:
+        try:
+            return self._own_robots_text(address, for_provider=True)
+        except SourceFault as fault:
+            if buy is None or fault.reason == "robots_unavailable":
+                raise
+        self.under_way = True
+        return buy(Request(address, self._settings.fetch.timeout_seconds))

@@ -16,6 +16,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.sources import DELIVERED, Source
+from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.deliveries import Delivery, Failure
 from sitefacts.pipeline.core.fetchers import sent_headers
 from sitefacts.pipeline.core.staleness import mark_stale
@@ -25,7 +26,7 @@ from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS, Order, State, or
 from sitefacts.pipeline.paid.batch_selection import Contents, is_untried, order_blobs
 from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.paid.hooks import Hook, hooks
-from sitefacts.pipeline.paid.pages import is_outdated, served
+from sitefacts.pipeline.paid.pages import check_headers, is_outdated, served
 from sitefacts.providers.context_dev import batches as service
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.scrape import Options
@@ -136,6 +137,11 @@ class BatchRunner:
 
     def _submit(self, name: str, order: Order) -> Order:
         contents = self._contents(order)
+        for host in set(map(host_of, contents.urls.values())):  # the settings may have changed since
+            site = self.account.settings.site(host)
+            check_headers(site, ContextDev.name)
+            if site.headers != contents.headers:
+                return replace(order, state="releasing", withdrawn=True)
         with self.account.turn() as client:
             batch = service.submit(
                 client,

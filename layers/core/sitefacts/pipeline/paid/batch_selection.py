@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import Any, Literal
 
 import msgspec
@@ -11,8 +11,10 @@ import msgspec
 from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import FILES, Source
+from sitefacts.fetch.robots import robots_url
 from sitefacts.pipeline.core.fetchers import fetcher_name, maps_with_context_dev, names_a_pdf
-from sitefacts.pipeline.core.throttle import paused_providers
+from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
+from sitefacts.pipeline.core.throttle import Deferred, paused_providers, read_gate
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.batch_orders import Order, orders
 from sitefacts.pipeline.paid.budget import Budget
@@ -56,7 +58,7 @@ def is_untried(source: Source) -> bool:
     return source.phase == "waiting" and fresh and not (source.urgent or source.delivery)
 
 
-def gather(account: Account[ContextDev], dataset: str) -> str | None:
+def gather(account: Account[ContextDev], dataset: str, session: FetchSession, deadline: float) -> str | None:
     """Write a new order and give its name, if enough sources wait that can share one."""
     store, settings = account.store, account.settings
     fewest, budget = settings.providers.context_dev.batch_from or 1, Budget(store, dataset, settings)
@@ -69,7 +71,10 @@ def gather(account: Account[ContextDev], dataset: str) -> str | None:
         except SourceFault:
             continue  # the workers report it for each source
         most = int(min(_MOST_ITEMS, budget.left(payer) / options.credits))
-        urls = dict(islice(_waiting(account, dataset, hosts), most)) if most >= fewest else {}
+        waiting = _waiting(account, dataset, hosts)
+        if most < fewest or len(first := list(islice(waiting, fewest))) < fewest:
+            continue
+        urls = dict(islice(_permitted(account, session, chain(first, waiting), deadline), most))
         if len(urls) < fewest:
             continue
         name, price = new_hook_id(), len(urls) * options.credits
@@ -100,19 +105,54 @@ def _alike_hosts(account: Account[ContextDev], dataset: str) -> list[list[str]]:
     store, groups = account.store, dict[str, list[str]]()
     for due in store.table.due(hosts_lane(dataset), until=store.clock.now(), limit=_MOST_HOSTS):
         site = account.settings.site(due.sk)
-        if due.sk != FILES and fetcher_name(site) == ContextDev.name:
+        if (
+            due.sk != FILES
+            and fetcher_name(site) == ContextDev.name
+            and not site.withheld_from(ContextDev.name)
+        ):
             groups.setdefault(digest(site.headers, maps_with_context_dev(site)), []).append(due.sk)
     return list(groups.values())
 
 
-def _waiting(account: Account[ContextDev], dataset: str, hosts: list[str]) -> Iterator[tuple[str, str]]:
+def _waiting(account: Account[ContextDev], dataset: str, hosts: list[str]) -> Iterator[Source]:
+    """Those of one origin come together."""
     store, size, may_send = account.store, 0, account.address_filter()
     for host in hosts:
+        if read_gate(store, host).open_until > store.clock.now():
+            continue
         lane = store.table.due(host_lane(dataset, host), until=store.clock.now(), limit=_MOST_ITEMS)
-        for row in store.sources(dataset).get_many([due.sk for due in lane]).values():
-            url = row.value.spec.address
-            if is_untried(row.value) and not names_a_pdf(row.value.spec) and may_send(url):
+        rows = store.sources(dataset).get_many([due.sk for due in lane]).values()
+        for source in sorted((row.value for row in rows), key=_robots_address):
+            url = source.spec.address
+            if is_untried(source) and not names_a_pdf(source.spec) and may_send(url):
                 size += len(json.dumps(url)) + _ITEM_BYTES
                 if size > _MOST_BYTES:
                     return
-                yield row.name, url
+                yield source
+
+
+def _permitted(
+    account: Account[ContextDev], session: FetchSession, waiting: Iterator[Source], deadline: float
+) -> Iterator[tuple[str, str]]:
+    """The ids and URLs that robots.txt is known to allow. The workers deal with the rest, one by one."""
+    store = account.store
+    for _, group in groupby(waiting, key=_robots_address):
+        if store.clock.now() >= deadline:
+            return
+        alike = list(group)
+        asked_at = max(source.requested_at for source in alike)
+        # As a retry, since a site that does not answer us is no reason to pause it for the provider.
+        visit = Visit(store, session, account.settings, store.new_token(), asked_at, is_retry=True)
+        try:
+            with visit:
+                rules = visit.robots_for_provider(alike[0].spec.address, None)
+        except (SourceFault, Deferred):
+            continue
+        if not rules.crawl_delay:  # the service would not keep to it
+            yield from (
+                (each.spec.id, each.spec.address) for each in alike if rules.allows(each.spec.address)
+            )
+
+
+def _robots_address(source: Source) -> str:
+    return robots_url(source.spec.address)

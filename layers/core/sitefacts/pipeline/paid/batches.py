@@ -18,14 +18,16 @@ def advance_batches(
     may_order = settings.providers.context_dev.batch_from is not None and only is None
     if not (due or may_order):
         return set()
+    from sitefacts.pipeline.core.polite_fetch import FetchSession
     from sitefacts.pipeline.paid.batch_runner import BatchRunner
     from sitefacts.pipeline.paid.batch_selection import gather
 
     runner = BatchRunner(store, dataset, settings, secret, deadline)
     for name in due:
         runner.advance(name)
+    session = FetchSession()
     while may_order and store.clock.now() < deadline and not _unplaced(store, dataset):
-        if (new := gather(runner.account, dataset)) is None:
+        if (new := gather(runner.account, dataset, session, deadline)) is None:
             break
         runner.advance(new)
     return runner.hosts

@@ -10,19 +10,18 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.worker.validators import page_to_validate
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Missing
 
 
 def retrieve(job: Job, visit: Visit) -> Delivery:
     source = job.source
     with job.timing("retrieve"):
-        if source.delivery:
-            job.delivery = _delivered(job, source.delivery)
-        elif source.spec.file:
-            job.delivery = Delivery(_read_file(job, source.spec.file), job.store.clock.now())
-        else:
-            job.delivery = _fetch_once(fetcher_name(job.site), job, visit)
-    return job.delivery
+        if source.delivery and (delivery := _delivered(job, source.delivery)):
+            return _take(job, visit, delivery)
+        if source.spec.file:
+            return _take(job, visit, Delivery(_read_file(job, source.spec.file), job.store.clock.now()))
+        return _take(job, visit, _fetch_once(fetcher_name(job.site), job, visit))
 
 
 def retrieve_rendered(job: Job, visit: Visit) -> Delivery | None:
@@ -33,11 +32,19 @@ def retrieve_rendered(job: Job, visit: Visit) -> Delivery | None:
     visit.under_way = True
     try:
         with job.timing("retrieve"):
-            job.delivery = _fetch_once(name, job, visit)
+            return _take(job, visit, _fetch_once(name, job, visit))
     except SourceFault as fault:
         if fault.reason == "address_forbidden":
             return None  # a private page is not for the provider, so it still needs scripts
         raise
+
+
+def _take(job: Job, visit: Visit, delivery: Delivery) -> Delivery:
+    job.delivery = delivery  # first, so that a page that was paid for outlives a wait
+    if provider := delivery.response.provider.get("name"):
+        from sitefacts.pipeline.paid.pages import PAID_FETCHERS
+
+        job.delivery = PAID_FETCHERS[provider](job).follow_up(delivery, visit)
     return job.delivery
 
 
@@ -72,11 +79,15 @@ def _fetcher(name: str, job: Job) -> Fetcher:
     return PAID_FETCHERS[name](job)
 
 
-def _delivered(job: Job, key: str) -> Delivery:
+def _delivered(job: Job, key: str) -> Delivery | None:
+    """None for a page from a provider's crawl, if the site has headers: that crawl is sent none."""
     try:
         delivery = msgspec.msgpack.decode(job.store.blobs.get(key), type=Delivery)
     except Missing as error:
         raise SourceFault("evidence_missing", "The page fetched earlier is gone.", transient=True) from error
+    is_crawled = key.startswith(f"{Folder.RUNS}/")
+    if is_crawled and delivery.response.provider and job.site.headers:
+        return None
     if failure := delivery.failure:
         notes = delivery.response.provider
         raise SourceFault(failure.reason, failure.detail, transient=failure.transient, provider=notes)
