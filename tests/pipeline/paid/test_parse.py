@@ -41,6 +41,15 @@ def test_the_budget_stops_ocr_and_what_was_read_stays_free(paid, job_for):
     assert read(SCAN, [4]) == {4: "four"}
 
 
+@pytest.mark.parametrize("damage", [b"", b'{"1": "\xff"}'])
+def test_damaged_text_is_bought_again(paid, job_for, damage):
+    read = context_dev_ocr(job_for["p0"])
+    read(SCAN, [1])
+    (blob,) = paid.store.blobs.list("recognised/")
+    paid.store.blobs.put(blob.key, damage)
+    assert read(SCAN, [1]) == {1: "one"}
+
+
 def test_a_dry_run_pays_for_nothing(paid, job_for):
     job_for["p0"].dry_run = True
     with pytest.raises(SourceFault, match="ocr_required"):

@@ -4,10 +4,10 @@ Its sources hold its name as their token, so whatever revokes a token takes a so
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
-import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
@@ -19,6 +19,7 @@ from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.deliveries import Delivery, Failure
 from sitefacts.pipeline.core.fetchers import sent_headers
+from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.core.staleness import mark_stale
 from sitefacts.pipeline.core.throttle import Deferred, Paused, provider_gate, read_gate
 from sitefacts.pipeline.paid.accounts import Account
@@ -32,13 +33,17 @@ from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.scrape import Options
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.secrets import Secrets
-from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing, Write
+from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
 from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store
 
 _CANCEL_SECONDS = DAY  # the pages fetched by then keep their results
 _LONGEST_POLL_SECONDS = 30.0
 _MOST_FAULTS = 20
+
+
+class _ContentsLost(Exception):
+    """An order's blob is missing or damaged."""
 
 
 class BatchRunner:
@@ -67,9 +72,8 @@ class BatchRunner:
                 continue  # a webhook, or another runner, has moved it
             except Deferred:
                 return
-            except Missing:
-                if self._orders.get(name):
-                    raise
+            except _ContentsLost:
+                self._abandon(stored)
         if stored is None:
             for blob in list(self._store.blobs.list(order_blobs(self._dataset, name))):
                 self._store.blobs.delete(blob.key)
@@ -82,7 +86,7 @@ class BatchRunner:
         steps = {"claiming": self._claim, "submitting": self._submit, "running": self._poll}
         try:
             if order.state == "releasing":
-                return self._release(stored)
+                return self._release(stored, self._contents(order).urls)
             if order.state == "collecting":
                 return self._collect(stored)
             after = replace(steps[order.state](name, order), faults=0)
@@ -212,7 +216,16 @@ class BatchRunner:
                 return source
         return replace(source, due_at=DELIVERED, delivery=delivery.keep(self._store, self._dataset, source))
 
-    def _release(self, stored: Stored[Order]) -> list[Write]:
+    def _abandon(self, stored: Stored[Order]) -> None:
+        """Free the sources of an order whose results could not be told apart."""
+        order = stored.value
+        if order.batch_id:  # the service charges for it all the same
+            stored = replace(stored, value=replace(order, credits=order.reserved))
+        busy = self._store.sources_where(self._dataset, lambda tag: tag.activity == "busy")
+        with suppress(Conflict):  # another runner has ended it
+            self._store.table.commit(self._release(stored, [row.name for row in busy]))
+
+    def _release(self, stored: Stored[Order], source_ids: Iterable[str]) -> list[Write]:
         """Sources that got no result wait again, with no attempt lost."""
         name, order = stored.name, stored.value
 
@@ -221,7 +234,7 @@ class BatchRunner:
                 return source
             return replace(self._freed(source), serving=source.settled if order.withdrawn else source.serving)
 
-        self._change(self._contents(order).urls, release)
+        self._change(source_ids, release)
         writes: list[Write] = [self._orders.delete(name, expect=stored.etag), hooks(self._store).delete(name)]
         if order.payer:
             budget = Budget(self._store, self._dataset, self.account.settings)
@@ -254,5 +267,6 @@ class BatchRunner:
 
     def _read_contents(self, key: str) -> tuple[Contents, dict[str, str]]:
         """With the source of each item id."""
-        contents = msgspec.json.decode(self._store.blobs.get(key), type=Contents)
+        if (contents := read_spare(self._store, key, Contents)) is None:
+            raise _ContentsLost
         return contents, {digest(source_id): source_id for source_id in contents.urls}

@@ -1,7 +1,6 @@
 """Scanned pages, read by Context.dev's Parse. Each page of a file is paid for once."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
@@ -12,13 +11,13 @@ from sitefacts.domain.digests import content_hash
 from sitefacts.domain.gates import Pace
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.core.throttle import Turn
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.budget import spending
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.providers.context_dev.parse import parse
 from sitefacts.storage.layout import Folder
-from sitefacts.storage.protocols import Missing
 
 _PATIENCE = 20.0
 
@@ -48,9 +47,7 @@ def _recognise(job: Job, pdf: bytes, pages: list[int]) -> dict[int, str]:
 
 
 def _kept(job: Job, key: str) -> dict[int, str]:
-    with suppress(Missing):
-        return msgspec.json.decode(job.store.blobs.get(key), type=dict[int, str])
-    return {}
+    return read_spare(job.store, key, dict[int, str]) or {}
 
 
 def _next_range(pages: list[int], texts: dict[int, str]) -> Iterator[int]:

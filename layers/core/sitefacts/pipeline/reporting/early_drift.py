@@ -12,9 +12,9 @@ from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.run_order import newest_first
+from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.reporting.drift import Drift, weigh_hosts
 from sitefacts.pipeline.runs.reconcile import funnel_of, uncounted_members
-from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store, hosts_lane, run_blobs
 
 _FIRST_COUNT = 5 * MINUTE  # most runs have finished by then
@@ -93,9 +93,9 @@ def _advance(store: Store, dataset: str, run: Run, count: _Count, deadline: floa
 
 
 def _stored(store: Store, dataset: str, run: Run) -> _Count | None:
-    with suppress(Missing, msgspec.DecodeError, UnicodeError):  # it costs only a new count
+    with suppress(*UNREADABLE):  # it costs only a new count
         count = msgspec.msgpack.decode(store.blobs.get(_key(dataset, run)), type=_Count)
-        Funnel(count.funnel)
+        Funnel(count.funnel)  # raises if that part is damaged
         return count
     return None
 

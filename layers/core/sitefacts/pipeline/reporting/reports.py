@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
-from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -13,11 +12,11 @@ from sitefacts.domain.funnel import Cell, Facet, Funnel, Stage, percentile
 from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.domain.sources import ACCEPTED
+from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.reporting.drift import Drift, refreshes_all, weigh_run
 from sitefacts.pipeline.reporting.duplicates import Duplicates, Place, count_duplicates
 from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.storage.layout import Partition
-from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store, run_blobs
 
@@ -86,9 +85,7 @@ def report_key(dataset: str, run_id: str) -> str:
 
 
 def stored_report(store: Store, dataset: str, run_id: str) -> Report | None:
-    with suppress(Missing):
-        return msgspec.json.decode(store.blobs.get(report_key(dataset, run_id)), type=Report)
-    return None
+    return read_spare(store, report_key(dataset, run_id), Report)
 
 
 def run_report(store: Store, dataset: str, run_id: str, deadline: float = math.inf) -> Report:

@@ -14,9 +14,10 @@ from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source
+from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.removal.remove import confirm_removals
-from sitefacts.storage.protocols import Conflict, Missing, Write
+from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, final_attempt_key, generation_name, run_blobs, run_inputs, run_name
 
@@ -62,7 +63,7 @@ def _later_answer(store: Store, dataset: str, run: Run, member: Stored[int]) -> 
 
 def funnel_of(store: Store, run: Run) -> Funnel:
     """Empty if its blob is lost: the outcomes stand in the run's row, and only the finer counts go."""
-    with suppress(Missing, msgspec.DecodeError):
+    with suppress(*UNREADABLE):
         return Funnel(store.blobs.get(run.funnel)) if run.funnel else Funnel()
     return Funnel()
 

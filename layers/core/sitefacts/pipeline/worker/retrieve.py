@@ -8,6 +8,7 @@ from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.fetchers import DIRECT, Direct, Fetcher, fetcher_name, site_request
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
+from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.worker.validators import page_to_validate
 from sitefacts.storage.layout import Folder
@@ -83,8 +84,9 @@ def _delivered(job: Job, key: str) -> Delivery | None:
     """None for a page from a provider's crawl, if the site has headers: that crawl is sent none."""
     try:
         delivery = msgspec.msgpack.decode(job.store.blobs.get(key), type=Delivery)
-    except Missing as error:
-        raise SourceFault("evidence_missing", "The page fetched earlier is gone.", transient=True) from error
+    except UNREADABLE as error:
+        detail = "The page fetched earlier is lost or damaged."
+        raise SourceFault("evidence_missing", detail, transient=True) from error
     is_crawled = key.startswith(f"{Folder.RUNS}/")
     if is_crawled and delivery.response.provider and job.site.headers:
         return None
