@@ -39,7 +39,7 @@ def only_slow_hosts_have_work(store: Store, dataset: str) -> bool:
     for host in store.table.due(hosts_lane(dataset), until=now, limit=MOST_HOSTS):
         if store.table.due(host_lane(dataset, host.sk), until=math.inf, limit=1):
             gate = read_gate(store, host.sk)
-            if gate.opened_at is None and gate.crawl_delay <= LONGEST_WAIT:
+            if not gate.refusal(now) and gate.crawl_delay <= LONGEST_WAIT:
                 return False
             found = True
     return found
