@@ -6,11 +6,12 @@ from typing import TypeVar
 import msgspec
 
 from sitefacts.storage.protocols import Missing
+from sitefacts.storage.rows import UNDECODABLE
 from sitefacts.storage.store import Store
 
 T = TypeVar("T")
 
-UNREADABLE = (Missing, msgspec.DecodeError, UnicodeDecodeError)
+UNREADABLE = (Missing, *UNDECODABLE)
 
 
 def read_spare(store: Store, key: str, kind: type[T]) -> T | None:

@@ -10,8 +10,8 @@ from sitefacts.documents.document import Ocr
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.gates import Pace
 from sitefacts.domain.retrieval import SourceFault
+from sitefacts.pipeline.core.derived import stored_scan
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.core.throttle import Turn
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.budget import spending
@@ -34,20 +34,16 @@ def recognised_key(dataset: str, file_hash: str) -> str:
 def _recognise(job: Job, pdf: bytes, pages: list[int]) -> dict[int, str]:
     file_hash = content_hash(pdf)
     key = recognised_key(job.dataset, file_hash)
-    while not set(pages) <= (texts := _kept(job, key)).keys():
+    while not set(pages) <= (texts := stored_scan(job.store, key) or {}).keys():
         if job.dry_run:
             raise SourceFault("ocr_required", "Its scanned pages are unread, and a dry run pays for nothing.")
         # Two sources can name one file. A few locks serve all files, so that no row is left for each.
         lock = Turn(job.store, f"ocr:{file_hash[-2:]}", Pace(0, 1, 0), job.holder)
         with lock.taken(job.settings.fetch.timeout_seconds + _PATIENCE):
-            texts = _kept(job, key)
+            texts = stored_scan(job.store, key) or {}
             if wanted := list(_next_range(pages, texts)):
                 job.keep_blob(key, msgspec.json.encode(texts | _buy(job, pdf, wanted)))
     return {page: texts[page] for page in pages}
-
-
-def _kept(job: Job, key: str) -> dict[int, str]:
-    return read_spare(job.store, key, dict[int, str]) or {}
 
 
 def _next_range(pages: list[int], texts: dict[int, str]) -> Iterator[int]:
