@@ -20,6 +20,7 @@ from sitefacts.storage.local import open_local
 from sitefacts.storage.protocols import ANYTHING, Key, Put
 from sitefacts.storage.store import source_blobs
 from tests.harness import Killed, Rig
+from tests.releases.test_stored_data import known_part
 
 RELEASED = Path(__file__).parents[1] / "releases" / "format-1-history.zip"
 
@@ -46,7 +47,7 @@ def assert_reads_as_it_did(store, released):
     then = json.loads((released.parent / "readings.json").read_text())
     assert list(records.records(store, "default")) == then["export"]
     observations = list(all_observations(store, "default", None))
-    assert observations == then["export --observations"]
+    assert known_part(observations, then["export --observations"]) == then["export --observations"]
     for line in (line for line in then if "--as-of" in line):
         assert list(records_as_of(store, "default", read_time(line.split()[-1]))) == then[line], line
     for row in observations:

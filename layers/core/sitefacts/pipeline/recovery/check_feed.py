@@ -64,7 +64,7 @@ class FeedCheck:
 
     def _tell(self, change: Change) -> None:
         source_id = change.source_id
-        if change.fields and change.generation in self._untold.get(source_id, ()):
+        if change.origin != "correction" and change.generation in self._untold.get(source_id, ()):
             self._untold[source_id].remove(change.generation)
         if change.kind != "changed" and (source := self._removed.get(source_id)):
             last = self._removals.get(source_id)
@@ -106,7 +106,7 @@ class FeedCheck:
             with suppress(DamagedRow):  # that, or its loss, is reported with its source
                 row = rows[keys[place]]
                 record = logs[place].parse(row).value.record if row else None
-                if record and _as_observed(change, record) != change:
+                if record and change.origin != "correction" and _as_observed(change, record) != change:
                     wrong[place] = record
         return wrong
 
@@ -147,7 +147,7 @@ class FeedCheck:
     def _tell_again(self, source_id: str, generations: list[int]) -> None:
         store, outbox = self._store, self._store.change_outbox(self._dataset)
         for (_, old), (seen, new) in pairwise(observations(store, self._dataset, source_id)):
-            if seen.generation in generations and old and new:
+            if seen.generation in generations and seen.origin != "correction":
                 change = Change(
                     source_id,
                     seen.generation,

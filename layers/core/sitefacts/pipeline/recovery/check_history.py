@@ -1,6 +1,7 @@
 """A source's observations, against one another, its attempts and its record."""
 
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ class History:
         self._log = store.observations(dataset, stored.name)
         self._record = store.records(dataset).value(stored.name)
         self._last: Record | None = None  # the record that the observations so far end with
+        self._last_name = ""  # of the observation that last changed it
         self._is_broken = False  # one is lost, so those that lean on it tell nothing
         self.count = 0
         self.changed: list[int] = []  # the generations at which the data changed
@@ -36,41 +38,49 @@ class History:
         seen = self._observations()
         self.count = len(seen)
         standing = [self._source.accepted.generation] if self._source.accepted else []
-        for generation in sorted({*seen, *attempts, *standing}):
-            observation = seen.get(generation)
-            if observation is None or not self._follow(generation, observation):
-                self._note_lost(generation, attempts.get(generation), findings)
+        lost = {*attempts, *standing} - {_generation(name) for name in seen}
+        for name in sorted({*seen, *map(generation_name, lost)}):
+            observation = seen.get(name)
+            if observation is None or not self._follow(name, observation):
+                self._note_lost(name, attempts.get(_generation(name)), findings)
         self._check_record(findings)
 
     def _accepted_attempts(self) -> dict[int, Attempt]:
         rows = self._store.attempts(self._dataset, self._stored.name).scan()
         return {row.value.generation: row.value for row in rows if row.value.outcome in ACCEPTED}
 
-    def _observations(self) -> dict[int, Observation | None]:
+    def _observations(self) -> dict[str, Observation | None]:
         """None for one that is damaged."""
-        seen: dict[int, Observation | None] = {}
+        seen: dict[str, Observation | None] = {}
         for row in self._store.table.scan(self._log.pk):
-            seen[int(row.sk)] = None
+            seen[row.sk] = None
             with suppress(DamagedRow):
-                seen[int(row.sk)] = self._log.parse(row).value
+                seen[row.sk] = self._log.parse(row).value
         return seen
 
-    def _follow(self, generation: int, observation: Observation) -> bool:
+    def _follow(self, name: str, observation: Observation) -> bool:
         """False if the observation makes no sense where it stands."""
+        generation = _generation(name)
         if observation.generation != generation or generation > self._source.settled:
             return False
+        if observation.outcome == "withdrawn":
+            self._last, self._is_broken = None, False
+            return True
         if observation.record is None and self._is_broken:
             return True
         try:
             record = observation.record_after(self._last)
         except (AssertionError, TypeError):  # it leans on no record, or on fields that none has
             return False
-        if record and record is not self._last:
+        if record is not self._last:
             self._name(record)
+            self._last_name = name
+            # A correction's change is from the record that was good, which need not be the last.
+            is_plain_change = observation.outcome == "changed" and observation.origin != "correction"
             if (
-                self._last
+                is_plain_change
+                and self._last
                 and not self._is_broken
-                and observation.outcome == "changed"
                 and differences(self._last.data, record.data)
             ):
                 self.changed.append(generation)
@@ -83,13 +93,12 @@ class History:
         if record.document:
             self.documents.setdefault(record.document, record)
 
-    def _note_lost(self, generation: int, attempt: Attempt | None, findings: Findings) -> None:
+    def _note_lost(self, name: str, attempt: Attempt | None, findings: Findings) -> None:
+        generation = _generation(name)
         detail = f"Its observation {generation} is lost or damaged."
-        observation = self._derived(generation, attempt)
-        if observation and self._follow(generation, observation):
-            findings.rewrite(
-                "observation", detail, self._log.put(generation_name(generation), observation), self._guard()
-            )
+        observation = self._derived(generation, attempt) if name == generation_name(generation) else None
+        if observation and self._follow(name, observation):
+            findings.rewrite("observation", detail, self._log.put(name, observation), self._guard())
         else:
             findings.note("observation", detail)
             self._is_broken = True
@@ -134,14 +143,11 @@ class History:
     def _note_disagreement(self, record: Record, last: Record, findings: Findings) -> None:
         """The stored page decides which of the two is right."""
         detail = "Its record differs from the one in its history."
-        if is_borne_out(self._store, self._dataset, self._source, last):
+        is_right = partial(is_borne_out, self._store, self._dataset, self._source)
+        if is_right(last) and (record.data == last.data or not is_right(record)):
             right: Write = self._store.records(self._dataset).put(self._stored.name, last)
-        elif is_borne_out(self._store, self._dataset, self._source, record) and (
-            old := self._log.value(generation_name(record.generation))
-        ):
-            right = self._log.put(
-                generation_name(record.generation), replace(old, record=record, provenance={})
-            )
+        elif is_right(record) and not is_right(last) and (old := self._log.value(self._last_name)):
+            right = self._log.put(self._last_name, replace(old, record=record, provenance={}))
         else:
             findings.note("record", detail)
             return
@@ -156,3 +162,8 @@ def is_borne_out(store: Store, dataset: str, source: Source, record: Record) -> 
     """Whether the stored page states the record's values. Nothing can tell that of a mere document's."""
     found = audit(store, dataset, source, record)["evidence_found"]
     return bool(found) and all(found.values())
+
+
+def _generation(name: str) -> int:
+    """A correction that amends a generation has a time after it."""
+    return int(name.partition("#")[0])
