@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
@@ -97,6 +98,7 @@ def expire_runs(store: Store, dataset: str, cursor: str) -> Iterator[str]:
     for run in takewhile(lambda run: run.started_at < before, runs_in_order(store, dataset, cursor)):
         ended = run.finished_at is not None and run.finished_at < before
         if ended and run.id not in shown and not store.finished_outbox(dataset).get(run.id):
+            store.runs(dataset).update(run.id, lambda old: old and replace(old, funnel=None))
             _delete_blobs(store, dataset, run, keep=set())
             store.table.commit([store.runs(dataset).delete(run.id), order.delete(run_name(run))])
         yield run_name(run)
