@@ -1,6 +1,8 @@
 """verify, backup and restore, and a store that has lost a folder."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -60,3 +62,69 @@ def test_explain_says_so_if_the_account_of_former_rules_is_lost(stocked):
     stocked.settings('[datasets.default]\nlocale = "en"')
     save_settings(open_local(stocked.store), "default", open_dataset().settings())
     assert "account is MISSING" in stocked.type("explain a", 3).stdout
+
+
+def test_a_restored_store_reads_the_same_and_refuses_a_later_cursor(stocked, site):
+    assert "default (2 sources)" in stocked.type("backup backups/monday").stdout
+    then = [stocked.json(line) for line in ("export", "changes")]
+    site.serve("/a", product_page("12.00", sku="a"))
+    stocked.type("run --refresh")
+    cursor = stocked.json("changes")[-1]["cursor"]
+    stocked.type("restore backups/monday --store restored")
+    assert [stocked.json(f"{line} --store restored") for line in ("export", "changes")] == then
+    stocked.type("run --refresh --store restored")
+    assert "restored or rolled back" in stocked.type(f"changes --since {cursor} --store restored", 2).stderr
+    stocked.type("verify --store restored")
+
+
+def files_in(folder):
+    return {
+        path: path.is_file() and path.read_bytes() for path in folder.rglob("*") if "sqlite" not in path.name
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("backup copy", "not an empty folder"),
+        ("backup sources.json", "not an empty folder"),
+        ("backup sitefacts-data/evidence/copy", "own blobs"),
+        ("backup new --store nowhere", "no store"),
+        ("restore copy", "not empty"),
+        ("restore copy --store .", "not empty"),
+        ("restore copy --store sources.json", "not empty"),
+        ("restore nowhere --store new", "no backup"),
+        ("restore sitefacts-data --store new", "no backup"),
+        ("restore cut --store new", "rows.zst does not match its checksum"),
+    ],
+)
+def test_bad_input_names_its_cause_and_changes_nothing(stocked, line, cause):
+    stocked.type("backup copy")
+    shutil.copytree("copy", "cut")
+    Path("cut/rows.zst").write_bytes(b"")
+    before = files_in(stocked.folder)
+    assert cause in stocked.type(line, 2).stderr
+    assert files_in(stocked.folder) == before
+
+
+@pytest.mark.parametrize("stop", ["Snapshot.take", "Archive.seal", "sync_folder"])
+def test_a_killed_backup_is_not_there_and_is_made_when_typed_again(stocked, stop):
+    kill = f"import os, sitefacts.pipeline.recovery.backup as b; b.{stop} = lambda *_: os._exit(9)"
+    command = f"{kill}; import sitefacts; sitefacts.open_dataset().backup('backups/copy')"
+    assert subprocess.run([sys.executable, "-c", command], check=False).returncode == 9
+    assert not Path("backups/copy").exists()
+    stocked.type("backup backups/copy")
+    assert [path.name for path in Path("backups").iterdir()] == ["copy"]
+    stocked.type("restore backups/copy --store restored")
+
+
+@pytest.mark.extras
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_the_store_of_each_release_keeps_its_format_and_is_restored(desk, release):
+    shutil.unpack_archive(release, desk.folder)
+    for name in ("first", "second"):
+        assert desk.json(f"backup {name}")[0]["format"] == int(release.stem.split("-")[1])
+    desk.type("restore first --store restored")
+    desk.type("verify --store restored")
+    for line in ("export", "export --observations", "changes"):
+        assert desk.json(f"{line} --store restored") == desk.json(line), line

@@ -12,11 +12,12 @@ from sitefacts.pipeline.retention.sweep import sweep
 from testkit.pages import product_page
 from tests.harness import Rig
 from tests.pipeline.recovery.stores import RigDeployment
+from tests.pipeline.review.doubtful import accept, undo
 from tests.pipeline.shops import FAST
 
 
 def upheaval(shop, site, seed, store):
-    """New sources, new prices, a shared page that a purge releases, new settings, and a sweep."""
+    """New sources, new prices, a decision and its undoing, a purge of a shared page, and a sweep."""
     rig, new = Rig(replace(store, clock=shop.clock)), [f"{letter}{seed}" for letter in "bnz"]
     rig.configure(fetch=FAST, retry={"attempts": 1, "first_delay_seconds": seed + 1})
     site.serve("/failing", f"<h1>Down for {seed} nights</h1>", 500)
@@ -28,12 +29,16 @@ def upheaval(shop, site, seed, store):
     RigDeployment(rig).publish(rig.name)
     rig.run(refresh=True)
     RigDeployment(rig).publish(rig.name)
+    accept(rig, "held")
+    rig.start({"held": site.url("/held")}, refresh=True)  # so the correction amends a settled generation
+    undo(rig)
+    rig.drain()
     remove(rig.store, rig.name, new, purge=True)
     rig.clock.sleep(100 * DAY)
     sweep(rig.store, rig.name)
 
 
-class _Hooked:
+class Hooked:
     """Calls back before each of the named methods, and between the items of what they yield."""
 
     def __init__(self, inner, names, hook):
@@ -55,7 +60,7 @@ class _Hooked:
             self._hook()
 
 
-class _UnorderedDump(_Hooked):
+class _UnorderedDump(Hooked):
     """As DynamoDB's: each partition at a time of its own."""
 
     def dump(self, pk=None):
@@ -66,7 +71,7 @@ class _UnorderedDump(_Hooked):
 
 
 @contextmanager
-def changing(store, work, seed):
+def changing(store, work, seed, head_start=160):
     """The store, on which `work` does some writes whenever the block reads, and the rest after it."""
     dice, turns, waiting, reader = (
         random.Random(seed),
@@ -85,8 +90,8 @@ def changing(store, work, seed):
     def write():
         try:
             table, blobs = (
-                _Hooked(store.table, {"commit"}, wait_for_turn),
-                _Hooked(store.blobs, {"put", "delete"}, wait_for_turn),
+                Hooked(store.table, {"commit"}, wait_for_turn),
+                Hooked(store.blobs, {"put", "delete"}, wait_for_turn),
             )
             work(replace(store, table=table, blobs=blobs))
         finally:
@@ -103,9 +108,9 @@ def changing(store, work, seed):
         writer = pool.submit(write)
         waiting.acquire()
         try:
-            give_turns(dice.randrange(120))
+            give_turns(dice.randrange(head_start))
             table = _UnorderedDump(store.table, {"get", "get_many", "scan", "tally"}, give_turns)
-            yield replace(store, table=table, blobs=_Hooked(store.blobs, {"get", "size", "list"}, give_turns))
+            yield replace(store, table=table, blobs=Hooked(store.blobs, {"get", "size", "list"}, give_turns))
         finally:
             state["free"] = True
             turns.release()

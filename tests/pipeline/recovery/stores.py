@@ -20,7 +20,7 @@ from tests.pipeline.shops import FAST
 class RigDeployment:
     """Stands for a laptop or a stack, and does its work in the rig."""
 
-    is_stack = False
+    kind = "store"
 
     def __init__(self, rig):
         self.rig = rig

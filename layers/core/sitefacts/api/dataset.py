@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from sitefacts.api.exports import Rows as ExportRows
     from sitefacts.api.monitors import Monitors
     from sitefacts.api.readers import Readers
-    from sitefacts.api.recovery import Verification
+    from sitefacts.api.recovery import Backup, Restored, Verification
     from sitefacts.api.results import Answer, Hit, PriceHistory, Replayed, RunSummary, Survey
     from sitefacts.api.review import Review
     from sitefacts.api.runs import Manifest, Run
@@ -311,6 +311,21 @@ class Dataset:
         arguments.function("progress", progress)
         store = self.deployment.open()
         return verify.repair(store, self.deployment, progress) if repair else verify.verify(store, progress)
+
+    def backup(self, folder: AnyPath, *, progress: Progress = silent) -> Backup:
+        """Write a consistent copy to a new or empty folder, even during a run."""
+        from sitefacts.pipeline.recovery.backup import back_up
+
+        arguments.function("progress", progress)
+        path = arguments.path("folder", folder)
+        return back_up(self.deployment.open_unchanged(), path, self.deployment.kind, progress)
+
+    def restore(self, folder: AnyPath, *, progress: Progress = silent) -> Restored:
+        """Copy a backup into this store or stack, which must be empty, and build its search indexes."""
+        from sitefacts.pipeline.recovery.restore import restore
+
+        arguments.function("progress", progress)
+        return restore(arguments.path("folder", folder), self.deployment, progress)
 
     # Trying its settings, with no change to it
 

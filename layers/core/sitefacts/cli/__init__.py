@@ -26,6 +26,8 @@ COMMANDS = {
     "review": "Decide doubtful records and failed sources.",
     "remove": "Remove sources deliberately.",
     "verify": "Check the store against itself, and mend it.",
+    "backup": "Copy the whole store to a folder.",
+    "restore": "Copy a backup into an empty store or stack.",
     "search": "Find cited passages.",
     "ask": "Answer a question with checked citations.",
     "monitors": "Keep Context.dev monitors in step with the sources.",

@@ -17,6 +17,7 @@ _MODEL_MODULES = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 
 class Laptop:
+    kind = "store"
     webhook_url = None
 
     def __init__(self, folder: Path) -> None:
@@ -37,6 +38,11 @@ class Laptop:
         if self._store is None:
             self._store = local.open_local(self.folder, create=create)
         return self._store
+
+    def open_unchanged(self, *, create: bool = False) -> Store:
+        if create and not self.exists():
+            local.check_unused(self.folder)
+        return self._store or local.open_unchanged(self.folder, create=create)
 
     def file_name(self, dataset: str, path: Path) -> str:
         return str(path.resolve())

@@ -44,7 +44,7 @@ class FolderBlobs:
             _make_folder(path.parent)
             with replacing(path, draft_prefix=path.name, mode=PRIVATE_FILE) as draft:
                 draft.write_bytes(data)
-            _sync(path.parent)
+            sync_folder(path.parent)
 
     def get(self, key: str) -> bytes:
         with self._reading(key) as path:
@@ -80,10 +80,10 @@ def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
-        _sync(folder.parent)
+        sync_folder(folder.parent)
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """A new name is durable only once its folder is. Windows cannot open a folder, and needs no sync."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)

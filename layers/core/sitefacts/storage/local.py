@@ -6,7 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from sitefacts.domain.errors import BadInput
-from sitefacts.drafts import replacing
+from sitefacts.drafts import DRAFT_SUFFIX, replacing
 from sitefacts.storage.folder import (
     PRIVATE_FILE,
     PRIVATE_FOLDER,
@@ -30,6 +30,15 @@ def exists(folder: Path) -> bool:
 
 
 def open_local(folder: Path, *, create: bool = False) -> Store:
+    store = open_unchanged(folder, create=create)
+    if store.versions().value("format") == 1:
+        with suppress(OSError):  # it may be read-only, or another user's
+            _make_private(folder)
+    store.check_format()
+    return store
+
+
+def open_unchanged(folder: Path, *, create: bool = False) -> Store:
     if not exists(folder):
         if not create:
             raise BadInput(
@@ -37,12 +46,16 @@ def open_local(folder: Path, *, create: bool = False) -> Store:
             )
         _create(folder)
     table = SqliteTable(folder / _DATABASE)
-    store = Store(table, FolderBlobs(folder), DiskFiles(), FileQueue(folder / _DEAD_LETTERS))
-    if store.versions().value("format") == 1:
-        with suppress(OSError):  # it may be read-only, or another user's
-            _make_private(folder)
-    store.check_format()
-    return store
+    return Store(table, FolderBlobs(folder), DiskFiles(), FileQueue(folder / _DEAD_LETTERS))
+
+
+def check_unused(folder: Path) -> None:
+    """Raise BadInput if the folder holds any file but those that the making of a store leaves when killed."""
+    with disk_errors(folder):
+        files = (path for path in folder.rglob("*") if not path.is_dir())
+        others = (path for path in files if path.name not in _FILES and DRAFT_SUFFIX not in path.name)
+        if folder.is_file() or next(others, None):
+            raise BadInput(f"{folder} is not empty, and a restore overwrites nothing. Give a new --store.")
 
 
 def _make_private(folder: Path) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import msgspec
+
 from sitefacts.domain.clock import Clock
 from sitefacts.domain.datasets import DatasetRow, Steps
 from sitefacts.domain.digests import digest
@@ -20,6 +22,14 @@ from sitefacts.storage.protocols import Blobs, Files, Key, Queue, Table
 from sitefacts.storage.rows import Index, Rows, Stored, T
 
 FORMAT_VERSION = 2
+RESTORATION = "restore"  # the name of its row
+
+
+class Restoration(msgspec.Struct, frozen=True):
+    """A restore that has begun and not ended."""
+
+    backup: str  # the checksum of the backup's checksums
+    is_usable: bool = False  # all is there but the search indexes
 
 
 @dataclass(frozen=True)
@@ -35,15 +45,24 @@ class Store:
     def new_token(self) -> str:
         return f"{self.owner}.{os.urandom(8).hex()}"
 
-    def check_format(self) -> None:
-        """Refuse a store that a later release has written, and mark an earlier one's for migration."""
+    def check_usable(self) -> int:
+        """Refuse a store that is half restored, or that a later release has written. Gives its format."""
+        if (restoration := self.restorations().value(RESTORATION)) and not restoration.is_usable:
+            raise StoreError(
+                "This store is only partly restored. Unless that is still under way, give the same"
+                " `sitefacts restore` command again."
+            )
         version = self.versions().value("format") or FORMAT_VERSION
         if version > FORMAT_VERSION:
             raise StoreError(
                 f"This store has format {version}, and this release of sitefacts reads up to"
                 f" format {FORMAT_VERSION}. Upgrade sitefacts."
             )
-        if version < FORMAT_VERSION:
+        return version
+
+    def check_format(self) -> None:
+        """Refuse a store that cannot be used, and mark an earlier release's for migration."""
+        if self.check_usable() < FORMAT_VERSION:
             with suppress(StoreError):  # whoever may only read finds it as it was
                 for row in self.datasets().scan():
                     self.migrations().update(row.name, lambda begun: begun or Steps())
@@ -61,6 +80,9 @@ class Store:
 
     def versions(self) -> Rows[int]:
         return self.rows(Partition.STORE, int)
+
+    def restorations(self) -> Rows[Restoration]:
+        return self.rows(Partition.STORE, Restoration)
 
     def datasets(self) -> Rows[DatasetRow]:
         return self.rows(Partition.DATASETS, DatasetRow)

@@ -18,6 +18,8 @@ from sitefacts.storage.store import Store
 
 
 class Stack:
+    kind = "stack"
+
     def __init__(self, name: str) -> None:
         self.name = name
         self._documents: dict[str, Path] = {}  # by key: named by a manifest, and yet to be uploaded
@@ -68,6 +70,9 @@ class Stack:
                 list(pool.map(upload, self._documents.values(), urls))
             self._documents.clear()
         return self._store
+
+    def open_unchanged(self, *, create: bool = False) -> Store:
+        return self.resources.store()
 
     def file_name(self, dataset: str, path: Path) -> str:
         _, named, rest = f"/{path.as_posix()}".rpartition(f"/{UPLOADS}")

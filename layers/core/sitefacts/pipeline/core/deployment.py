@@ -11,6 +11,8 @@ Progress = Callable[[str, int, int], None]  # what is being done, how many are d
 
 
 class Deployment(Protocol):
+    kind: str  # "store" or "stack"
+
     @property
     def webhook_url(self) -> str | None:
         """The address under which webhooks arrive, if they can."""
@@ -25,6 +27,9 @@ class Deployment(Protocol):
     def exists(self) -> bool: ...
 
     def open(self, *, create: bool = False) -> Store: ...
+
+    def open_unchanged(self, *, create: bool = False) -> Store:
+        """Without a look at its format, for a backup or a restore. `create` takes only an empty place."""
 
     def file_name(self, dataset: str, path: Path) -> str:
         """The name by which workers can read a local document."""

@@ -92,6 +92,13 @@ def page_blobs(dataset: str, name: str) -> str:
     return f"{Folder.EVIDENCE}/{dataset}/pages/{name[:2]}/{name}"
 
 
+def put_page_blob(store: Store, dataset: str, name: str, suffix: str, data: bytes) -> str:
+    """Store it under a new key, for the row of this name."""
+    key = f"{page_blobs(dataset, name)}-{os.urandom(4).hex()}.{suffix}"
+    store.blobs.put(key, data)
+    return key
+
+
 def row_of_blob(key: str) -> str:
     return key.rpartition("/")[2].partition("-")[0]
 
@@ -250,9 +257,7 @@ class SourcePages:
         return Copy(previous.whole, (self._us,), difference_blob=self._put(name, "zst", encoded), spent=spent)
 
     def _put(self, name: str, suffix: str, data: bytes) -> str:
-        key = f"{page_blobs(self._dataset, name)}-{os.urandom(4).hex()}.{suffix}"
-        self._store.blobs.put(key, data)
-        return key
+        return put_page_blob(self._store, self._dataset, name, suffix, data)
 
     def _is_intact(self, copy: Copy, page: NewPage) -> bool:
         with suppress(Missing):

@@ -16,6 +16,7 @@ from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.changes import FeedPage
 from sitefacts.pipeline.core.decision_log import Decision
 from sitefacts.pipeline.core.evidence import Copy, Sample
+from sitefacts.pipeline.core.records import observations
 from sitefacts.pipeline.core.rulings import Ruling
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.recovery.findings import Finding, Findings, Remedy
@@ -26,11 +27,11 @@ from sitefacts.storage.keys import Place, place_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import ABSENT, DamagedRow, Delete, Put, Row
 from sitefacts.storage.rows import Rows
-from sitefacts.storage.store import Store
+from sitefacts.storage.store import Restoration, Store
 
 # The rows of any other partition only have to be JSON. Observations are read with their source.
 _KINDS: dict[Partition, Any] = {
-    Partition.STORE: int | str,
+    Partition.STORE: int | Restoration,
     Partition.DATASETS: DatasetRow,
     Partition.GATES: Gate,
     Partition.ROBOTS: RobotsCopy,
@@ -161,6 +162,8 @@ class _RowCheck:
 def _revive(store: Store, dataset: str, source_id: str) -> None:
     """As removed, since nothing tells which groups may see it. It keeps its record and its history."""
     record, held = store.records(dataset).value(source_id), store.held(dataset).value(source_id)
+    if record is None and (history := list(observations(store, dataset, source_id))):
+        record = None if history[-1][0].outcome == "withdrawn" else history[-1][1]
     known = record or (held.best if held else None)
     address = known.provenance.requested_url if known else ""
     is_url = address.startswith(("http://", "https://"))

@@ -95,6 +95,10 @@ def _part_key(dataset: str, run_id: str, number: int) -> str:
     return f"{run_inputs(dataset, run_id)}{number}.json"
 
 
+def input_keys(dataset: str, run: Run) -> list[str]:
+    return [_part_key(dataset, run.id, number) for number in range(math.ceil((run.entries or 0) / PART_SIZE))]
+
+
 def _read_part(store: Store, dataset: str, run_id: str, number: int) -> list[Entry]:
     try:
         return msgspec.json.decode(store.blobs.get(_part_key(dataset, run_id, number)), type=list[Entry])
