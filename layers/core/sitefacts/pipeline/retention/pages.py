@@ -20,7 +20,7 @@ from sitefacts.pipeline.core.evidence import (
 from sitefacts.pipeline.retention.source_blobs import cutoff
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
 from sitefacts.storage.rows import Stored
-from sitefacts.storage.store import Store, generation_name
+from sitefacts.storage.store import Store
 
 _FOLDERS = 256
 _DAYS_A_ROUND = 16  # strays are rare, and finding them takes a row for each blob
@@ -42,8 +42,8 @@ def expire_samples(store: Store, dataset: str, cursor: str) -> Iterator[str]:
 
 def _expire(store: Store, dataset: str, stored: Stored[Source], old: list[Stored[Sample]]) -> None:
     """The source's row is rewritten with the rest, so nothing goes that a worker has begun to lean on."""
-    pages, since = SourcePages(store, dataset, stored.name), min(row.value.generation for row in old)
-    for_good = _with_bases(store, dataset, old, _observed(store, dataset, stored.name, since))
+    pages = SourcePages(store, dataset, stored.name)
+    for_good = _with_bases(store, dataset, old, _observed(store, dataset, stored.name))
     for_now = _with_bases(store, dataset, old, _still_named(store, dataset, stored.value))
     # A base outlasts its differences, also those that are yet too young to go.
     young = [row.value.copy for row in pages.samples() if row not in old]
@@ -63,9 +63,10 @@ def _expire(store: Store, dataset: str, stored: Stored[Source], old: list[Stored
                 store.blobs.delete(key)
 
 
-def _observed(store: Store, dataset: str, source_id: str, since: int) -> set[str]:
+def _observed(store: Store, dataset: str, source_id: str) -> set[str]:
+    """Of its whole history: a page that was accepted long ago is a sample if its row was made only later."""
     hashes = set()
-    for row in store.observations(dataset, source_id).scan(after=generation_name(since - 1) if since else ""):
+    for row in store.observations(dataset, source_id).scan():
         record = row.value.record
         hashes.add(record.provenance.content_hash if record else row.value.provenance.get("content_hash", ""))
     return hashes
