@@ -1,5 +1,6 @@
 """From format 1. The release made this store over three runs, with a failure, a redirect and a purge."""
 
+import gzip
 import itertools
 import json
 import shutil
@@ -8,17 +9,20 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
+from sitefacts.domain.digests import content_hash
+from sitefacts.domain.sources import claim
 from sitefacts.pipeline.core import records
-from sitefacts.pipeline.core.evidence import SourcePages
+from sitefacts.pipeline.core.evidence import NewPage, SourcePages
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.export.history import all_observations, records_as_of
 from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.storage.local import open_local
 from sitefacts.storage.protocols import ANYTHING, Key, Put
-from sitefacts.storage.store import source_blobs
+from sitefacts.storage.store import format_1_page, source_blobs
 from tests.harness import Killed, Rig
 from tests.releases.test_stored_data import known_part
 
@@ -124,3 +128,29 @@ def test_a_damaged_page_is_left_as_it_is(released):
 def test_the_store_becomes_private(released):
     open_local(released)
     assert [each.name for each in (released, *released.iterdir()) if each.stat().st_mode & 0o077] == []
+
+
+def test_an_accepted_page_that_is_turned_down_before_its_migration_never_expires(released):
+    rig = Rig(open_local(released))
+    source = rig.source("moved")
+    address, first = source.spec.address, rig.history("moved")[0]["provenance"]["content_hash"]
+    page = NewPage(first, rig.pages("moved").read(address, first))
+    moved_on = replace(source, page=replace(source.page, content_hash="sha256:" + "0" * 64))
+    seen_again = rig.pages("moved").keep(address, page, after=None, sample_of=source.settled + 1)
+    rig.store.table.commit([*seen_again, rig.store.sources("default").put("moved", moved_on)])
+    assert migrate(rig.store, "default")
+    for _ in range(2):
+        rig.clock.sleep(100 * DAY)
+        assert sweep(rig.store, "default")
+    assert rig.pages("moved").read(address, first) == page.body
+
+
+def test_a_page_that_a_worker_of_the_release_has_yet_to_name_stays(released):
+    store = open_local(released)
+    store.sources("default").update(
+        "moved", lambda source: claim(source, "release.1", store.clock.now() + 60)
+    )
+    key = format_1_page("default", "moved", content_hash(b"new"))
+    store.blobs.put(key, gzip.compress(b"new"))
+    assert migrate(store, "default")
+    assert key in files(store)

@@ -118,8 +118,13 @@ def _migrate_pages(store: Store, dataset: str, source: Source) -> None:
     files = {
         blob.key for blob in store.blobs.list(source_blobs(dataset, source_id)) if blob.key.endswith(".gz")
     }
-    previous, unreadable = None, set()
-    for (address, page_hash), sample_of in _named_pages(store, dataset, source).items() if files else ():
+    # Read after the files, so it names each, unless a worker of the earlier release is still storing one.
+    source = store.sources(dataset).value(source_id) or source
+    named = _named_pages(store, dataset, source) if files else {}
+    previous, staying = None, set()
+    if source.phase == "running":
+        staying = files - {format_1_page(dataset, source_id, page_hash) for _, page_hash in named}
+    for (address, page_hash), sample_of in named.items():
         key = format_1_page(dataset, source_id, page_hash)
         try:
             if key in files:
@@ -127,9 +132,9 @@ def _migrate_pages(store: Store, dataset: str, source: Source) -> None:
                     partial(_convert, store, dataset, source_id, address, page_hash, previous, sample_of)
                 )
         except Missing:
-            unreadable.add(key)  # it stays, for whoever can repair it
+            staying.add(key)  # for whoever can repair it
         previous = page_hash
-    for key in sorted(files - unreadable):
+    for key in sorted(files - staying):
         store.blobs.delete(key)
 
 
