@@ -4,6 +4,7 @@ import pytest
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import content_hash
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.export.history import records_as_of
 from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.reporting.explain import explain
@@ -11,7 +12,6 @@ from sitefacts.pipeline.reporting.status import status
 from sitefacts.pipeline.retention.source_blobs import restore_interrupted
 from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.pipeline.worker.replay import Replay
-from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import run_blobs, source_blobs
 from testkit.pages import product_page
@@ -162,7 +162,8 @@ def test_a_replay_that_began_before_a_deletion_cannot_commit_after_it(local_rig,
     with_a_rejected_page(local_rig, site)
     before = local_rig.store.sources("default").get("a")
     sweep(local_rig.store, "default")
-    replay = Replay(local_rig.store, "default", Settings.model_validate({"dataset": {"ocr": "tesseract"}}))
+    local_rig.configure(dataset={"ocr": "tesseract"})
+    replay = Replay(local_rig.store, "default", saved_settings(local_rig.store, "default"))
     assert [each.outcome for each in replay.over([before])] == ["skipped"]
     assert [each.outcome for each in replay.over()] == ["unchanged"]
 
