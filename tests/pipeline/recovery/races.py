@@ -30,7 +30,7 @@ def upheaval(shop, site, seed, store):
     rig.run(refresh=True)
     RigDeployment(rig).publish(rig.name)
     accept(rig, "held")
-    rig.start({"held": site.url("/held")}, refresh=True)  # so the correction amends a settled generation
+    rig.start({"held": site.url("/held")}, refresh=True)
     undo(rig)
     rig.drain()
     remove(rig.store, rig.name, new, purge=True)

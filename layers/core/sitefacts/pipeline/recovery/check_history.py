@@ -25,7 +25,6 @@ class History:
         self._log = store.observations(dataset, stored.name)
         self._record = store.records(dataset).value(stored.name)
         self._last: Record | None = None  # the record that the observations so far end with
-        self._last_name = ""  # of the observation that last changed it
         self._is_broken = False  # one is lost, so those that lean on it tell nothing
         self.count = 0
         self.changed: list[int] = []  # the generations at which the data changed
@@ -38,29 +37,27 @@ class History:
         seen = self._observations()
         self.count = len(seen)
         standing = [self._source.accepted.generation] if self._source.accepted else []
-        lost = {*attempts, *standing} - {_generation(name) for name in seen}
-        for name in sorted({*seen, *map(generation_name, lost)}):
-            observation = seen.get(name)
-            if observation is None or not self._follow(name, observation):
-                self._note_lost(name, attempts.get(_generation(name)), findings)
+        for generation in sorted({*seen, *attempts, *standing}):
+            observation = seen.get(generation)
+            if observation is None or not self._follow(generation, observation):
+                self._note_lost(generation, attempts.get(generation), findings)
         self._check_record(findings)
 
     def _accepted_attempts(self) -> dict[int, Attempt]:
         rows = self._store.attempts(self._dataset, self._stored.name).scan()
         return {row.value.generation: row.value for row in rows if row.value.outcome in ACCEPTED}
 
-    def _observations(self) -> dict[str, Observation | None]:
+    def _observations(self) -> dict[int, Observation | None]:
         """None for one that is damaged."""
-        seen: dict[str, Observation | None] = {}
+        seen: dict[int, Observation | None] = {}
         for row in self._store.table.scan(self._log.pk):
-            seen[row.sk] = None
+            seen[int(row.sk)] = None
             with suppress(DamagedRow):
-                seen[row.sk] = self._log.parse(row).value
+                seen[int(row.sk)] = self._log.parse(row).value
         return seen
 
-    def _follow(self, name: str, observation: Observation) -> bool:
+    def _follow(self, generation: int, observation: Observation) -> bool:
         """False if the observation makes no sense where it stands."""
-        generation = _generation(name)
         if observation.generation != generation or generation > self._source.settled:
             return False
         if observation.outcome == "withdrawn":
@@ -72,9 +69,8 @@ class History:
             record = observation.record_after(self._last)
         except (AssertionError, TypeError):  # it leans on no record, or on fields that none has
             return False
-        if record is not self._last:
+        if record and record is not self._last:
             self._name(record)
-            self._last_name = name
             # A correction's change is from the record that was good, which need not be the last.
             is_plain_change = observation.outcome == "changed" and observation.origin != "correction"
             if (
@@ -93,12 +89,13 @@ class History:
         if record.document:
             self.documents.setdefault(record.document, record)
 
-    def _note_lost(self, name: str, attempt: Attempt | None, findings: Findings) -> None:
-        generation = _generation(name)
+    def _note_lost(self, generation: int, attempt: Attempt | None, findings: Findings) -> None:
         detail = f"Its observation {generation} is lost or damaged."
-        observation = self._derived(generation, attempt) if name == generation_name(generation) else None
-        if observation and self._follow(name, observation):
-            findings.rewrite("observation", detail, self._log.put(name, observation), self._guard())
+        observation = self._derived(generation, attempt)
+        if observation and self._follow(generation, observation):
+            findings.rewrite(
+                "observation", detail, self._log.put(generation_name(generation), observation), self._guard()
+            )
         else:
             findings.note("observation", detail)
             self._is_broken = True
@@ -143,11 +140,12 @@ class History:
     def _note_disagreement(self, record: Record, last: Record, findings: Findings) -> None:
         """The stored page decides which of the two is right."""
         detail = "Its record differs from the one in its history."
+        name = generation_name(record.generation)
         is_right = partial(is_borne_out, self._store, self._dataset, self._source)
         if is_right(last) and (record.data == last.data or not is_right(record)):
             right: Write = self._store.records(self._dataset).put(self._stored.name, last)
-        elif is_right(record) and not is_right(last) and (old := self._log.value(self._last_name)):
-            right = self._log.put(self._last_name, replace(old, record=record, provenance={}))
+        elif is_right(record) and not is_right(last) and (old := self._log.value(name)):
+            right = self._log.put(name, replace(old, record=record, provenance={}))
         else:
             findings.note("record", detail)
             return
@@ -162,8 +160,3 @@ def is_borne_out(store: Store, dataset: str, source: Source, record: Record) -> 
     """Whether the stored page states the record's values. Nothing can tell that of a mere document's."""
     found = audit(store, dataset, source, record)["evidence_found"]
     return bool(found) and all(found.values())
-
-
-def _generation(name: str) -> int:
-    """A correction that amends a generation has a time after it."""
-    return int(name.partition("#")[0])

@@ -182,8 +182,8 @@ class Snapshot:
         return {source_id for source_id in decided if source_id}
 
     def _copy_changes(self, dataset: str) -> set[str]:
-        """Put those after the copy's feed in its outbox. Gives the sources that are to be copied again."""
-        sources, outbox, moved = self._copy.sources(dataset), self._copy.change_outbox(dataset), set()
+        """Put those after the copy's feed in its outbox. Gives the sources whose purge has emptied one."""
+        sources, outbox, purged = self._copy.sources(dataset), self._copy.change_outbox(dataset), set()
         for batch in batches(self._late_changes(dataset), MAX_WRITES):
             copied = sources.get_many(list({change.source_id for change in batch}))
             settled = {name: row.value.settled for name, row in copied.items()}
@@ -197,13 +197,11 @@ class Snapshot:
                 name: each for name, each in kept.items() if name not in known or known[name].value != each
             }
             write_all(self._copy.table, map(outbox.put, new, new.values()))
-            # A correction can amend a settled generation, and a purge empties the changes of any.
-            moved |= {each.source_id for each in new.values() if each.origin == "correction"}
             emptied = self._origin.sources(dataset).get_many(
                 list({each.source_id for each in new.values() if not each.fields})
             )
-            moved |= {name for name, row in emptied.items() if row.value.purged}
-        return moved
+            purged |= {name for name, row in emptied.items() if row.value.purged}
+        return purged
 
     def _late_changes(self, dataset: str) -> Iterator[Change]:
         """The outbox comes first, so a change that moves to a page meanwhile is met at least once."""
