@@ -92,8 +92,8 @@ def test_history_and_the_log_keep_the_decision_and_its_undoing(rig, site):
     assert decision.undone_by == undoing.decision
     history = rig.history("a")
     assert [each["data"]["price"] for each in history] == ["100.00", "1000.00", "100.00"]
-    assert [each.get("decision") for each in history] == [None, decision.decision, undoing.decision]
-    assert [each.get("withdrawn_by") for each in history] == [None, undoing.decision, None]
+    assert [each["decision"] for each in history] == [None, decision.decision, undoing.decision]
+    assert [each["withdrawn_by"] for each in history] == [None, undoing.decision, None]
 
 
 def test_a_correction_is_no_price_move(local_rig, site):
@@ -254,7 +254,7 @@ def test_a_change_of_settings_since_does_not_cost_good_history(local_rig, site):
     fetch(rig, site, good=product_page("6.00"))
     rig.configure(dataset={"fields": {"brand": "h1"}})
     forget(rig)
-    assert [each for each in rig.history("good") if "withdrawn_by" in each] == []
+    assert [each["withdrawn_by"] for each in rig.history("good") if each["withdrawn_by"]] == []
 
 
 @pytest.mark.parametrize("page", [mismatch(), CHALLENGE_PAGE], ids=["doubt", "failure"])

@@ -27,9 +27,9 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
             f"{field}: {shortened(old)} -> {shortened(new)}" if before else f"{field}: {shortened(new)}"
             for field, (old, new) in differences(before or {}, data).items()
         ]
-        notes = [f"taken back by {each['withdrawn_by']}"] if "withdrawn_by" in each else []
+        notes = [f"taken back by {each['withdrawn_by']}"] if each["withdrawn_by"] else []
         retrieved = each["provenance"] and each["provenance"]["retrieved_at"][:19]
-        by = " ".join(filter(None, [each["origin"], each.get("decision")]))
+        by = " ".join(filter(None, [each["origin"], each["decision"]]))
         rows.append(
             (retrieved, each["outcome"], by, "; ".join([*notes, *(values if data else ["no record"])]))
         )

@@ -109,14 +109,14 @@ def withdrawals(rows: list[Observed]) -> Withdrawn:
 def history_lines(source_id: str, rows: list[Observed]) -> Iterator[Json]:
     withdrawn = withdrawals(rows)
     for name, observation, record in rows:
-        decisions = {"decision": observation.decision, "withdrawn_by": withdrawn_by(withdrawn, name)}
         yield {
             "id": source_id,
             "generation": observation.generation,
             "observed_at": timestamp(observation.at),
             "outcome": observation.outcome,
             "origin": observation.origin,
-            **{key: decision for key, decision in decisions.items() if decision},
+            "decision": observation.decision,
+            "withdrawn_by": withdrawn_by(withdrawn, name),
         } | _contents(None if observation.outcome == "withdrawn" else record, observation.retrieved_at)
 
 
