@@ -7,13 +7,12 @@ import msgspec
 
 from sitefacts.documents.document import Document
 from sitefacts.domain.digests import content_hash, digest
-from sitefacts.storage.protocols import Missing
-from sitefacts.storage.rows import UNDECODABLE
+from sitefacts.pipeline.core.spare_blobs import UNREADABLE, read_spare
 from sitefacts.storage.store import Store, source_blobs
 
 
 def stored_document(store: Store, key: str) -> Document | None:
-    with suppress(Missing, *UNDECODABLE):
+    with suppress(*UNREADABLE):
         encoded = store.blobs.get(key)
         if is_document(key, encoded):
             return msgspec.json.decode(encoded, type=Document)
@@ -26,18 +25,13 @@ def is_document(key: str, encoded: bytes) -> bool:
 
 
 def stored_proposal(store: Store, key: str) -> dict[str, Any] | None:
-    with suppress(Missing, *UNDECODABLE):
-        proposed = msgspec.json.decode(store.blobs.get(key), type=dict[str, Any])
-        if key.endswith(digest(proposed)):
-            return proposed
-    return None
+    proposed = read_spare(store, key, dict[str, Any])
+    return proposed if key.endswith(digest(proposed)) else None
 
 
 def stored_scan(store: Store, key: str) -> dict[int, str] | None:
     """The text of scanned pages, by their numbers."""
-    with suppress(Missing, *UNDECODABLE):
-        return msgspec.json.decode(store.blobs.get(key), type=dict[int, str])
-    return None
+    return read_spare(store, key, dict[int, str])
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -55,9 +49,7 @@ class Receipts:
         self.key = f"{source_blobs(dataset, source_id)}receipt"
 
     def latest(self) -> Receipt | None:
-        with suppress(Missing, *UNDECODABLE):
-            return msgspec.json.decode(self._store.blobs.get(self.key), type=Receipt)
-        return None
+        return read_spare(self._store, self.key, Receipt)
 
     def answer(self, key: str) -> str | None:
         return self._answer(key, self.latest())
@@ -70,7 +62,7 @@ class Receipts:
         ]
 
     def _answer(self, key: str, receipt: Receipt | None) -> str | None:
-        with suppress(Missing, *UNDECODABLE):
+        with suppress(*UNREADABLE):
             blob, expected = self._store.blobs.get(key), receipt and receipt.blobs.get(key)
             if content_hash(blob) == expected if expected else blob:
                 return blob.decode()
