@@ -19,7 +19,8 @@ from tests.pipeline.shops import FAST
 def upheaval(shop, site, seed, store):
     """New sources, new prices, a decision and its undoing, a purge of a shared page, and a sweep."""
     rig, new = Rig(replace(store, clock=shop.clock)), [f"{letter}{seed}" for letter in "bnz"]
-    rig.configure(fetch=FAST, retry={"attempts": 1, "first_delay_seconds": seed + 1})
+    retention = {"attempts_days": 3, "evidence_days": 1, "runs_days": 30}
+    rig.configure(fetch=FAST, retry={"attempts": 1, "first_delay_seconds": seed + 1}, retention=retention)
     site.serve("/failing", f"<h1>Down for {seed} nights</h1>", 500)
     site.serve("/a", product_page(f"{13 + seed}.00", sku="a"))
     rig.run(
@@ -34,7 +35,7 @@ def upheaval(shop, site, seed, store):
     undo(rig)
     rig.drain()
     remove(rig.store, rig.name, new, purge=True)
-    rig.clock.sleep(100 * DAY)
+    rig.clock.sleep(40 * DAY)
     sweep(rig.store, rig.name)
 
 
@@ -80,7 +81,7 @@ def changing(store, work, seed, head_start=160):
         threading.Lock(),
     )
     state = {"free": False}
-    share = dice.choice([0.1, 0.3, 0.6, 0.85])
+    share = dice.choice([0.2, 0.35, 0.5])  # so that the work lasts about as long as a backup
 
     def wait_for_turn():
         if not state["free"]:

@@ -60,10 +60,7 @@ class History:
         """False if the observation makes no sense where it stands."""
         if observation.generation != generation or generation > self._source.settled:
             return False
-        if observation.outcome == "withdrawn":
-            self._last, self._is_broken = None, False
-            return True
-        if observation.record is None and self._is_broken:
+        if observation.record is None and observation.outcome != "withdrawn" and self._is_broken:
             return True
         try:
             record = observation.record_after(self._last)

@@ -24,6 +24,7 @@ from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Conflict, DamagedRow, Missing
 from sitefacts.storage.rows import UNDECODABLE, Stored
+from sitefacts.storage.sqlite import SqliteTable
 from sitefacts.storage.store import Store
 
 _SOURCES_A_TASK = 20
@@ -148,7 +149,9 @@ def _check_dataset(
         hosts_with_work.update(row.value.host for row in batch if row.value.phase != "idle")
         return len(batch), [finding for row in batch for finding in at_rest(rows, row, sources.check)]
 
-    for count, findings in in_parallel(check_batch, batches(rows.scan(), _SOURCES_A_TASK)):
+    # SQLite answers at once, so threads would only wait for one another.
+    each = map if isinstance(store.table, SqliteTable) else in_parallel
+    for count, findings in each(check_batch, batches(rows.scan(), _SOURCES_A_TASK)):
         yield from findings
         done += count
         progress("Sources", done, max(done, total))
