@@ -27,6 +27,20 @@ def test_the_headers_charset_decodes_the_page_unless_it_is_unknown():
     assert Page("<title>Чайник</title>".encode(), URL, "text/html; charset=none").title == "Чайник"
 
 
+def test_an_xml_declaration_decodes_the_page_where_nothing_outranks_it():
+    def title(declared, actual, content_type="text/html", meta=""):
+        text = f'<?xml version="1.0" encoding="{declared}"?>{meta}<title>Чайник</title>'
+        return Page(text.encode(actual), URL, content_type).title
+
+    assert title("KOI8-R", "koi8-r") == "Чайник"
+    assert title("KOI8-R", "koi8-r", "application/xhtml+xml", '<meta charset="utf-8">') == "Чайник"
+    assert title("KOI8-R", "utf-8", meta='<meta charset="utf-8">') == "Чайник"
+    assert title("KOI8-R", "utf-8", "text/html; charset=utf-8") == "Чайник"
+    assert title("KOI8-R", "utf-8-sig") == "Чайник"
+    assert title("UTF-16", "utf-8") == "Чайник"
+    assert title("none", "utf-8") == "Чайник"
+
+
 def test_a_page_describes_itself():
     page = page_of('<html lang="de_AT"><title> A\n lamp </title><link rel="canonical" href="/lamp">')
     assert (page.title, page.language, page.canonical_url) == (

@@ -30,7 +30,16 @@ _FILES = (".jpg", ".jpeg", ".png", ".webp", ".pdf")
 _SCRIPTS = (".php", ".asp", ".aspx")  # whose query names the page
 _LINK = re.compile(r"(?:(?:https?:)?//(?P<host>[^/?#]*)|(?=/))(?P<path>[^?#]*)\??(?P<query>[^#]*)")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^<>]*encoding\s*=\s*["'](?!utf)([\w.:-]+)""", re.IGNORECASE)
+_META_CHARSET = re.compile(rb"<meta[^<>]*charset\s*=", re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}(?![A-Za-z])")
+
+
+def _known_encoding(label: str) -> str | None:
+    try:
+        return turbohtml.parse(b"", encoding=label).encoding
+    except LookupError:
+        return None
 
 
 class Page:
@@ -48,15 +57,22 @@ class Page:
     def charset(self) -> str | None:
         """The charset that the server declares. Browsers ignore one that the Encoding Standard lacks."""
         declared = _CHARSET.search(self.content_type or "")
-        try:
-            return turbohtml.parse(b"", encoding=declared[1]).encoding if declared else None
-        except LookupError:
+        return _known_encoding(declared[1]) if declared else None
+
+    @property
+    def _xml_encoding(self) -> str | None:
+        """That of an XML declaration. As in browsers, a meta tag outranks it unless the page is XHTML."""
+        declared = _XML_ENCODING.match(self.body)
+        is_xml = "xml" in (self.content_type or "").lower()
+        if declared is None or (not is_xml and _META_CHARSET.search(self.body)):
             return None
+        return _known_encoding(declared[1].decode())
 
     @cached_property
     def document(self) -> Document:
         """The tree that every reader shares. One that changes it takes a `copy` first."""
-        return turbohtml.parse(self.body, encoding=self.charset, positions=False, scripting=True)
+        encoding = self.charset or self._xml_encoding
+        return turbohtml.parse(self.body, encoding=encoding, positions=False, scripting=True)
 
     def copy(self) -> "Page":
         """The same page with a tree of its own, which costs less than parsing it again."""
