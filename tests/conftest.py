@@ -21,7 +21,9 @@ from tests.pipeline.search.library import Library
 
 # Whatever the machine holds, no test reaches a real account or a paid service.
 for name in list(os.environ):
-    if name.startswith(("AWS_", "CONTEXT_DEV_", "NSTPROXY_", "SITEFACTS_")):
+    if name.startswith(("AWS_", "CONTEXT_DEV_", "NSTPROXY_", "SITEFACTS_")) or name.lower().endswith(
+        "_proxy"
+    ):
         del os.environ[name]
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing",

@@ -3,6 +3,7 @@ from contextlib import suppress
 import pytest
 
 from sitefacts.domain.clock import DAY, HOUR
+from sitefacts.domain.gates import Gate
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import derived_id
 from sitefacts.pipeline.discovery import explorer
@@ -302,3 +303,19 @@ def test_a_page_spoilt_after_the_crawl_costs_no_other(local_rig, site, left):
     rig.drain()
     assert rig.outcomes(run.id)["changed"] >= 2
     assert sum(rig.outcomes(run.id).values()) == 3
+
+
+def test_a_discovery_that_a_wrong_clock_left_waiting_goes_on(local_rig, site):
+    rig, year = local_rig, 365 * DAY
+    site.serve("/sitemap.xml", "", 500)
+    scope(rig, site)
+    rig.clock.time += year
+    run_id = begin(rig)
+    tick(rig, 3)
+    held = Gate(slots={"a killed run": rig.clock.now() + 60})
+    rig.store.gates().update("discovery:default", lambda _: held)
+    rig.clock.time -= year
+    site.serve("/sitemap.xml", f"<urlset><url><loc>{site.url('/p')}</loc></url></urlset>")
+    site.serve("/p", product_page())
+    rig.drain(patience=DAY)
+    assert rig.outcomes(run_id) == {"changed": 1}

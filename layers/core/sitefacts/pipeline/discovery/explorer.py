@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from sitefacts.documents.kinds import kind_of
-from sitefacts.domain.clock import DAY
+from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.digests import digest
+from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.extraction.screening import screen
@@ -76,7 +77,8 @@ class Explorer:
     def step(self) -> float | None:
         """Do the next task, or give the time before which none can be done."""
         tasks, fault = self.frontier.tasks, None
-        if tasks[0].due_at > self.store.clock.now():
+        now = self.store.clock.now()
+        if tasks[0].due_at > now and not is_ahead(tasks[0].due_at, now, HOUR):  # no retry waits longer
             return tasks[0].due_at
         task, self._visit = self.frontier.take(), self._new_visit()
         try:

@@ -64,7 +64,8 @@ class _Lease:
         now = self._store.clock.now()
 
         def enter(gate: Gate | None) -> Gate:
-            if gate and any(name != self._holder and end > now for name, end in gate.slots.items()):
+            slots = gates.believed(gate, now).slots
+            if any(name != self._holder and end > now for name, end in slots.items()):
                 raise _Overtaken
             return Gate(slots={self._holder: now + wait + self._seconds})
 

@@ -20,7 +20,6 @@ from sitefacts.storage.store import Store
 
 A = TypeVar("A", bound=Api)
 
-_LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".intranet", ".lan", ".corp", ".home.arpa")
 _THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 
 
@@ -57,16 +56,13 @@ class Account(Generic[A]):
         is_here = (self._base_url or "").startswith("http") and host_of(self._base_url or "") in _THIS_MACHINE
         guard = Guard(self.settings.fetch.allow_networks if is_here else (), system_resolver)
         try:
-            guard.addresses(*endpoint_of(guard.check_url(url)))
+            guard.check_name(*endpoint_of(guard.check_url(url)))
         except SourceFault as fault:
-            host = host_of(url)
-            # A public name that our resolver lacks is for the service to look up.
-            if fault.reason != "dns_failed" or "." not in host or host.endswith(_LOCAL_SUFFIXES):
-                detail = (
-                    f"{self.service.title} is sent only public addresses, on the usual ports and with no"
-                    ' credentials. Give this site via = "direct".'
-                )
-                raise SourceFault("address_forbidden", detail) from fault
+            detail = (
+                f"{self.service.title} is sent only public addresses, on the usual ports and with no"
+                ' credentials. Give this site via = "direct".'
+            )
+            raise SourceFault("address_forbidden", detail) from fault
 
     def address_filter(self) -> Callable[[str], bool]:
         """Whether a URL may be sent, for many URLs: each host is looked up once."""
