@@ -11,13 +11,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sitefacts import open_dataset
-from testkit.commands import SITEFACTS, UNPACED, descendants, prepare, sitefacts
+from testkit.commands import SITEFACTS, UNPACED, descendants, prepare, sitefacts, timed
 from testkit.embeddings import Embeddings
 from testkit.pages import product_page
 from testkit.web import Reply, Site
 
-JOBS = ("run", "refresh", "replay", "review", "indexing")
+JOBS = ("run", "refresh", "replay", "review", "indexing", "undo", "backup", "migration")
+FORMAT_1 = "34ef574"  # the commit whose release wrote it
 KILLS = ("process", "tree", "worker")
+_WORDS = {
+    "run": ["run", "sources.csv"],
+    "refresh": ["run", "--refresh"],
+    "replay": ["replay"],
+    "indexing": ["run"],
+    "undo": ["review", "undo"],
+    "backup": ["backup", "copy"],
+    "migration": ["run"],
+}
 
 
 class Shop(Site):
@@ -48,18 +58,39 @@ class Job:
 
     def __init__(self, name: str, folder: Path, shop: Shop, embeddings: Embeddings, pages: int) -> None:
         self.name, self._shop, self._start = name, shop, folder / name
-        self._searches = name in ("refresh", "review", "indexing")
+        self._searches = name in ("refresh", "review", "indexing", "undo", "backup")
         settings = UNPACED + f'[embedding]\nbase_url = "{embeddings.base_url}"\nmodel = "words-64"\n'
         settings += f"[datasets.default]\nsearch = {str(self._searches).lower()}\n"
         prepare(self._start, (shop.url(f"/p/{n}") for n in range(pages)), settings)
         shop.week = 0
-        if name != "run":
+        if name == "migration":
+            self._run_the_release(folder / "release")
+        elif name != "run":
             sitefacts(self._start, "run", "sources.csv")
         self.words = self._set_up(settings)
         folder = self._copy()
         self.seconds = sitefacts(folder, *self.words).wall
         self._expected = self._result(folder)
-        assert name == "run" or name == "indexing" or self._expected != self._result(self._start)
+        if name in ("refresh", "replay", "review", "undo"):
+            assert self._expected != self._result(self._start)
+
+    def _run_the_release(self, release: Path) -> None:
+        """Three weeks of history, in a store of format 1."""
+        archive = subprocess.check_output(
+            ["git", "archive", FORMAT_1, "layers/core"], cwd=Path(__file__).parents[1]
+        )
+        release.mkdir()
+        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        for self._shop.week in range(3):
+            command = [
+                "env",
+                f"PYTHONPATH={release}/layers/core",
+                SITEFACTS,
+                "run",
+                "sources.csv",
+                "--refresh",
+            ]
+            timed(command, self._start)
 
     def _set_up(self, settings: str) -> list[str]:
         file = self._start / "sitefacts.toml"
@@ -70,8 +101,10 @@ class Job:
         elif self.name == "review":
             group = sitefacts(self._start, "review", "list", "--json").summary["group"]
             return ["review", "accept", group, "--from", "text"]
-        others = {"run": ["run", "sources.csv"], "refresh": ["run", "--refresh"], "indexing": ["run"]}
-        return others.get(self.name, [self.name])
+        elif self.name == "undo":
+            sitefacts(self._start, "review", "accept", "0")
+            sitefacts(self._start, "review", "accept", "3", "--from", "text", "--remember")
+        return _WORDS[self.name]
 
     def _copy(self) -> Path:
         self._shop.week = int(self.name == "refresh")
@@ -79,12 +112,16 @@ class Job:
         return shutil.copytree(self._start, folder, dirs_exist_ok=True)
 
     def _result(self, folder: Path) -> dict:
-        dataset = open_dataset(store=folder / "sitefacts-data")
+        store = folder / ("restored" if self.name == "backup" else "sitefacts-data")
+        if self.name == "backup":
+            sitefacts(folder, "restore", "copy", "--store", str(store))
+        dataset = open_dataset(store=store)
         records = list(dataset.records())
         hits = dataset.search("brass valve", limit=1000) if self._searches else []
         assert hits or not self._searches
         result = {
             "records": _timeless(records),
+            "files of format 1": len(list(store.glob("evidence/default/??/*.gz"))),
             "history": [_timeless(dataset.history(row["id"])) for row in records],
             "changes": sorted(map(repr, _timeless(list(dataset.changes())))),
             "hits": sorted((hit.chunk_id, hit.text, hit.stale) for hit in hits),
@@ -93,6 +130,7 @@ class Job:
             ],
         }
         dataset.store.table.close()
+        timed([SITEFACTS, "verify", "--store", store], folder, statuses=(0,))
         return result
 
     def disturb(self, way: str, fraction: float) -> Trial:
@@ -110,8 +148,8 @@ class Job:
                 command.wait(self.seconds * fraction)
             landed = command.poll() is None and _stop(command.pid, way)
             printed, errors = command.communicate(timeout=60)
-        # A run that has printed its summary is over, and another refresh is a new one.
-        over = printed.startswith("Run ")
+        # A command that has told its result is over, and another refresh or undo is a new one.
+        over = printed.startswith("Run ") or "Took back" in printed
         if not landed or (over and way != "worker"):
             return Trial(False, [])
         # No program can handle Ctrl-C while the interpreter itself starts.
@@ -121,8 +159,8 @@ class Job:
             began = time.perf_counter()
             again = subprocess.run([SITEFACTS, *self.words], cwd=folder, capture_output=True, timeout=120)
             seconds = time.perf_counter() - began
-            # A group that is wholly decided no longer exists.
-            if again.returncode not in ((0, 2) if self.name == "review" else (0, 3)):
+            # A group that is wholly decided no longer exists, and a complete backup is not overwritten.
+            if again.returncode not in ((0, 2) if self.name in ("review", "backup") else (0, 3)):
                 faults.append(f"status {again.returncode}: {again.stderr[-600:]}")
         if seconds > 3 * self.seconds + 10:
             faults.append(f"{seconds:.0f} s")
