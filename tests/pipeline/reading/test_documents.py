@@ -108,3 +108,11 @@ def test_an_ordinary_page_does_not_replace_a_product_or_meet_a_pin(local):
     local.add({"a": product_page()})
     assert local.add({"a": FITTING}) == local.add({"pinned": FITTING}, sku="V-22") == {"review": 1}
     assert local.rig.record("a")["data"]["price"] == "89.00"
+
+
+def test_a_text_that_is_cut_short_does_not_replace_the_whole_one(local):
+    whole = f"{TORQUE}\n\n{RETURNS}"
+    local.add({"a": whole})
+    assert local.add({"a": whole[:-40]}) == {"review": 1}
+    assert local.rig.record("a")["reason"] == "truncated_body"
+    assert "refund your card" in local.search("refund")[0].text

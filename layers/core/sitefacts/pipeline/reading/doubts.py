@@ -1,8 +1,7 @@
 """Why a sound reading may still not replace the last good record."""
 
-from contextlib import suppress
-
 from sitefacts.documents.document import Document
+from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.comparison import suspicion
 from sitefacts.domain.records import (
     Data,
@@ -21,11 +20,21 @@ from sitefacts.storage.protocols import Missing
 
 def cut_short(job: Job, page: Page, last_good: Record) -> Doubt | None:
     """A proxy can pass on half a page under a length of its own, so only an earlier page can tell."""
-    if not is_web_page(page) or is_closed(page.body):
+    is_html = is_web_page(page)
+    if is_html and is_closed(page.body):
         return None
-    with suppress(Missing):
-        if is_closed(job.pages.read(last_good.provenance.requested_url, last_good.provenance.content_hash)):
-            return Doubt("truncated_body", "The page lacks the end tags that the last good one had.")
+    if not is_html and (job.source.spec.file or kind_of(page.body, page.content_type, page.url) == "pdf"):
+        return None  # a file is read to its end, and a PDF that lacks its end cannot be read
+    try:
+        before = job.pages.read(last_good.provenance.requested_url, last_good.provenance.content_hash)
+    except Missing:
+        return None
+    if is_html and is_closed(before):
+        return Doubt("truncated_body", "The page lacks the end tags that the last good one had.")
+    if not is_html and before.startswith(page.body) and before[len(page.body) :].strip():
+        return Doubt(
+            "truncated_body", f"The text is only the first {len(page.body):,} bytes of the last good one."
+        )
     return None
 
 
