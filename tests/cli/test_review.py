@@ -77,3 +77,26 @@ def test_decisions_are_undone_from_the_latest_back(desk, group):
     assert desk.json("review undo")[0] == {"id": "down", "outcome": "undone", "detail": None, "values": {}}
     assert [each["count"] for each in desk.json("review list")] == [2, 1]
     assert "no decision to take back" in desk.type("review undo", 2).stderr
+
+
+def test_a_second_doubt_is_not_accepted_through_a_group_of_one(desk, site):
+    desk.settings()
+    desk.manifest({"a": site.url("/a")})
+    site.serve("/a", product_page("10.00"))
+    desk.type("run sources.json")
+    site.serve("/a", mismatch("900.00", "950.00"))
+    desk.type("run --refresh", status=3)
+    (group,) = desk.json("review list")
+    assert "Decide this one by itself" in desk.type(f"review accept {group['group']}", status=2).output
+    desk.type("review accept a")
+
+
+def test_an_undone_decision_shows_as_a_correction(desk, site):
+    desk.settings()
+    desk.manifest({"a": site.url("/a")})
+    for price, status in (("10.00", 0), ("100.00", 3)):
+        site.serve("/a", product_page(price))
+        desk.type("run sources.json --refresh", status=status)
+    desk.type("review accept a")
+    desk.type("review undo")
+    assert "100.00 -> 10.00 (correction)" in desk.type("changes").stdout

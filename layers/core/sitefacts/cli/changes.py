@@ -30,4 +30,6 @@ def _described(line: Json) -> str:
     if line["field"] is None:
         return str(line["kind"])
     share = "" if line["relative_change"] is None else f" ({line['relative_change']:+.1%})"
+    if line["origin"] == "correction":
+        share = " (correction)"
     return f"{line['field']}: {shortened(line['old'])} -> {shortened(line['new'])}{share}"

@@ -40,14 +40,17 @@ class Selection(NamedTuple):
 
     members: list[Member]
     seen_by_member: Mapping[str, Seen] = {}  # by member
-    listings: Mapping[str, float] = {}  # by group, when it was listed: it stands in for an empty sighting
+    listings: Mapping[
+        str, float
+    ] = {}  # by group, when it was listed: it stands in where nothing more is known
     named: frozenset[str] = frozenset()  # the members that were given by id, and not only by their group
     seen_at: float | None = None  # when the reviewer looked, if they say so
     is_rest: bool = False  # of a selection that a stopped command has begun to decide
 
     @property
     def in_bulk(self) -> bool:
-        return len(self.members) > 1 or self.is_rest
+        """A group that is down to one member is still no look at that member."""
+        return len(self.members) > 1 or self.is_rest or not self.named
 
     def check_all(self, store: Store, dataset: str) -> None:
         for member in self.members:
