@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import content_hash
-from sitefacts.domain.sources import claim
+from sitefacts.domain.sources import Source, claim
+from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core import records
 from sitefacts.pipeline.core.evidence import NewPage, SourcePages
 from sitefacts.pipeline.core.time_input import read_time
@@ -154,3 +155,14 @@ def test_a_page_that_a_worker_of_the_release_has_yet_to_name_stays(released):
     store.blobs.put(key, gzip.compress(b"new"))
     assert migrate(store, "default")
     assert key in files(store)
+
+
+def test_a_host_gets_the_name_that_it_is_fetched_by(old):
+    url = "https://straße.example/p"
+    source = Source(Spec("sharp", url), "strasse.example", "")
+    former = old.aliases("default", "https://strasse.example/p")
+    old.table.commit([old.sources("default").put("sharp", source), former.put("sharp", True)])
+    migrate(old, "default")
+    assert old.sources("default").value("sharp").host == "xn--strae-oqa.example"
+    assert old.aliases("default", url).value("sharp")
+    assert former.value("sharp") is None

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from sitefacts.storage.store import FORMAT_VERSION
 
-CHANGES = ("demo", "review reject demo:hose --reason site_fault", "remove demo:filter")
+CHANGES = (
+    "demo",
+    "review reject demo:hose --reason site_fault",
+    "review undo",
+    "review reject demo:hose --reason site_fault",
+    "remove demo:filter",
+)
 READINGS = (
     "export",
     "export --observations",

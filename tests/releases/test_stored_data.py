@@ -42,3 +42,7 @@ def test_its_evidence_can_be_read_again(desk, readings):
 @pytest.mark.extras
 def test_its_index_can_be_searched(desk, readings):
     assert desk.json("search E-4012 --dataset default-help")[0]["page"] == 3
+
+
+def test_it_is_sound(desk, readings):
+    assert desk.json("verify")[0]["problems"] == []

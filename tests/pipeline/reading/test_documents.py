@@ -116,3 +116,10 @@ def test_a_text_that_is_cut_short_does_not_replace_the_whole_one(local):
     assert local.add({"a": whole[:-40]}) == {"review": 1}
     assert local.rig.record("a")["reason"] == "truncated_body"
     assert "refund your card" in local.search("refund")[0].text
+
+
+def test_a_damaged_document_does_not_keep_a_short_new_one_out(local):
+    local.add({"a": TORQUE})
+    for blob in list(local.store.blobs.list("evidence/")):
+        local.store.blobs.put(blob.key, b"{")
+    assert local.add({"a": RETURNS}) == {"changed": 1}

@@ -198,3 +198,12 @@ def test_a_removed_source_leaves_search_at_once(local_rig, site, purge):
         remove(local_rig.store, local_rig.name, ["torque"], purge=purge)
         assert not search(local_rig.store, local_rig.name, "maximum torque")
     assert local_rig.store.index_outbox(local_rig.name).get("torque")
+
+
+@pytest.mark.parametrize("ending", [b"", b"cut"])
+def test_a_purge_reaches_the_input_of_an_open_run_even_if_that_is_damaged(local_rig, site, ending):
+    local_rig.start([Spec("a", site.url("/a"), labels={"supplier": "Secret"})])
+    (blob,) = local_rig.store.blobs.list("runs/")
+    local_rig.store.blobs.put(blob.key, local_rig.store.blobs.get(blob.key) + ending)
+    remove(local_rig.store, "default", ["a"], purge=True)
+    assert traces(local_rig, b"Secret") == []

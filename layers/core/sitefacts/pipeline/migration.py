@@ -13,8 +13,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from sitefacts.domain.datasets import Steps
+from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.records import State
 from sitefacts.domain.sources import ACCEPTED, Source, final_url
+from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.evidence import NewPage, SourcePages
 from sitefacts.pipeline.core.records import observations
@@ -26,7 +28,7 @@ _SOURCES_A_CURSOR = 100
 
 
 class Step(IntEnum):
-    SOURCES = 0  # purges and final URLs, which planning must know
+    SOURCES = 0  # purges, hosts and final URLs, which planning must know
     STATES = 1  # what attempts tell of the past, before they expire
     PAGES = 2  # from a file for each page to differences
 
@@ -76,10 +78,33 @@ def _advance(store: Store, dataset: str, steps: Steps, deadline: float) -> Steps
 def _migrate_source(store: Store, dataset: str, source: Source) -> None:
     if url := final_url(source):
         store.table.commit([store.aliases(dataset, url).put(source.spec.id, True)])
+    if not source.spec.address.isascii():
+        retrying(partial(_rename_host, store, dataset, source.spec.id))
     if _was_purged(store, dataset, source):
         store.sources(dataset).update(
             source.spec.id, lambda now: replace(now, purged=True) if now == source else None
         )
+
+
+def _rename_host(store: Store, dataset: str, source_id: str) -> None:
+    """Format 1 spelt a host by IDNA 2003, which takes straße.example for strasse.example."""
+    rows, now = store.sources(dataset), store.clock.now()
+    stored = rows.get(source_id)
+    if (
+        stored is None
+        or (url := stored.value.spec.url) is None
+        or (host := host_of(url)) == stored.value.host
+    ):
+        return
+    old_url = canonical_url(url).replace(host, stored.value.host, 1)
+    store.host_plans(dataset).update(host, lambda plan: plan or HostPlan(now, now))
+    store.table.commit(
+        [
+            rows.replace(source_id, stored, replace(stored.value, host=host)),
+            store.aliases(dataset, old_url).delete(source_id),
+            store.aliases(dataset, url).put(source_id, True),
+        ]
+    )
 
 
 def _was_purged(store: Store, dataset: str, source: Source) -> bool:

@@ -1,7 +1,7 @@
 """A source's text as a document for search, and whether it may take the place of the last one."""
 
 import re
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
 import msgspec
 from msgspec.structs import replace
@@ -14,9 +14,9 @@ from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import SourceFault, after_retrieval
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html.page import Page
+from sitefacts.pipeline.core.derived import stored_document
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result
-from sitefacts.storage.protocols import Missing
 
 _PLACEHOLDER_LETTERS = 16  # "Loading…", "Coming soon"
 _NOTICE_LETTERS = 300  # an error message is no longer
@@ -67,10 +67,8 @@ def why_a_notice(job: Job, document: Document, record: Record, last_good: Record
 
 
 def _former(job: Job) -> Document | None:
-    if key := job.source.accepted and job.source.accepted.document:
-        with suppress(Missing):
-            return msgspec.json.decode(job.store.blobs.get(key), type=Document)
-    return None
+    key = job.source.accepted and job.source.accepted.document
+    return stored_document(job.store, key) if key else None
 
 
 def _kind(document: Document, record: Record) -> str | None:

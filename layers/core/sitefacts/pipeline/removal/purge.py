@@ -20,11 +20,12 @@ from sitefacts.pipeline.core.decision_log import decisions
 from sitefacts.pipeline.core.evidence import SourcePages, address_of, delete_unnamed, page_blobs, samples
 from sitefacts.pipeline.core.records import find_source, observations
 from sitefacts.pipeline.core.rulings import rulings
+from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.discovery.frontier import crawled_page
 from sitefacts.pipeline.migration import Step, migrate
 from sitefacts.pipeline.search.index_state import published_indexes
 from sitefacts.storage.layout import Folder, Partition
-from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing, Write
+from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
 from sitefacts.storage.rows import Rows, retrying
 from sitefacts.storage.store import Store, generation_name, run_inputs, source_blobs
 
@@ -87,11 +88,12 @@ def _scrub_inputs(store: Store, dataset: str, source_ids: set[str]) -> None:
     """A run's input holds the labels and titles that its manifest gave."""
     for row in store.run_order(dataset).scan():
         for blob in list(store.blobs.list(run_inputs(dataset, row.value))):
-            with suppress(Missing):
-                entries = msgspec.json.decode(store.blobs.get(blob.key), type=list[Entry])
+            entries = read_spare(store, blob.key, list[Entry])
+            if entries is None:  # damaged, so it cannot be told whose labels it holds
+                store.blobs.delete(blob.key)
+            elif any(entry.id in source_ids for entry in entries):
                 scrubbed = [Entry(entry.id) if entry.id in source_ids else entry for entry in entries]
-                if scrubbed != entries:
-                    store.blobs.put(blob.key, msgspec.json.encode(scrubbed))
+                store.blobs.put(blob.key, msgspec.json.encode(scrubbed))
 
 
 def _scrub_decisions(store: Store, dataset: str, source_ids: set[str]) -> None:
