@@ -91,6 +91,23 @@ def test_a_typed_value_names_a_place_from_which_the_others_give_theirs(local_rig
     assert values(local_rig, "price", pages) == ["25.00", "31.00", "1040.50", None]
 
 
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<aside><h2>Related products</h2><a href=/hose>Hose</a>{}</aside>",
+        "<div class=recommendations>{}</div>",
+        "<footer>{}</footer>",
+    ],
+)
+def test_the_same_words_in_another_part_of_the_page_are_not_the_place(local_rig, site, box):
+    elsewhere = box.format("<p>Trade: EUR 3.00</p>")
+    extras = {"a": "<p>Trade: EUR 25.00</p>", "b": elsewhere, "c": f"<div>Trade: EUR 31.00</div>{elsewhere}"}
+    pages = {name: mismatch().replace("</main>", f"{extra}</main>") for name, extra in extras.items()}
+    local_rig.run(serve(site, **pages))
+    accept(local_rig, largest(local_rig), typed={"price": "25.00"})
+    assert values(local_rig, "price", pages) == ["25.00", None, "31.00"]
+
+
 def test_a_typed_candidate_stands_for_its_method(local_rig, site):
     local_rig.run(serve(site, a=mismatch("79.00", "89.00"), b=mismatch("89.00", "95.00")))
     accept(local_rig, largest(local_rig), typed={"price": "89.00"})

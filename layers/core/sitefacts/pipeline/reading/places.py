@@ -13,6 +13,7 @@ from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import shape_of
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.product.mentions import class_labels
+from sitefacts.extraction.proposals.layout import Zone
 from sitefacts.extraction.proposals.visible_lines import Clause, VisibleLines
 from sitefacts.html.linked_data import Datum, scalars
 from sitefacts.html.page import Page
@@ -29,6 +30,7 @@ class Place(NamedTuple):
 
     locator: str
     wording: str  # the words round the value, or else its label
+    zone: Zone
     position: tuple[int, int] = (0, 0)  # which of the numbers there, and which way of reading it
 
 
@@ -36,12 +38,16 @@ class _Statement(NamedTuple):
     text: str
     label: str
     origin: Clause | Datum
+    zone: Zone = Zone.MAIN
 
     def cite(self) -> Evidence:
         origin = self.origin
         if isinstance(origin, Datum):
             return origin.cite(self.text)
         return origin.line._replace(text=self.text).cite("text")
+
+    def place(self, wording: str, position: tuple[int, int] = (0, 0)) -> Place:
+        return Place(self.cite().locator, wording, self.zone, position)
 
 
 class Statements:
@@ -75,17 +81,17 @@ class Statements:
                 continue
             if shape.kind == "text":
                 wording = _wording(statement, statement.text.replace(str(value), _BLANK, 1))
-                yield statement, Place(statement.cite().locator, wording)
+                yield statement, statement.place(wording)
             for position, each in self._values(statement, shape).items():
                 if same(value, each, shape):
-                    yield statement, Place(statement.cite().locator, _masked(statement, shape), position)
+                    yield statement, statement.place(_masked(statement, shape), position)
 
     def _values_at(self, shape: Shape, place: Place) -> list[Any]:
-        """The same words count elsewhere on the page too, since a line more or less moves what follows."""
+        """The same words count elsewhere in its zone too, since a line more or less moves what follows."""
         found = [
             (statement.cite().locator, value)
             for statement in self._statements
-            if (value := self._read(statement, shape, place)) is not None
+            if statement.zone == place.zone and (value := self._read(statement, shape, place)) is not None
         ]
         in_place = [value for locator, value in found if locator == place.locator]
         return in_place or [value for _, value in found if _WORD.search(place.wording)]
@@ -131,9 +137,15 @@ class Statements:
     def _statements(self) -> list[_Statement]:
         page = self._reader.page
         names = set(page.headings.values())  # the line above may be the product's name, which labels nothing
+        visible = VisibleLines(page)
         shown = [
-            _Statement(clause.text, "" if clause.label in names else clause.label, clause)
-            for clause in VisibleLines(page).clauses
+            _Statement(
+                clause.text,
+                "" if clause.label in names else clause.label,
+                clause,
+                visible.layout.zone(clause.line.element),
+            )
+            for clause in visible.clauses
         ]
         return shown + [_Statement(datum.text, datum.path, datum) for datum in scalars(page.markup)]
 
