@@ -19,6 +19,7 @@ from tests.pipeline.review.doubtful import (
     remember,
     reviewer,
     serve,
+    undo,
     waiting,
 )
 
@@ -200,6 +201,33 @@ def test_a_rule_does_not_accept_a_rejected_page(rig, site):
     rig.run(serve(site, a=mismatch("75.00")), refresh=True)
     assert rig.record("a")["status"] == "missing"
     assert waiting(rig) == {"evidence_mismatch": 1}
+
+
+def test_a_wrong_product_is_not_accepted_once_its_page_is_clear(rig, site):
+    rig.run(serve(site, a=mismatch()))
+    reviewer(rig).reject(chosen(rig, "a"), "wrong_product")
+
+    rig.run(serve(site, a=product_page("79.00")), refresh=True)
+    assert rig.record("a")["status"] == "missing"
+    assert waiting(rig) == {"suspicious_change": 1}
+
+    reject(rig, "a")
+    rig.run(serve(site, a=product_page("75.00")), refresh=True)
+    assert rig.record("a")["status"] == "missing"
+    assert waiting(rig) == {}
+
+    accept(rig, "a")
+    assert rig.run(serve(site, a=product_page("72.00")), refresh=True) == {"changed": 1}
+
+    undo(rig)
+    assert rig.record("a")["status"] == "missing"
+
+
+@pytest.mark.parametrize(("rejection", "sku"), [("wrong_product", "OTHER-1"), ("wrong_value", "TAP-1")])
+def test_a_clear_page_is_accepted_unless_its_product_was_rejected(local_rig, site, rejection, sku):
+    local_rig.run(serve(site, a=mismatch(sku="TAP-1")))
+    reviewer(local_rig).reject(chosen(local_rig, "a"), rejection)
+    assert local_rig.run(serve(site, a=product_page("79.00", sku=sku)), refresh=True) == {"changed": 1}
 
 
 def test_a_rule_does_not_overwrite_an_accepted_value_but_answers_a_new_doubt(local_rig, site):

@@ -48,6 +48,15 @@ def suspicion(old: Data, new: Data) -> str | None:
     return None
 
 
+def identity(data: Data) -> Data:
+    """The fields that say which product it is."""
+    return {field: data[field] for field in ("gtin", "sku", "name") if data.get(field)}
+
+
+def is_same_product(one: Data, other: Data) -> bool:
+    return _other_product(identity(one), identity(other)) is None
+
+
 def _price(data: Data) -> Decimal | None:
     amount = data.get("price") or data.get("price_low")
     return None if amount is None else Decimal(amount)

@@ -1,9 +1,12 @@
 """What reviewers have answered about each source, so that the same doubt is not put to them twice."""
 
+from itertools import takewhile
+
 import msgspec
 
+from sitefacts.domain.comparison import identity, is_same_product
 from sitefacts.domain.digests import digest
-from sitefacts.domain.records import Data, Held
+from sitefacts.domain.records import Data, Held, Record
 from sitefacts.domain.sources import Source
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Write
@@ -11,6 +14,13 @@ from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
 _KEPT = 4  # for each source: a page may alternate between a few states
+
+
+class WrongProduct(msgspec.Struct, frozen=True):
+    """A product that a source does not stand for."""
+
+    subject: str
+    identity: Data
 
 
 class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -22,6 +32,7 @@ class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
     data: str = ""  # a digest of all that was accepted
     decision: str = ""
     reopened_by: str | None = None  # it is set aside, unless that decision is undone
+    wrong_product: WrongProduct | None = None
 
 
 def rulings(store: Store, dataset: str) -> Rows[list[Ruling]]:
@@ -61,6 +72,20 @@ def in_force(given: list[Ruling]) -> list[Ruling]:
 def answer_to(held: Held, given: list[Ruling]) -> Ruling | None:
     doubt = doubt_of(held)
     return next((each for each in given if each.doubt == doubt), None)
+
+
+def as_wrong_product(record: Record) -> WrongProduct | None:
+    return WrongProduct(record.subject, identity(record.data)) if record.kind == "product" else None
+
+
+def is_wrong_product(record: Record, given: list[Ruling]) -> bool:
+    """Whether a reviewer has said so, and has accepted nothing since."""
+    rejections = takewhile(lambda each: not each.accepted, given)
+    return record.kind == "product" and any(
+        wrong.subject == record.subject and is_same_product(wrong.identity, record.data)
+        for each in rejections
+        if (wrong := each.wrong_product)
+    )
 
 
 def is_kept(store: Store, dataset: str, source: Source) -> bool:

@@ -22,7 +22,7 @@ from sitefacts.domain.verdicts import Doubt
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.learned import part_in_force, rule_of, with_rule
 from sitefacts.pipeline.core.results import Result
-from sitefacts.pipeline.core.rulings import Ruling, answer_to, rulings_on
+from sitefacts.pipeline.core.rulings import Ruling, answer_to, is_wrong_product, rulings_on
 from sitefacts.pipeline.core.versions import keep_extractor, versions_of
 from sitefacts.pipeline.reading.canonicals import claim_canonical
 from sitefacts.pipeline.reading.choices import Refused, reviewed
@@ -133,7 +133,7 @@ def _check(job: Job, reading: Reading, past: Past) -> Result:
     if outcome := _NO_PAGE.get(extraction.reason):
         result = Result(outcome, extraction.reason, extraction.detail)
         return _with_page(job, reading, result, Stage.RETRIEVED, dismissed=False)
-    doubt = _doubt(job, reading, record, last_good)
+    doubt = _doubt(job, reading, record, last_good) or _rejected_product(job, record, past)
     if doubt is None:
         doubt, claims = claim_canonical(job, extraction.canonical_url, record)
     if doubt:
@@ -164,6 +164,16 @@ def _doubt(job: Job, reading: Reading, record: Record, last_good: Record | None)
         or lost_fields(job, reading, last_good)
         or suspicious_change(job, reading.document, record, last_good)
     )
+
+
+def _rejected_product(job: Job, record: Record, past: Past) -> Doubt | None:
+    """A page that has become clear still shows the wrong product."""
+    known = job.source.page
+    if past.rulings is None and (known is None or known.outcome in ACCEPTED):
+        return None  # no rejection is the latest word, so the rulings need not be read
+    if not is_wrong_product(record, _rulings(job, past)):
+        return None
+    return Doubt("suspicious_change", "A reviewer has rejected this product as the wrong one.")
 
 
 def _with_page(job: Job, reading: Reading, result: Result, stage: Stage, *, dismissed: bool) -> Result:

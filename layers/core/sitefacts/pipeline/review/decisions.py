@@ -24,7 +24,14 @@ from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.poison import Poison, poison_messages
 from sitefacts.pipeline.core.results import Result
-from sitefacts.pipeline.core.rulings import Ruling, absence_of, doubt_of, rulings_on, with_ruling
+from sitefacts.pipeline.core.rulings import (
+    Ruling,
+    absence_of,
+    as_wrong_product,
+    doubt_of,
+    rulings_on,
+    with_ruling,
+)
 from sitefacts.pipeline.core.versions import versions_of
 from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with_verdict
 from sitefacts.pipeline.reading.choices import Choice, Example, Refused, reviewed
@@ -217,9 +224,9 @@ class Reviewer:
         version = (
             held.best.provenance.extractor_version if held else versions_of(self._job(source).site).extractor
         )
-        self._settle(
-            stored, result, Ruling(doubt, accepted=False, extractor=version) if doubt else None, entry
-        )
+        wrong = as_wrong_product(held.best) if held and rejection == "wrong_product" else None
+        ruling = Ruling(doubt, accepted=False, extractor=version, wrong_product=wrong) if doubt else None
+        self._settle(stored, result, ruling, entry)
         return Decided(member.name, "rejected")
 
     def _retry(self, member: Member) -> Decided:
