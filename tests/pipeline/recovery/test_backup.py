@@ -30,7 +30,7 @@ from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.pipeline.worker.claim import claim
 from sitefacts.storage.layout import Partition
-from sitefacts.storage.local import open_local
+from sitefacts.storage.local import open_local, open_unchanged
 from testkit.aws import moto_store
 from testkit.pages import product_page
 from tests.harness import Killed, Rig
@@ -285,3 +285,15 @@ def test_no_name_in_a_backup_leads_out_of_the_store(local_shop, empty, tmp_path)
     (tmp_path / "backup" / "SHA256SUMS").write_text("".join(lines))
     with pytest.raises(BadInput, match="SHA256SUMS has no checksum and name"):
         restore(tmp_path / "backup", empty(local_shop.clock))
+
+
+def test_a_backup_from_before_an_upgrade_is_a_way_back_to_the_earlier_release(desk):
+    shutil.unpack_archive(RELEASED, desk.folder)
+    desk.type("backup before")
+    assert "format 1" in desk.type("restore before --store back").output
+    with closing((restored := open_unchanged(desk.folder / "back")).table):
+        assert restored.versions().value("format") == 1
+        assert list(restored.migrations().scan()) == []
+
+    assert desk.json("export --store back") == desk.json("export")
+    assert desk.json("verify --store back")[0]["problems"] == []

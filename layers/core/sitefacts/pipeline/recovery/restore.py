@@ -20,11 +20,15 @@ from sitefacts.pipeline.search.index_state import is_behind
 from sitefacts.storage.keys import partition_of
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import ABSENT, Conflict, DamagedRow, Missing, Put
-from sitefacts.storage.store import RESTORATION, Restoration, Store
+from sitefacts.storage.store import FORMAT_VERSION, RESTORATION, Restoration, Store
 
 # What a stack that has never had a dataset may hold.
 _HARMLESS = (Partition.STORE, Partition.POISON, Partition.DEAD_LETTER_OUTBOX)
 _NOT_EMPTY = "The {} is not empty, and a restore overwrites nothing. Give a new --store or --stack."
+_NOT_UPGRADED = (
+    "The store still has format {}, so the release that made it can open it until this one does."
+    " `sitefacts run` builds a dataset's search index, and goes on with its unfinished work."
+)
 
 
 class Restored(msgspec.Struct, frozen=True):
@@ -44,8 +48,11 @@ def restore(folder: Path, deployment: Deployment, progress: Progress = silent) -
     if not (_begun(store, identity, kind) or _begin(store, identity, kind)).is_usable:
         _fill(store, archive, backup, kind, progress)
         store.table.commit([marks.put(RESTORATION, Restoration(identity, is_usable=True))])
-    store.check_format()
-    notes = [note for dataset in backup.datasets for note in _resume(store, deployment, dataset, progress)]
+    if kind == "store" and backup.format < FORMAT_VERSION:
+        notes = [_NOT_UPGRADED.format(backup.format)]  # so that a backup is a way back from an upgrade
+    else:
+        store.check_format()
+        notes = [note for name in backup.datasets for note in _resume(store, deployment, name, progress)]
     store.table.commit([marks.delete(RESTORATION)])
     return Restored(backup, notes)
 
