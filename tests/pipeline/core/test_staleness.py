@@ -144,6 +144,16 @@ def test_a_long_crawl_delay_leaves_the_waiting_records_stale(local_rig, site):
     assert standing(local_rig) == {"fresh": 1, "stale crawl_delay": 3}
 
 
+def test_a_source_that_its_worker_hands_back_for_a_long_crawl_delay_is_stale(rig, site):
+    rig.run(stock(site, 1))
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 600\n")
+    rig.clock.sleep(MINUTE)
+    rig.start(refresh=True)
+    [ticket] = rig.dispatch()
+    rig.work(ticket)  # a dispatcher's pass meanwhile would leave the running source out
+    assert standing(rig) == {"stale crawl_delay": 1}
+
+
 def test_status_tells_of_a_pause_behind_a_later_run(local_rig, site, tmp_path):
     refuse(site, 2, SLOW_DOWN)
     local_rig.start({f"p{number}": site.url(f"/p/{number}") for number in range(2)})

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from sitefacts.domain import gates
-from sitefacts.domain.clock import MINUTE
+from sitefacts.domain.clock import LONGEST_WAIT, MINUTE
 from sitefacts.domain.gates import Gate, Pace
 from sitefacts.domain.retrieval import ProviderFault
 from sitefacts.storage.rows import retrying
@@ -110,7 +110,8 @@ class Turn:
         _refuse_if_closed(self.name, gate, now)
         start = gate.next_start(self._pace, now, for_robots=for_robots)
         if start > max(deadline, now) and not insist:
-            raise Deferred(start, self.name)
+            is_slow = start - now > LONGEST_WAIT and gate.interval(self._pace) == gate.crawl_delay
+            raise Deferred(start, self.name, "crawl_delay" if is_slow else None)
         if gate.full(self._pace, self._holder, now):
             if now >= deadline:
                 raise Deferred(now + 1, self.name)
