@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The folder of public pages, PDFs and retrieval sets that the benchmarks read; see docs/performance.md.
 DATA ?= ../shared
 
-.PHONY: demo test test-extras test-stack bench lint setup
+.PHONY: demo test test-aws test-extras test-stack bench lint setup
 
 demo: $(UV)
 	@$(UV) sync --quiet --locked --inexact --no-dev --python $(INTERPRETER)
@@ -19,6 +19,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-aws: setup
+	$(BIN)/pytest -q -n 2 -m "aws and not extras"
 
 # Tests may reach only loopback, so the embedding model is downloaded first.
 test-extras: setup

@@ -24,7 +24,7 @@ from testkit.template import functions, resources, template
 from testkit.web import Site
 
 ROOT = Path(__file__).parents[1]
-SOURCES = 1000
+SOURCES = 200  # moto copies its table for each transaction, so its time grows with the square of this
 HOSTS = 100
 MONTH = 730 * 3600
 

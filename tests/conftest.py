@@ -67,7 +67,7 @@ def site():
         yield site
 
 
-@pytest.fixture(params=["laptop", "aws"])
+@pytest.fixture(params=["laptop", pytest.param("aws", marks=pytest.mark.aws)])
 def store(request, tmp_path):
     """An empty store of each back end."""
     with ExitStack() as stack:
