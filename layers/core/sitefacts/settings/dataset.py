@@ -11,6 +11,7 @@ from sitefacts.domain.sources import FILES
 from sitefacts.domain.urls import host_of
 from sitefacts.settings.embedding import EmbeddingSettings
 from sitefacts.settings.fetch import Connections, FetchSettings, Headers, Rate, RetrySettings, Via
+from sitefacts.settings.lists import ListRules
 from sitefacts.settings.providers import Provider, ProviderSettings
 from sitefacts.settings.retention import RetentionSettings
 from sitefacts.settings.rules import ModelSettings, Recipe, Rules
@@ -51,6 +52,7 @@ class DatasetTable(Rules):
     fallback: Provider | None = None  # for pages that need scripts
     refresh_every_hours: float = Field(24, ge=0)  # on AWS; 0 turns the schedule off
     scope: Scope | None = None
+    lists: dict[str, ListRules] = Field(default_factory=dict)  # by the list's id
     sites: dict[str, SiteTable] = Field(default_factory=dict)
 
     @field_validator("sites")

@@ -38,6 +38,7 @@ class Rules(Section):
     mapper: Literal["model", "context-dev"] | None = None  # for the fields that have no rule
     locale: str | None = None
     currency: str | None = None
+    tax: Literal["included", "excluded"] | None = None  # which amount is `price`, where a page states both
     # Field to evidence method: where a page's sources disagree, this one is believed.
     trust: dict[str, str] = Field(default_factory=dict)
 

@@ -1,0 +1,1 @@
+"""One page or file to many items: category pages, feeds and price lists. Nothing here fetches."""
