@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sitefacts.domain.errors import BadInput, SitefactsError
     from sitefacts.domain.verdicts import Extraction
     from sitefacts.extraction.extractor import extract
+    from sitefacts.lists.extractor import extract_list
     from sitefacts.search.citations import check_citations
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "__version__",
     "check_citations",
     "extract",
+    "extract_list",
     "open_dataset",
 ]
 
@@ -31,6 +33,7 @@ _HOMES = {
     "SitefactsError": "domain.errors",
     "check_citations": "search.citations",
     "extract": "extraction.extractor",
+    "extract_list": "lists.extractor",
     "open_dataset": "api",
 }
 
