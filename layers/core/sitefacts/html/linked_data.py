@@ -60,6 +60,11 @@ class Datum(Struct, frozen=True):
         value = self.value.get(key) if isinstance(self.value, dict) else None
         return Datum(self.block, f"{self.path}.{key[:MAX_KEY_CHARS]}", value)
 
+    def first(self) -> "Datum":
+        """A list's first item, or else this value."""
+        is_list = isinstance(self.value, list) and self.value
+        return Datum(self.block, f"{self.path}[0]", self.value[0]) if is_list else self
+
     def member(self, key: str) -> list["Datum"]:
         return self.at(key).spread() if isinstance(self.value, dict) and key in self.value else []
 

@@ -1,5 +1,6 @@
 """The data that a page carries for machines, as plain lists and dictionaries."""
 
+import html
 import json
 import re
 from collections.abc import Iterator
@@ -15,10 +16,21 @@ MAX_BLOCKS = 200  # of each method
 MAX_PROPERTIES = 3000  # of microdata
 MAX_VALUE_NODES = 200
 MAX_VALUE_CHARS = 20_000
+MAX_REPAIR_CHARS = 200_000
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _WRAPPING = re.compile(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+")
 _TRAILING_COMMA = re.compile(r",(?=\s{0,200}[}\]])")
+# A string ends at the first quote that JSON's punctuation follows, so an inch mark within it does not end it.
+_LOOSE_STRING = re.compile(
+    r"""(?:(")|(')|[“”„])((?:[^\\]|\\.?)*?)
+        (?:(?(1)"|(?(2)'|[“”]))(?=\s{0,200}(?:[:}\]]|,\s{0,200}["'“”„{\[}\]]))|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE_OR_QUOTE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\|(")')
+_ESCAPED_START = re.compile(r"[\[{\s]+&(?:quot|#0*3[49]|#x2[27]|apos);")
+_FULL_NAME = re.compile(r"schema\.org\\?/[a-z]")  # of a property; those of types have a capital
+_VOCABULARY = r"https?://(?:www\.)?schema\.org/"
 _ASSIGNMENT = re.compile(r"""=\s{0,9}(?=\[?\s{0,99}\{\s{0,99}")""")
 _ASSIGNED_NAME = re.compile(r"""([\w$]+)["'\]\s]*\Z""")
 _VALUE_ATTRIBUTES = {"a": "href", "link": "href", "img": "src", "time": "datetime", "data": "value"}
@@ -45,9 +57,44 @@ def read_json_ld(scripts: dict[str, list[Element]]) -> list[Block]:
     blocks = []
     for script in scripts.get(JSON_LD, [])[:MAX_BLOCKS]:
         text = _WRAPPING.sub("", script.text)
-        if data := decode_json(text) or decode_json(_TRAILING_COMMA.sub("", text)):
+        if data := decode_json(text) or _decode_repaired(text):
             blocks.append(Block("json-ld", script, data))
     return blocks
+
+
+def _decode_repaired(text: str) -> Any:
+    """Only quotes and commas are mended. Completing a block that was cut short would invent a value."""
+    if _ESCAPED_START.match(text):
+        text = html.unescape(text)
+    text = _TRAILING_COMMA.sub("", text)
+    return decode_json(text) or decode_json(_LOOSE_STRING.sub(_requoted, text[:MAX_REPAIR_CHARS]))
+
+
+def _requoted(string: re.Match[str]) -> str:
+    inside = _ESCAPE_OR_QUOTE.sub(lambda found: found[1] or ('\\"' if found[2] else ""), string[3])
+    return f'"{inside}"'
+
+
+def without_prefixes(block: Block) -> Block:
+    """JSON-LD with `price` for `schema:price`, for its full IRI, and for any prefix of the same meaning."""
+    if block.method != "json-ld":
+        return block
+    context = block.data.get("@context") if isinstance(block.data, dict) else None
+    parts = (part for part in (context if isinstance(context, list) else [context]) if isinstance(part, dict))
+    own = [key for part in parts for key, iri in part.items() if re.fullmatch(_VOCABULARY, str(iri))]
+    prefixes = ["schema:", *(f"{key}:" for key in own[:5])]
+    text = block.element.text
+    if not any(prefix in text for prefix in prefixes) and not _FULL_NAME.search(text):
+        return block
+    prefix = re.compile("|".join(f"^{each}" for each in (_VOCABULARY, *map(re.escape, prefixes))))
+
+    def rename(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {prefix.sub("", key): value for key, value in pairs}
+
+    try:
+        return block._replace(data=json.loads(json.dumps(block.data), object_pairs_hook=rename))
+    except RecursionError:
+        return block
 
 
 def read_microdata(document: Document) -> list[Block]:
@@ -56,6 +103,8 @@ def read_microdata(document: Document) -> list[Block]:
     blocks = []
     for element in document.select("[itemprop], [itemscope]")[:MAX_PROPERTIES]:
         names = (element.attr("itemprop") or "").split()[:3]
+        if names and ":" in names[0]:
+            names = [re.sub(f"^(?:schema:|{_VOCABULARY})", "", name) for name in names]
         parent = element.parent
         scope = parent.closest("[itemscope]") if names and isinstance(parent, Element) else None
         value: Any

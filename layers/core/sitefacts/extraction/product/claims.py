@@ -54,6 +54,9 @@ class Offer:
     options: dict[str, str] = field(default_factory=dict)
     used: bool = False
     codes: frozenset[str] = frozenset()  # every id that it can be asked for by
+    tiers: list[tuple[int, Claim]] = field(
+        default_factory=list
+    )  # each least quantity and its price, ascending
 
     @property
     def method(self) -> str:

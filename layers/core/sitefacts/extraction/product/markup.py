@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
-from sitefacts.extraction.product.values import claim_at, present, read_amount, read_claim, read_claims
-from sitefacts.html.linked_data import Datum, as_list, walk
+from sitefacts.extraction.product.offer_terms import StatedOffer, read_terms, settle_offers
+from sitefacts.extraction.product.values import present, read_amount, read_claim, read_claims, read_count
+from sitefacts.html.linked_data import Datum, Graph, as_list, walk
 from sitefacts.html.page import Page
-from sitefacts.html.structured import Block
+from sitefacts.html.structured import Block, without_prefixes
 
 MAX_NODES = 5000  # of JSON-LD and microdata together
 MAX_PRODUCTS = 100
@@ -23,25 +23,24 @@ _PRODUCT_TYPES = {
     "productmodel",
     "individualproduct",
     "someproducts",
-    "car",
+    "productcollection",
+    "dietarysupplement",
+    "drug",
     "vehicle",
+    "busorcoach",
+    "car",
+    "motorcycle",
+    "motorizedbicycle",
 }
 _PRODUCT_TYPES_IF_OFFERED = {"book", "videogame", ""}  # microdata may give its item no type
 _PATHS_TO_MAIN = {"@graph", "mainEntity", "about", "object", "mainEntityOfPage", "itemOffered"}
 _PATHS_TO_LISTED = {"itemListElement", "item", "itemReviewed"}
 _GTIN_KEYS = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
 _ID_KEYS = [("sku", "sku"), ("mpn", "mpn"), ("id", "productID"), *(("gtin", k) for k in _GTIN_KEYS[::-1])]
-_AMOUNTS = {"price": "price", "price_low": "lowPrice", "price_high": "highPrice"}
+_RANGE = {"price_low": "lowPrice", "price_high": "highPrice"}
 _KEYS_TO_GROUP = ("isVariantOf", "inProductGroupWithID")
 _OPTION_KEYS = ("color", "size", "material", "pattern")
-_LIST_PRICE_TYPES = ("listprice", "strikethroughprice", "msrp", "srp", "regularprice")
-_CONDITIONAL_PRICE_KEYS = (
-    "validForMemberTier",
-    "eligibleCustomerType",
-    "billingDuration",
-    "billingIncrement",
-)
-_UNIT_CODES = {"KGM": "kg", "GRM": "g", "LTR": "l", "MLT": "ml", "MTR": "m", "MTK": "m²"}
+_DAYS = {"": 1, "day": 1, "days": 1, "d": 1, "wee": 7, "week": 7, "weeks": 7, "mon": 30}  # by unit
 
 
 class Markup:
@@ -49,9 +48,9 @@ class Markup:
 
     def __init__(self, page: Page, locale: str | None) -> None:
         self.types: set[str] = set()
-        self._graph, self._locale = page.graph, locale
+        blocks = [without_prefixes(block) for block in page.markup if block.method != "opengraph"]
+        self._graph, self._locale = Graph(blocks), locale
         self._children_left = MAX_CHILDREN
-        blocks = [block for block in page.markup if block.method != "opengraph"]
         self.products = self._read_products(self._find_products(blocks)[:MAX_PRODUCTS])
         for block in page.markup:
             if block.method == "opengraph":
@@ -94,7 +93,7 @@ class Markup:
         brand = item.at("brand")
         brand = replace(brand, value=next(self._children(item, "brand"), brand).value)
         claims = _identifiers(item) | read_claims(item, name="name", group="productGroupID")
-        claims |= present({"brand": read_claim("brand", brand)})
+        claims |= present({"brand": read_claim("brand", brand), "image": self._read_image(item)})
         offers = [offer for each in self._children(item, "hasVariant") for offer in self._read_variant(each)]
         offers = offers or self._read_offers(item)
         listed = not _PATHS_TO_LISTED.isdisjoint(re.split(r"[.\[]", item.path))
@@ -106,62 +105,64 @@ class Markup:
         label = next((key for key in ("name", *options) if node.get(key)), "name")
         claims = _identifiers(item) | read_claims(item, variant=label)
         offers = self._read_offers(item) or ([Offer()] if claims else [])
+        claims |= present({"image": self._read_image(item)})
         for offer in offers:
             offer.claims |= claims
             offer.url, offer.options = max(offer.url, _url(item), key=lambda url: "?" in url), options
         return offers
 
+    def _read_image(self, item: Datum) -> Claim | None:
+        if "image" not in item.value:
+            return None
+        image = self._graph.dereference(item.at("image").first())
+        return read_claim("image", image.at("contentUrl")) or read_claim(
+            "image", image.at("url") if isinstance(image.value, dict) else image
+        )
+
     def _read_offers(self, product: Datum) -> list[Offer]:
         if not (items := list(self._children(product, "offers"))):
-            own = self._read_offer(product, None)  # some markup prices the product itself
+            (own,) = settle_offers([self._read_offer(product, None)])  # some markup prices the product itself
             own.claims.pop("variant", None)
             return [own] if "price" in own.claims else []
-        offers = []
+        read = []
         for item in items:
             outer = self._read_offer(item, None)
-            currency = outer.claims.get("currency")
+            currency = outer.offer.claims.get("currency")
             inner = [self._read_offer(child, currency) for child in self._children(item, "offers")]
-            offers += [offer for offer in inner if "price" in offer.claims] or [outer]
-        return offers
+            read += [each for each in inner if any("price" in terms.claims for terms in each.terms)] or [
+                outer
+            ]
+        return settle_offers(read)
 
-    def _read_offer(self, item: Datum, currency: Claim | None) -> Offer:
+    def _read_offer(self, item: Datum, currency: Claim | None) -> StatedOffer:
         offered = next(self._children(item, "itemOffered"), None)
         claims = (_identifiers(offered) if offered else {}) | _identifiers(item)
         named = offered if offered and "name" not in item.value else item
         currency = read_claim("currency", item.at("priceCurrency")) or currency
         claims |= read_claims(named, variant="name") | read_claims(item, availability="availability")
-        amounts = {name: read_amount(item.at(key), self._locale, currency) for name, key in _AMOUNTS.items()}
-        if _is_conditional(item.value):
-            del amounts["price"]
-        claims |= present({"currency": currency, **amounts})
-        specifications = self._children(item, "priceSpecification")
-        for specification in sorted(specifications, key=lambda each: "referenceQuantity" in each.value):
-            claims = self._read_specification(specification, claims) | claims
-        offer = Offer(claims, _url(item))
-        if "price_low" in claims and offer.value("price_low") == offer.value("price_high"):
-            claims.setdefault("price", claims["price_low"])
-            del claims["price_low"], claims["price_high"]
+        ends = {name: read_amount(item.at(key), self._locale, currency) for name, key in _RANGE.items()}
+        claims |= present({"currency": currency, **ends, **_supply(item)})
         condition = str(item.value.get("itemCondition")).lower()
-        offer.used = any(word in condition for word in ("used", "refurbished", "damaged"))
-        return offer
+        is_used = any(word in condition for word in ("used", "refurbished", "damaged"))
+        if own := read_terms(item, self._locale, currency):
+            own.is_own = True
+        specified = (
+            read_terms(each, self._locale, currency) for each in self._children(item, "priceSpecification")
+        )
+        return StatedOffer(Offer(claims, _url(item), used=is_used), list(filter(None, (own, *specified))))
 
-    def _read_specification(self, item: Datum, known: dict[str, Claim]) -> dict[str, Claim]:
-        node = item.value
-        currency = read_claim("currency", item.at("priceCurrency"))
-        price = read_amount(item.at("price"), self._locale, currency)
-        kind = str(node.get("priceType") or "").lower()
-        if _is_conditional(node) or node.get("priceComponentType") or "delivery" in " ".join(_types(item)):
-            return {}
-        if kind.endswith(_LIST_PRICE_TYPES):
-            return present({"list_price": price})
-        if "price" in known or (kind and not kind.endswith("saleprice")):
-            return {}
-        quantity = node.get("referenceQuantity")
-        code = str((quantity if isinstance(quantity, dict) else node).get("unitCode"))
-        unit = claim_at(item, _UNIT_CODES.get(code), code)
-        if unit and isinstance(quantity, dict) and str(quantity.get("value", 1)) != "1":
-            return {}
-        return present({"price": price, "currency": currency, "unit": unit})
+
+def _supply(offer: Datum) -> dict[str, Claim | None]:
+    """The pieces on hand, and the longest wait."""
+    if "inventoryLevel" not in offer.value and "deliveryLeadTime" not in offer.value:
+        return {}
+    wait = offer.at("deliveryLeadTime").first()
+    length = read_count(wait.at("maxValue")) or read_count(wait.at("value"))
+    days = _DAYS.get((wait.at("unitCode").text or wait.at("unitText").text).lower())
+    return {
+        "stock": read_count(offer.at("inventoryLevel")),
+        "lead_time_days": replace(length, value=length.value * days) if length and days else None,
+    }
 
 
 def _identifiers(item: Datum) -> dict[str, Claim]:
@@ -197,13 +198,6 @@ def _offered_item(item: Datum, types: set[str]) -> Datum | None:
         return None
     offered = item.at("itemOffered")
     return replace(offered, value={"offers": item.value} | offered.value)
-
-
-def _is_conditional(node: dict[str, Any]) -> bool:
-    """Whether a price holds only for members, by instalments or for larger quantities."""
-    quantity = node.get("eligibleQuantity")
-    least = str(quantity.get("minValue", 1)) if isinstance(quantity, dict) else "1"
-    return least not in ("0", "1", "1.0") or any(node.get(key) for key in _CONDITIONAL_PRICE_KEYS)
 
 
 def _types(item: Datum) -> set[str]:

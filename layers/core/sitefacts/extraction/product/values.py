@@ -14,6 +14,9 @@ from sitefacts.values.money import find_amounts
 from sitefacts.values.numbers import read_as_thousands, read_machine_amount
 
 MAX_VALUE_CHARS = 500
+# An amount of this many digits, this near to a short one, is that one after binary arithmetic.
+NOISY_DIGITS = 12
+FLOAT_ERROR = Decimal("1.2e-7")  # of single precision, as a share of the amount
 
 _PLACEHOLDERS = {
     "",
@@ -35,7 +38,7 @@ _AVAILABILITY = {
         "in_stock": "instock limitedavailability onlineonly instoreonly available availablefororder",
         "out_of_stock": "outofstock soldout oos",
         "preorder": "preorder presale",
-        "backorder": "backorder",
+        "backorder": "backorder madetoorder",
         "discontinued": "discontinued",
     }.items()
     for word in words.split()
@@ -90,11 +93,28 @@ def read_amount(datum: Datum, locale: str | None, currency: Claim | None = None)
         if not is_one_sum or amounts[0].value < 0:
             return None
         value, alternative = amounts[0].value, amounts[0].other_value
+    elif len(quote) > NOISY_DIGITS:
+        value = _without_noise(value)
     elif code not in _WRITTEN_WITH_A_POINT:
         alternative = read_as_thousands(quote)
         if alternative and code and minor_digits(code) == 0:
             value, alternative = alternative, None
     return claim_at(datum, value, quote, alternative)
+
+
+def _without_noise(amount: Decimal) -> Decimal:
+    shorter = (round(amount, places) for places in range(2, 7))
+    return next((each for each in shorter if abs(each - amount) <= amount * FLOAT_ERROR), amount)
+
+
+def read_count(datum: Datum) -> Claim | None:
+    """A claim on a whole number, which may be nought, or the `value` of a QuantitativeValue."""
+    datum = datum.first()
+    if isinstance(datum.value, dict) and "value" in datum.value:
+        datum = datum.at("value")
+    if not (found := re.fullmatch(r"([0-9]{1,9})(?:\.0{1,2}|\.0{4,})?", quote := _scalar(datum.value))):
+        return None
+    return Claim(int(found[1]), datum.block.method, datum.block.element, quote, datum.path)
 
 
 def claim_at(datum: Datum, value: Any, quote: str, alternative: Decimal | None = None) -> Claim | None:
@@ -110,7 +130,12 @@ def _scalar(raw: Any) -> str:
     if isinstance(raw, list):
         raw = raw[0] if raw else None
     if isinstance(raw, dict):
-        raw = raw.get("name") or raw.get("@value")
+        raw = raw.get("name") or raw.get("@value") or _term(raw.get("@id"))
     if isinstance(raw, bool) or not isinstance(raw, str | int | float):
         return ""
     return tidy(str(raw)[:MAX_VALUE_CHARS])
+
+
+def _term(name: Any) -> str | None:
+    """An id that is a term of the vocabulary, such as InStock. Any other only points to an item."""
+    return name if isinstance(name, str) and ("schema.org/" in name or name.startswith("schema:")) else None
