@@ -1,9 +1,12 @@
 """The main product of a page, with evidence for each field."""
 
+from copy import copy
+
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
 from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Classifier
 from sitefacts.extraction.product.currency import expected_currency, fill_currency
+from sitefacts.extraction.product.each_variant import each_variant
 from sitefacts.extraction.product.embedded_json import read_application_state, read_platform_state
 from sitefacts.extraction.product.heading import find_heading, find_price_box, title_of
 from sitefacts.extraction.product.identifiers import fill_name, fill_numbers, meets_pin
@@ -16,7 +19,7 @@ from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
 from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product.stock import UNAVAILABLE, fill_availability
-from sitefacts.extraction.product.variants import choose
+from sitefacts.extraction.product.variants import ChosenOffers, choose
 from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.extraction.results import Reading
 from sitefacts.html.page import Page
@@ -43,7 +46,20 @@ def find_product(
     `is_product` says that a site's own rules find a price, which settles a doubt about the kind of page.
     """
     reader = _ProductReader(page, rules, sku, variant)
+    return _reading(reader, reader.weight(), is_product=is_product)
+
+
+def find_variants(page: Page, rules: Rules) -> list[Reading]:
+    """A reading for each variant of the page's main product, or its only one; none if it has no product."""
+    reader = _ProductReader(page, rules, None, None)
     weight = reader.weight()
+    if not (whole := _reading(reader, weight)):
+        return []
+    readings = (_reading(reader.about(choice), weight) for choice in reader.variants())
+    return list(filter(None, readings)) or [whole]
+
+
+def _reading(reader: "_ProductReader", weight: float, *, is_product: bool = False) -> Reading | None:
     if weight < POSSIBLE:
         return None
     draft = reader.priced_draft()
@@ -71,8 +87,23 @@ class _ProductReader:
         if any(each.is_alike and each.has_price for each in products):
             region.reach = REACH_TO_CHECK
         self._visible = self._read(region)
-        self._choice = choose(page.url, products, Options(region, self._locale), sku, variant)
+        self._options = Options(region, self._locale)
         self._on_request = any(ON_REQUEST.find(line.words) and line.distance < 300 for line in region.lines)
+        self._start_draft(choose(page.url, products, self._options, sku, variant))
+
+    def variants(self) -> list[ChosenOffers]:
+        return each_variant(self._choice, self._options, self._visible)
+
+    def about(self, choice: ChosenOffers) -> "_ProductReader":
+        """A reader of other offers on the same page."""
+        reader = copy(self)
+        reader._start_draft(choice)
+        return reader
+
+    def _start_draft(self, choice: ChosenOffers) -> None:
+        page, rules, region = self._page, self._rules, self._region
+        heading, products = self._heading, self._products
+        self._choice = choice
         self._draft = draft = Draft()
         is_named = heading or any(each.name for each in products)
         fill_name(draft, products, heading if is_named else title_of(page))
