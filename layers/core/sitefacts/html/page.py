@@ -1,7 +1,7 @@
 """A fetched page, parsed once and read lazily.
 
-The parser nests elements at most 512 deep and attaches deeper ones beside the last. Nothing that reads
-a page recurses over it.
+The parser nests elements at most 512 deep and attaches deeper ones beside the last, but shadow roots
+and streamed blocks can add to that. Nothing that reads a page recurses over it.
 """
 
 import re
@@ -16,6 +16,7 @@ from turbohtml import Document, Element
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html import structured
+from sitefacts.html.composition import compose
 from sitefacts.html.linked_data import Graph, objects
 from sitefacts.html.links import absolute
 from sitefacts.html.structured import Block
@@ -72,7 +73,15 @@ class Page:
     def document(self) -> Document:
         """The tree that every reader shares. One that changes it takes a `copy` first."""
         encoding = self.charset or self._xml_encoding
-        return turbohtml.parse(self.body, encoding=encoding, positions=False, scripting=True)
+        document = turbohtml.parse(
+            self.body,
+            encoding=encoding,
+            positions=False,
+            scripting=True,
+            allow_declarative_shadow_roots=False,
+        )
+        compose(document)
+        return document
 
     def copy(self) -> "Page":
         """The same page with a tree of its own, which costs less than parsing it again."""

@@ -60,7 +60,7 @@ class Rule(NamedTuple):
 class Visibility:
     """What a page hides or strikes out, by its attributes and by its own small style sheets."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document | Element) -> None:
         sheets = document.select("style")[:MAX_SHEETS]
         small = (sheet for sheet in sheets if len(sheet.text) <= MAX_SHEET_CHARS)
         rules = [rule for sheet in small for rule in display_rules(sheet) if _may_apply(rule)]
@@ -106,8 +106,7 @@ def hides_itself(element: Element) -> bool:
     """Whether the element's own attributes hide it. Style sheets are not read."""
     if _hides((element.attr("class") or "")[:500]) or _HIDING_STYLE.search(element.attr("style") or ""):
         return True
-    # React streams finished parts of a page as hidden elements with such ids, and then moves them.
-    return element.attr("hidden") is not None and not (element.attr("id") or "").startswith("S:")
+    return element.attr("hidden") is not None
 
 
 @lru_cache(maxsize=1024)
