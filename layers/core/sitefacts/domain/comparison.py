@@ -3,30 +3,89 @@
 import re
 from decimal import Decimal
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
-from sitefacts.domain.records import Data
+from sitefacts.domain.records import STAMPS, Data, Record
+from sitefacts.domain.urls import canonical_url
 
-AMOUNTS = ("price", "list_price", "price_low", "price_high")
+AMOUNTS = ("price", "list_price", "price_low", "price_high", "price_net")
+BASIS = ("currency", "tax", "price_quantity", "unit", "variant")  # two amounts compare only if these agree
+# The product's fields that a new reading is checked by.
+CHECKED = ("name", "sku", "gtin", "price", "price_low", "price_net", "availability", "no_price", *BASIS)
 SUSPICIOUS_FACTOR = 5
 
 _DECIMAL = re.compile(r"\d+(\.\d+)?")
 _NOT_FOR_SALE = ("out_of_stock", "discontinued")
+_PICTURE = re.compile(r"[^/]+\.(?:jpe?g|png|webp|avif|gif|svg)\Z", re.IGNORECASE)
+# Parameters that sign an address, date it or name a session. They say nothing of what it leads to.
+_PASSING = re.compile(
+    r"x-(?:amz|goog)-.*|.*(?:signature|token|sess(?:ion)?_?id)|sig|s[etvprk]?|expires?|exp|policy|key-pair-id"
+    r"|awsaccesskeyid|hmac|sid|v|ver|version|rev|t|ts|time|timestamp|cb|cache|cachebust(?:er)?|_|\d+",
+    re.IGNORECASE,
+)
 
 
 def differences(old: Data, new: Data) -> dict[str, tuple[Any, Any]]:
-    pairs = {field: (old.get(field), new.get(field)) for field in old | new}
+    """The old and the new value of each field that differs by value."""
+    pairs = {field: (old.get(field), new.get(field)) for field in old | new if field not in STAMPS}
     return {field: pair for field, pair in pairs.items() if not _same(field, *pair)}
 
 
 def _same(field: str, old: object, new: object) -> bool:
     if old == new:
         return True
-    amounts = field in AMOUNTS and all(isinstance(v, str) and _DECIMAL.fullmatch(v) for v in (old, new))
-    return amounts and Decimal(str(old)) == Decimal(str(new))
+    if field == "tiers" and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return all(
+            isinstance(one, dict) and isinstance(other, dict) and not differences(one, other)
+            for one, other in zip(old, new, strict=True)
+        )
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return False
+    if field in ("image", "url"):
+        return _leads_to(old) == _leads_to(new)
+    amounts = field in AMOUNTS and all(map(_DECIMAL.fullmatch, (old, new)))
+    return amounts and Decimal(old) == Decimal(new)
+
+
+def _leads_to(address: str) -> object:
+    """What stays the same while an address is signed anew, or a picture moves between caches."""
+    try:
+        parts = urlsplit(canonical_url(address))
+    except ValueError:
+        return address
+    if picture := _PICTURE.search(parts.path):
+        return picture[0]
+    query = [
+        (name, value.partition("?")[0]) for name, value in parse_qsl(parts.query, keep_blank_values=True)
+    ]
+    return parts.netloc, parts.path, [pair for pair in query if not _PASSING.fullmatch(pair[0])]
 
 
 def comparable(old: Data, new: Data) -> bool:
     return all(old.get(field) == new.get(field) for field in ("currency", "unit", "variant"))
+
+
+def product_of(record: Record) -> Data | None:
+    """The record's values as a product's, whatever its schema. None if no product was read."""
+    if record.product is None:
+        return record.data if record.kind == "product" else None
+    own = {field: as_product_value(field, record.data[field]) for field in CHECKED if field in record.data}
+    # The schema's own words for these may be any.
+    return record.product | {
+        field: value for field, value in own.items() if field not in ("tax", "availability", "no_price")
+    }
+
+
+def as_product_value(field: str, value: object) -> Any:
+    """A value of a schema of one's own in the form of the product's field, or None if it has none."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    if field == "price_quantity":
+        return int(value) if str(value).isdecimal() else None
+    if field not in AMOUNTS:
+        return str(value)
+    amount = value if isinstance(value, str) else f"{Decimal(str(value)):f}"
+    return amount if _DECIMAL.fullmatch(amount) else None
 
 
 def suspicion(old: Data, new: Data) -> str | None:

@@ -9,6 +9,9 @@ from sitefacts.domain.sources import Outcome
 
 MAX_RECORD_BYTES = 128 * 1024
 
+# The fields that the pipeline fills in a schema of one's own.
+SOURCE_URL, EXTRACTED_AT = STAMPS = "source_url", "extracted_at"
+
 Data = dict[str, Any]
 Origin = Literal["fetch", "replay", "review", "correction"]
 Kind = Literal["product", "custom", "text"]  # a record's schema; text where it is only a document
@@ -58,6 +61,15 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     generation: int = 0
     last_known_price: LastKnownPrice | None = None  # only while `data` has no price
     document: str | None = None  # the blob that search indexes
+    product: Data | None = None  # of a custom record that the product extractor filled: what the checks need
+    tax_setting: str | None = None  # under which it was read
+
+    def with_provenance(self, provenance: Provenance) -> "Record":
+        """The same reading at another time. An `extracted_at` among its values moves with it."""
+        stamp, data = self.data.get(EXTRACTED_AT), self.data
+        if isinstance(stamp, str) and self.provenance.extracted_at.startswith(stamp):
+            data = data | {EXTRACTED_AT: provenance.extracted_at[: len(stamp)]}
+        return replace(self, data=data, provenance=provenance)
 
 
 class Observation(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -80,7 +92,7 @@ class Observation(msgspec.Struct, frozen=True, omit_defaults=True):
         if not self.provenance:
             return previous
         provenance = replace(previous.provenance, **self.provenance)
-        return replace(previous, provenance=provenance, generation=self.generation)
+        return replace(previous.with_provenance(provenance), generation=self.generation)
 
 
 def withdrawn_by(withdrawn: Withdrawn, name: str) -> str | None:
@@ -90,7 +102,7 @@ def withdrawn_by(withdrawn: Withdrawn, name: str) -> str | None:
 
 def provenance_changes(previous: Record, record: Record) -> dict[str, Any] | None:
     """How a record differs from the one before it, or None if it differs in more than its provenance."""
-    aligned = replace(previous, provenance=record.provenance, generation=record.generation)
+    aligned = replace(previous.with_provenance(record.provenance), generation=record.generation)
     # As JSON, since 1, 1.0 and true are equal in Python.
     if msgspec.json.encode(aligned) != msgspec.json.encode(record):
         return None
@@ -145,7 +157,7 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
     at: float
     kind: Literal["changed", "removed", "restored"]
     fields: dict[str, tuple[Any, Any]] = {}  # old and new
-    comparable: bool = True  # whether currency, unit and variant agree, so that prices can be compared
+    comparable: bool = True  # false where no two of its amounts share a basis; `tax` among `fields` says more
     origin: Origin = "fetch"
 
 

@@ -2,9 +2,12 @@
 
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 EvidenceCheck = Literal["corroborated", "single_source", "reviewed"]
+
+LABEL = "label"  # the method of a value that was found by its label, or by a pattern in the text
+INFERRED = "inferred"  # the method of a value that a model concluded: its quotes are only the grounds
 
 
 class Frozen(BaseModel):
@@ -48,3 +51,5 @@ class Extraction(Frozen):
     canonical_url: str | None = None
     # Fields whose site rule matched nothing. They are null, which may not replace a good value.
     unmatched: list[str] = []
+    # Under a schema of one's own: what the product extractor read, as far as the checks of a product need it.
+    product: dict[str, Any] | None = Field(None, exclude=True)

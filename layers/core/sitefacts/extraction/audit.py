@@ -7,16 +7,18 @@ from typing import Any
 
 from turbohtml import SelectorSyntaxError
 
-from sitefacts.domain.verdicts import Evidence, Extraction
+from sitefacts.domain.verdicts import INFERRED, LABEL, Evidence, Extraction
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold, same
-from sitefacts.extraction.fields.schemas import shape_of
+from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.product.reader import read_product
+from sitefacts.extraction.product_mapper import convert
 from sitefacts.extraction.proposals.occurrences import find_occurrences
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
 from sitefacts.extraction.rules.selectors import cut, text_of
 from sitefacts.html.linked_data import scalars
 from sitefacts.html.page import Page
+from sitefacts.html.text_page import TextPage
 from sitefacts.settings.rules import FieldRule, Recipe
 
 
@@ -25,17 +27,23 @@ def recheck(
     data: Mapping[str, Any],
     evidence: Mapping[str, Sequence[Evidence | Mapping[str, str]]],
     recipe: Recipe | None = None,
+    product: Mapping[str, Any] | None = None,
 ) -> dict[str, bool]:
-    """For each field with a value or evidence: is the evidence on the page, and does it state the value?"""
-    audit = _Audit(Reader(page, recipe or Recipe()), data)
+    """For each field with a value or evidence: is the evidence on the page, and does it state the value?
+
+    `product` is the record's, and names its variant where the schema has no field for that.
+    """
+    audit = _Audit(Reader(page, recipe or Recipe()), {**(product or {}), **data})
     if audit.reader.recipe.record_schema == "none":
         return {}
+    shape, stamped = shape_of(audit.reader.recipe), fields_for(BY_PIPELINE, audit.reader.recipe)
     return {
         name: audit.holds(
             name, [Evidence.model_validate(item, from_attributes=True) for item in evidence.get(name, ())]
         )
         for name in {**data, **evidence}
-        if evidence.get(name) or data.get(name) not in (None, [])
+        if evidence.get(name)
+        or (name not in stamped and data.get(name) not in (None, [], shape.member(name).unknown))
     }
 
 
@@ -71,6 +79,8 @@ class _Audit:
 
     def holds(self, name: str, evidence: list[Evidence]) -> bool:
         shape, value = shape_of(self.reader.recipe).member(name), self._data.get(name)
+        if any(item.method == INFERRED for item in evidence):  # only its grounds can be checked
+            return all(not item.quote or self.visible.find(item.quote) for item in evidence)
         # The product extractor also cites signals, such as an enabled basket button, that only it can read.
         vouched = self.product_evidence(shape, value)
         if not evidence or not all(item in vouched or self._is_on_page(item) for item in evidence):
@@ -83,18 +93,22 @@ class _Audit:
         """What the product extractor cites for this value of the field, if it reads that value."""
         found = []
         for product in self._products:
-            if product.data and same(value, product.data.get(shape.name), shape):
+            if product.data and self._is_products(value, product.data.get(shape.name), shape):
                 found += product.evidence.get(shape.name, [])
             for rival in product.candidates.get(shape.name, ()):
-                found += rival.evidence if same(value, rival.value, shape) else []
+                found += rival.evidence if self._is_products(value, rival.value, shape) else []
         return list(dict.fromkeys(found))
+
+    def _is_products(self, value: Any, products: Any, shape: Shape) -> bool:
+        is_converted = self.reader.recipe.has_own_schema
+        return same(value, convert(self.reader, products, shape) if is_converted else products, shape)
 
     @cached_property
     def _products(self) -> list[Extraction]:
         recipe = self.reader.recipe
-        if recipe.record_schema != "product":
+        if not recipe.reads_product or isinstance(self._page, TextPage):
             return []
-        pins = [{name: self._data[name]} for name in ("sku", "variant") if self._data.get(name)]
+        pins = [{name: str(self._data[name])} for name in ("sku", "variant") if self._data.get(name)]
         return [read_product(self._page, recipe, **pin) for pin in ({}, *pins)]
 
     def _states(self, item: Evidence, shape: Shape, value: Any) -> bool:
@@ -103,7 +117,9 @@ class _Audit:
         return self.reader.supports(item.quote, shape, value, loosely=True)
 
     def _is_on_page(self, item: Evidence) -> bool:
-        if item.method == "css":
+        if item.method == LABEL and isinstance(self._page, TextPage):
+            return self._has_quote(self._page.text_at(item.locator), item.quote)
+        if item.method in ("css", LABEL):
             selector, _, attribute = item.locator.partition(" @ ")
             with suppress(SelectorSyntaxError):
                 if element := self._page.document.select_one(selector):

@@ -9,6 +9,7 @@ from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.product.reader import read_product
 from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
+from sitefacts.html.text_page import TextPage
 from sitefacts.settings.rules import Recipe
 
 
@@ -30,8 +31,9 @@ def extract(
     `proposed` holds Context.dev's values; each serves the fields whose mapper it is.
     """
     page = Page(body, url, content_type)
-    return screen(page, requested_url or url) or read_fields(
-        page, recipe or Recipe(), sku=sku, variant=variant, answer=answer, proposed=proposed
+    address = requested_url or url
+    return screen(page, address) or read_fields(
+        page, recipe or Recipe(), sku=sku, variant=variant, answer=answer, proposed=proposed, address=address
     )
 
 
@@ -43,8 +45,14 @@ def read_fields(
     variant: str | None = None,
     answer: str | None = None,
     proposed: dict[str, Any] | None = None,
+    address: str | None = None,
+    now: float | None = None,
 ) -> Extraction:
-    """The record of a page that `screen` has let through."""
+    """The record of a page that `screen` has let through, or of a document's text.
+
+    `address` and `now` fill a schema's `source_url` and `extracted_at`. They default to the page's URL and
+    the clock.
+    """
     if recipe.record_schema == "none":
         return page.verdict(
             "accepted", data={"title": page.title}, evidence_check="single_source", schema_valid=True
@@ -52,15 +60,21 @@ def read_fields(
     if recipe.record_schema == "product" and not recipe.fields and not recipe.mapper:
         return read_product(page, recipe, sku=sku, variant=variant)
     from sitefacts.extraction.fields.reader import Reader
+    from sitefacts.extraction.fields.stamps import stamps
     from sitefacts.extraction.mapping import check_record, map_fields
+    from sitefacts.extraction.product_mapper import map_product
     from sitefacts.extraction.product_overrides import overlay
 
     reader = Reader(page, recipe)
     findings = map_fields(reader, answer, proposed)
-    if recipe.record_schema != "product":
-        return check_record(reader, findings)
     pins = {name: pin for name, pin in (("sku", sku), ("variant", variant)) if pin}
-    return overlay(reader, findings, pins, proposed)
+    if recipe.record_schema == "product":
+        return overlay(reader, findings, pins, proposed)
+    findings |= stamps(recipe, address or page.url, now)
+    if isinstance(page, TextPage):
+        placed = page.with_places(check_record(reader, findings))
+        return placed.model_copy(update={"product": {} if recipe.reads_product else None})
+    return map_product(reader, findings, pins) if recipe.reads_product else check_record(reader, findings)
 
 
 def model_question(page: Page, recipe: Recipe) -> dict[str, Any] | None:
@@ -72,6 +86,6 @@ def model_question(page: Page, recipe: Recipe) -> dict[str, Any] | None:
     from sitefacts.extraction.proposals.visible_lines import VisibleLines
 
     fields = fields_for("model", recipe)
-    if not fields or screen(page, page.url):
+    if not fields or (not isinstance(page, TextPage) and screen(page, page.url)):
         return None
-    return write_question(VisibleLines(page), fields, recipe.model)
+    return write_question(VisibleLines(page), fields, recipe)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.records import EXTRACTED_AT
 from sitefacts.domain.urls import host_of
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.extractor import extract
@@ -55,6 +56,7 @@ def save_case(
 ) -> None:
     """Make `folder` a case that expects this extraction. It never replaces a case."""
     data = extraction.data if extraction.outcome == "accepted" else None
+    data = data and {name: value for name, value in data.items() if name != EXTRACTED_AT}
     expected = Expected(extraction.outcome, extraction.reason, data)
     case = Case(url, expected, content_type, requested_url, sku, variant, proposed)
     if (folder / _CASE).exists() or (folder / _PAGE).exists():

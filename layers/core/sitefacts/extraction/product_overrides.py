@@ -6,7 +6,7 @@ from typing import Any
 from sitefacts.domain.verdicts import Doubt, Evidence, EvidenceCheck, Extraction
 from sitefacts.extraction.fields.findings import brief, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader, fold, same
-from sitefacts.extraction.fields.schemas import fields_for, shape_of
+from sitefacts.extraction.fields.schemas import BY_LABEL, fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.reader import find_product, read_product, reject
@@ -22,23 +22,25 @@ def overlay(
     reader: Reader, mapped: dict[str, Finding], pins: dict[str, str], proposed: dict[str, Any] | None
 ) -> Extraction:
     """`pins` holds the manifest's sku and variant, where it gives them."""
-    shapes, ruled = shape_of(reader.recipe).properties, fields_for(None, reader.recipe)
+    recipe = reader.recipe
+    shapes, ruled = shape_of(recipe).properties, fields_for(None, recipe) | fields_for(BY_LABEL, recipe)
     if all(name in ruled and fold(str(mapped[name].value)) == fold(pin) for name, pin in pins.items()):
         pins = {}  # the rules show that the page opens with the pinned variant
-    is_priced = any(_says(mapped.get(name)) for name in _PRICES)
+    is_priced = any(says(mapped.get(name)) for name in _PRICES)
     base = find_product(reader.page, reader.recipe, is_product=is_priced, **pins)
     if base is None and not is_priced:
         return reject(reader.page)
     findings = {name: _own_finding(base, name) for name in shapes}
     moot = _moot_proposals(reader, mapped, findings, proposed)
     for name in mapped.keys() - moot:
-        findings[name] = mapped[name] if name in ruled else _weigh(mapped[name], findings[name], shapes[name])
-    if base is None and "name" not in ruled and not _says(findings["name"]):
+        stands = name in ruled or name in recipe.extra_fields
+        findings[name] = mapped[name] if stands else _weigh(mapped[name], findings[name], shapes[name])
+    if base is None and "name" not in ruled and not says(findings["name"]):
         findings["name"] = _heading(reader)
     if "price" in ruled:
-        _follow_price(reader, findings, base, ruled)
+        follow_price(reader, findings, base, ruled)
     if pins:
-        _hold_to_pin(reader, findings, base, ruled, pins)
+        hold_to_pin(reader, findings, base, ruled, pins)
     result = check_record(reader, findings, check=_evidence_check(findings["price"], base, shapes["price"]))
     if base and base.doubts and not _is_about_fields(base):
         own = base.verdict(reader.page)
@@ -47,7 +49,7 @@ def overlay(
     return result
 
 
-def _says(finding: Finding | None) -> bool:
+def says(finding: Finding | None) -> bool:
     return finding is not None and (finding.value is not None or bool(finding.doubts))
 
 
@@ -74,10 +76,13 @@ def _moot_proposals(
     return {
         name
         for name, shape in fields_for("context-dev", reader.recipe).items()
-        if same(proposed.get(name), own[name].value, shape)
-        or (name in _WORDED and own[name].value is not None)
-        or (mapped[name].value is None and shape.kind != "decimal")
-        or (name == "list_price" and same(proposed.get(name), proposed.get("price"), shape))
+        if name not in reader.recipe.extra_fields
+        and (
+            same(proposed.get(name), own[name].value, shape)
+            or (name in _WORDED and own[name].value is not None)
+            or (mapped[name].value is None and shape.kind != "decimal")
+            or (name == "list_price" and same(proposed.get(name), proposed.get("price"), shape))
+        )
     }
 
 
@@ -90,7 +95,7 @@ def _weigh(offered: Finding, own: Finding, shape: Shape) -> Finding:
         return offered
     if own.value is not None and same(offered.value, own.value, shape):
         return Finding(own.value, own.evidence + offered.evidence, offered.doubts, own.rivals)
-    if own.value is None and shape.kind != "decimal":
+    if own.value is None and shape.kind != "decimal" and shape.name != "tiers":
         return offered
     detail = f"{brief(offered.value)} is on the page, but not as this product's {shape.name}."
     doubts = [*offered.doubts, Doubt("evidence_mismatch", detail)]
@@ -105,7 +110,7 @@ def _heading(reader: Reader) -> Finding:
     return Finding(text, [Evidence(method="text", locator=element.css_path(), quote=text)])
 
 
-def _follow_price(
+def follow_price(
     reader: Reader, findings: dict[str, Finding], base: Reading | None, ruled: dict[str, Shape]
 ) -> None:
     """Drop or correct what the extractor read beside its own price, where the ruled price contradicts it."""
@@ -136,7 +141,7 @@ def _currency(reader: Reader, price: Evidence, own: Finding) -> Finding:
     return Finding(declared, [price]) if declared and (not meanings or declared in meanings) else Finding()
 
 
-def _hold_to_pin(
+def hold_to_pin(
     reader: Reader,
     findings: dict[str, Finding],
     base: Reading | None,

@@ -92,7 +92,7 @@ class SiteSettings(Section):
     def providers(self) -> set[str]:
         """The paid services without which no page of this site can be read."""
         mappers = {self.recipe.mapper, *(rule.mapper for rule in self.recipe.fields.values())}
-        return {name for name in (self.via, *mappers) if name and name != "direct"}
+        return {name for name in (self.via, *mappers) if name and name not in ("direct", "product")}
 
     def withheld_from(self, provider: str) -> list[str]:
         """The names of the headers that the provider may not be sent."""

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from sitefacts.settings.section import Section
 
+Mapper = Literal["model", "context-dev", "product"]
+
 
 class FieldRule(Section):
     """Where one field comes from. A bare string is a CSS selector."""
@@ -14,10 +16,11 @@ class FieldRule(Section):
     attribute: str | None = None
     hidden: bool = False  # also read elements that the page hides, such as a closed tab
     path: str | None = None
-    mapper: Literal["model", "context-dev"] | None = None
+    mapper: Mapper | None = None
+    inferred: bool = False  # a model may conclude the value, where the page does not state it
     pattern: str | None = None  # keeps its first group, or its whole match
     values: dict[str, str | bool | int | float] = Field(default_factory=dict)  # the page's words, and ours
-    labels: list[str] = Field(default_factory=list)  # what the page calls a value that Context.dev proposes
+    labels: list[str] = Field(default_factory=list)  # what the page calls the field
     fields: dict[str, "FieldRule"] = Field(default_factory=dict)  # of an object, or of a list's objects
 
     @model_validator(mode="before")
@@ -31,11 +34,21 @@ class FieldRule(Section):
         return None if points else self.mapper or default
 
 
+class ExtraField(FieldRule):
+    """A field beside the product's own."""
+
+    type: Literal[
+        "string", "decimal", "number", "integer", "boolean", "date", "date-time", "uri", "email", "currency"
+    ] = "string"
+    many: bool = False  # a list of that type
+
+
 class Rules(Section):
     """What a dataset, or one of its sites, says about reading pages."""
 
     fields: dict[str, FieldRule] = Field(default_factory=dict)
-    mapper: Literal["model", "context-dev"] | None = None  # for the fields that have no rule
+    extra_fields: dict[str, ExtraField] = Field(default_factory=dict)
+    mapper: Mapper | None = None  # for the fields that have no rule
     locale: str | None = None
     currency: str | None = None
     tax: Literal["included", "excluded"] | None = None  # which amount is `price`, where a page states both
@@ -58,3 +71,20 @@ class Recipe(Rules):
     model: ModelSettings | None = None
     search: bool = False
     ocr: Literal["off", "tesseract", "context-dev"] = "off"
+
+    @model_validator(mode="after")
+    def _with_all_rules(self) -> "Recipe":
+        """`fields` has the rule of an extra field too, unless it gives one of its own."""
+        for name, rule in self.extra_fields.items():
+            self.fields.setdefault(name, rule)
+        return self
+
+    @property
+    def has_own_schema(self) -> bool:
+        return isinstance(self.record_schema, dict)
+
+    @property
+    def reads_product(self) -> bool:
+        """Whether the product extractor fills any field."""
+        mappers = (self.mapper, *(rule.mapper for rule in self.fields.values()))
+        return self.record_schema == "product" or "product" in mappers

@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from sitefacts.domain.verdicts import Doubt
-from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.extraction.fields.shapes import UNKNOWN, Shape
 from sitefacts.extraction.results import Finding
 
 
 def join_object(findings: dict[str, Finding], shape: Shape) -> Finding:
-    """The object of these members. One with no value is null, or left out where null is not allowed."""
+    """The object of these members. One with no value is unknown, or left out where that is not allowed."""
     whole = Finding.of_parts({}, findings.values())
     for name, member in shape.properties.items():
         finding = findings[name]
-        if finding.value is not None or member.nullable or name in shape.required:
-            whole.value[name] = finding.value
-        if finding.value is None and finding.unmatched and name in shape.required and not member.nullable:
+        value = member.unknown if finding.value is None else finding.value
+        if value is not None or member.nullable or name in shape.required:
+            whole.value[name] = value
+        if value is None and finding.unmatched and name in shape.required and not member.nullable:
             whole.doubts.append(unmatched_doubt(member.path))
     return whole
 
@@ -33,9 +34,9 @@ def _has_value(data: Any, path: str) -> bool:
     if isinstance(data, list):
         return any(_has_value(item, path) for item in data)
     if not path:
-        return data is not None
+        return data is not None and str(data).lower() != UNKNOWN
     name, _, rest = path.partition(".")
-    return isinstance(data, dict) and (data.get(path) not in (None, []) or _has_value(data.get(name), rest))
+    return isinstance(data, dict) and (_has_value(data.get(path), "") or _has_value(data.get(name), rest))
 
 
 def brief(value: object) -> str:

@@ -71,7 +71,7 @@ class Reader:
 
     def read(self, text: str, shape: Shape, *, machine: bool = False) -> list[Any]:
         """Every value that the whole of a short text can mean. More than one is doubt."""
-        if values := self._rule(shape).values:
+        if values := self.rule(shape).values:
             exact = [value for words, value in values.items() if fold(words) == fold(text)]
             if found := exact or self._named(text, values):
                 return _distinct(found)
@@ -139,15 +139,15 @@ class Reader:
 
     def ruled_values(self, text: str, shape: Shape) -> list[Any]:
         """The values that the field's rule gives to words of the text."""
-        return self._named(text, self._rule(shape).values)
+        return self._named(text, self.rule(shape).values)
 
     def names(self, shape: Shape) -> list[Name]:
         """What a page may call a field."""
-        names = (*self._rule(shape).labels, str(shape.get("title") or ""), shape.path)
+        names = (*self.rule(shape).labels, str(shape.get("title") or ""), shape.path)
         own = shape.name if shape.kind == "boolean" else ""  # "amount" alone does not name bonus.amount
         return [words_of_name(name) for name in dict.fromkeys((*names, own)) if name]
 
-    def _rule(self, shape: Shape) -> FieldRule:
+    def rule(self, shape: Shape) -> FieldRule:
         rule, fields = _NO_RULE, self.recipe.fields
         for name in shape.path.split("."):
             rule = fields.get(name, _NO_RULE)

@@ -12,9 +12,10 @@ import msgspec
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.records import STAMPS
 from sitefacts.extraction.fields.shapes import Shape
-from sitefacts.extraction.product.schema import SCHEMA
-from sitefacts.settings.rules import Recipe
+from sitefacts.extraction.product.schema import FIELDS, SCHEMA
+from sitefacts.settings.rules import ExtraField, FieldRule, Recipe
 from sitefacts.values.currencies import CODES
 from sitefacts.values.decoding import as_text
 
@@ -22,7 +23,17 @@ if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
 MAX_SCHEMA_BYTES = 2**20
+# The mappers that need no setting.
+BY_LABEL, BY_PIPELINE = "labels", "pipeline"
 
+_NO_RULE = FieldRule.model_construct()
+_STAMPED = ("text", "link", "date", "date-time")
+# The product's fields that a dataset's mapper is asked for. The others depend on the role of an amount, or
+# are no words of the page.
+_PROPOSED = (
+    *("name", "brand", "sku", "gtin", "variant", "availability"),
+    *("price", "list_price", "price_low", "price_high", "currency", "unit"),
+)
 _TITLE_ONLY = {
     "version": "text",
     "type": "object",
@@ -38,7 +49,19 @@ _OWN_FORMATS = {
 def schema_of(recipe: Recipe) -> dict[str, Any]:
     if isinstance(recipe.record_schema, dict):
         return recipe.record_schema
-    return SCHEMA if recipe.record_schema == "product" else _TITLE_ONLY
+    if recipe.record_schema == "none":
+        return _TITLE_ONLY
+    if not recipe.extra_fields:
+        return SCHEMA
+    extra = {name: _schema_of_extra(field) for name, field in recipe.extra_fields.items()}
+    return SCHEMA | {"properties": FIELDS | extra}
+
+
+def _schema_of_extra(field: ExtraField) -> dict[str, Any]:
+    is_json_type = field.type in ("string", "number", "integer", "boolean")
+    entry = {"type": field.type} if is_json_type else {"type": "string", "format": field.type}
+    whole = {"type": "array", "items": entry} if field.many else entry
+    return {**whole, "type": [whole["type"], "null"]}
 
 
 def shape_of(recipe: Recipe) -> Shape:
@@ -46,13 +69,34 @@ def shape_of(recipe: Recipe) -> Shape:
 
 
 def fields_for(mapper: str | None, recipe: Recipe) -> dict[str, Shape]:
-    """The fields that one mapper fills. None stands for selectors and paths."""
-    return {
-        name: shape
-        for name, shape in shape_of(recipe).properties.items()
-        if (rule.source(recipe.mapper) if (rule := recipe.fields.get(name)) else recipe.mapper or "")
-        == mapper
-    }
+    """The fields that one mapper fills, as `mapper_of` names it."""
+    shapes = shape_of(recipe).properties
+    return {name: shape for name, shape in shapes.items() if mapper_of(shape, recipe) == mapper}
+
+
+def mapper_of(shape: Shape, recipe: Recipe) -> str | None:
+    """What fills a top-level field. None stands for selectors and paths, and "" for no rule at all."""
+    name, rule = shape.path, recipe.fields.get(shape.path) or _NO_RULE
+    if rule.source("") is None:
+        return None
+    if rule.mapper:
+        return rule.mapper
+    if rule.pattern:
+        return BY_LABEL
+    if recipe.has_own_schema and name in STAMPS and shape.kind in _STAMPED and not rule.labels:
+        return BY_PIPELINE
+    if name in recipe.extra_fields:
+        return "model" if recipe.mapper == "model" and (rule.inferred or not rule.labels) else BY_LABEL
+    if recipe.mapper == "product":
+        if name in FIELDS and not rule.labels:
+            return "product"
+    elif recipe.mapper and (recipe.has_own_schema or name in _PROPOSED):
+        return recipe.mapper
+    return BY_LABEL if _has_labels(rule) else ""
+
+
+def _has_labels(rule: FieldRule) -> bool:
+    return bool(rule.labels or rule.pattern) or any(map(_has_labels, rule.fields.values()))
 
 
 def schema_version(recipe: Recipe) -> str:

@@ -17,6 +17,7 @@ Kind = Literal[
 
 MAX_DEPTH = 16
 NUMERIC = ("integer", "number", "decimal")
+UNKNOWN = "unknown"
 
 _FORMATS: dict[str, Kind] = {
     "decimal": "decimal",
@@ -66,6 +67,11 @@ class Shape:
     @property
     def nullable(self) -> bool:
         return "null" in self.types or None in self.options or not (self.types or self.options)
+
+    @property
+    def unknown(self) -> str | None:
+        """What stands for a value that the page does not give: an enum's option "unknown", or else null."""
+        return next((each for each in self.options if str(each).lower() == UNKNOWN), None)
 
     @cached_property
     def required(self) -> set[str]:
@@ -118,12 +124,12 @@ class Shape:
         elif isinstance(value, list) and depth < MAX_DEPTH:
             for member in value:
                 yield from self.items.leaves(member, depth + 1)
-        elif value is not None:
+        elif value not in (None, self.unknown):
             yield self, value
 
     def gaps(self, value: Any) -> list[str]:
         """The paths at which a value has nothing."""
-        if value in (None, []):
+        if value in (None, [], self.unknown):
             return [self.path]
         members = self.properties.items() if isinstance(value, dict) else ()
         return [path for name, member in members for path in member.gaps(value.get(name))]
@@ -131,14 +137,16 @@ class Shape:
     def coerce(self, value: Any, depth: int = 0) -> Any:
         """The value with each number in the schema's form: others write 12.5 for "12.50", and the reverse."""
         if isinstance(value, dict) and depth < MAX_DEPTH:
-            absent = {name: None for name, member in self.properties.items() if member.nullable}
+            optional = (item for item in self.properties.items() if item[1].nullable or item[1].unknown)
+            absent = {name: member.unknown for name, member in optional}
             return absent | {name: self.member(name).coerce(item, depth + 1) for name, item in value.items()}
         if isinstance(value, list) and depth < MAX_DEPTH:
             return [self.items.coerce(item, depth + 1) for item in value]
         if self.kind in NUMERIC and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]{1,30})?", str(value)):
             typed = self.number(Decimal(str(value)))
             return value if typed is None else typed
-        return (tidy(value) or None) if isinstance(value, str) else value
+        value = (tidy(value) or None) if isinstance(value, str) else value
+        return self.unknown if value is None else value
 
     def number(self, number: Decimal) -> str | int | float | None:
         if self.kind == "decimal":

@@ -46,8 +46,12 @@ class Layout:
         }
 
     def zone(self, element: Element) -> Zone:
-        branch = takewhile(lambda node: node not in self._spine, (element, *element.ancestors))
-        return max((self._own_zone(node) for node in branch if isinstance(node, Element)), default=Zone.MAIN)
+        return max(map(self._own_zone, self.branch(element)), default=Zone.MAIN)
+
+    def branch(self, element: Element) -> list[Element]:
+        """An element and those above it, up to where they join the page's title."""
+        nodes = takewhile(lambda node: node not in self._spine, (element, *element.ancestors))
+        return [node for node in nodes if isinstance(node, Element)]
 
     def _own_zone(self, element: Element) -> Zone:
         if element not in self._zones:

@@ -4,14 +4,14 @@ import json
 import re
 from typing import Any
 
-from sitefacts.domain.verdicts import Doubt, Evidence
+from sitefacts.domain.verdicts import INFERRED, Doubt, Evidence
 from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape
 from sitefacts.extraction.proposals.occurrences import weigh
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
 from sitefacts.extraction.results import Finding
-from sitefacts.settings.rules import ModelSettings
+from sitefacts.settings.rules import Recipe
 
 PROMPT_VERSION = "1"
 PROMPT = """\
@@ -26,17 +26,26 @@ Keep the page's wording for text. Write numbers without grouping and dates as YY
 Describe the page's main subject, not related items or advertisements.
 Where the page does not state a value, give {"value": null, "quotes": []}. Never guess or calculate.\
 """
+INFERENCE_PROMPT = """
+The fields that "inferred" names are an exception. Conclude each from the page as a whole, in your own \
+words or by the schema's options, and quote the words that you conclude it from. Give null where the page \
+gives no ground for it.\
+"""
 MAX_PAGE_CHARS = 100_000
 MAX_LINKS = 300
 MAX_QUOTES = 1000
 
 
-def write_question(visible: VisibleLines, fields: dict[str, Shape], model: ModelSettings) -> dict[str, Any]:
+def write_question(visible: VisibleLines, fields: dict[str, Shape], recipe: Recipe) -> dict[str, Any]:
+    model = recipe.model
+    assert model is not None
     task = {
         "fields": sorted(fields),
         "schema": next(iter(fields.values())).root,
         "page": visible.text[:MAX_PAGE_CHARS],
     }
+    if inferred := inferred_fields(recipe):
+        task["inferred"] = inferred
     if any(map(_wants_link, fields.values())):
         links = list(visible.links.items())[:MAX_LINKS]
         task["links"] = {url: " ".join(line.element.text.split())[:80] for url, line in links}
@@ -45,10 +54,18 @@ def write_question(visible: VisibleLines, fields: dict[str, Shape], model: Model
         **model.options,
         "model": model.name,
         "messages": [
-            {"role": "system", "content": PROMPT},
+            {"role": "system", "content": prompt_for(recipe)},
             {"role": "user", "content": json.dumps(task, ensure_ascii=False, sort_keys=True)},
         ],
     }
+
+
+def inferred_fields(recipe: Recipe) -> list[str]:
+    return sorted(name for name, rule in recipe.fields.items() if rule.inferred)
+
+
+def prompt_for(recipe: Recipe) -> str:
+    return PROMPT + INFERENCE_PROMPT if inferred_fields(recipe) else PROMPT
 
 
 def check_answer(
@@ -86,6 +103,8 @@ def _check(reader: Reader, visible: VisibleLines, shape: Shape, entry: Any) -> F
     if not any(shape.leaves(value)):
         return Finding(value if isinstance(value, list) else None)
     quotes = [*dict.fromkeys(map(str, quotes if isinstance(quotes, list) else [quotes]))][:MAX_QUOTES]
+    if reader.rule(shape).inferred:
+        return _inferred(visible, value, quotes)
     finding = Finding(value)
     for quote in quotes:
         if line := visible.find(quote):
@@ -104,6 +123,12 @@ def _check(reader: Reader, visible: VisibleLines, shape: Shape, entry: Any) -> F
         ]
         finding.rivals = part.rivals if leaf is shape else []
     return finding
+
+
+def _inferred(visible: VisibleLines, value: Any, quotes: list[str]) -> Finding:
+    """No quote need state the value. Those that the page has are kept as its grounds."""
+    grounds = [line.cite(INFERRED) for line in map(visible.find, quotes) if line]
+    return Finding(value, grounds or [Evidence(method=INFERRED, locator="body", quote="")])
 
 
 def _states(reader: Reader, visible: VisibleLines, quote: str, shape: Shape, value: Any) -> bool:

@@ -63,7 +63,7 @@ def weigh(reader: Reader, visible: VisibleLines, shape: Shape, value: Any, *, is
         default=None,
     )
     finding = Finding(value, [best.evidence] if best else [])
-    if reader.recipe.record_schema == "product":
+    if reader.recipe.record_schema == "product" and shape.path not in reader.recipe.extra_fields:
         return finding  # the product extractor judges its role
     if problem := best and _misplacement(reader, visible, shape, best, is_quoted):
         finding.doubts.append(Doubt("evidence_mismatch", f"{brief(value)} is on the page, but {problem}."))

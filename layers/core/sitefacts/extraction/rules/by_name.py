@@ -26,6 +26,14 @@ def read_by_name(reader: Reader, fields: dict[str, Shape]) -> dict[str, Finding]
     return {name: Finding(doubts=[Doubt("rules_needed", detail)]) for name in fields}
 
 
+def read_beside_product(reader: Reader, fields: dict[str, Shape]) -> dict[str, Finding]:
+    """Those of the fields that the page's Product gives. Of several products, none counts."""
+    items = [item for item in reader.page.graph.top_items() if "Product" in item.types]
+    names = {fold(name.text) for item in items for name in item.member("name")}
+    findings = {name: _read(reader, shape, items[:1]) for name, shape in fields.items() if len(names) == 1}
+    return {name: each for name, each in findings.items() if each.value is not None and not each.doubts}
+
+
 def _subjects(page: Page, names: set[str]) -> list[Datum]:
     """The item that has most of the names, and any others of its type: a listing has no one subject."""
     shared = [

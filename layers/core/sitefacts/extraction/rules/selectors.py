@@ -36,7 +36,7 @@ def apply_rule(reader: Reader, rule: FieldRule, shape: Shape, within: Place | No
     results = [(place, read(reader, rule, shape.entry, place)) for place in places]
     if not (findings := [finding for _, finding in results if finding]):
         return Finding(unmatched=[shape.path])
-    whole = _list_of(findings, shape) if shape.kind == "array" else one_of(findings, shape)
+    whole = list_of(findings, shape) if shape.kind == "array" else one_of(findings, shape)
     for place, finding in results:
         if not finding and isinstance(place, Datum) and _is_of_another_form(place, shape.entry):
             detail = f"The rule for {shape.path} cannot read one of its items, {brief(place.value)}."
@@ -95,7 +95,7 @@ def _read_scalar(reader: Reader, rule: FieldRule, shape: Shape, place: Place | N
     ]
     if candidates:
         return Finding(candidates[0].value, candidates[0].evidence, rivals=candidates)
-    if not texts:
+    if not texts or shape.unknown:
         return None
     wanted = f"the product's {shape.name}" if _is_price(reader, rule, shape) else f"a valid {shape.kind}"
     detail = f"The rule for {shape.path} finds {brief(texts[0])}, which is not {wanted}."
@@ -104,9 +104,15 @@ def _read_scalar(reader: Reader, rule: FieldRule, shape: Shape, place: Place | N
 
 def _is_price(reader: Reader, rule: FieldRule, shape: Shape) -> bool:
     """Whether a match must read as a price. A `pattern` or `values` is taken at its word."""
-    return (
-        reader.recipe.record_schema == "product" and shape.name in ROLES and not (rule.pattern or rule.values)
-    )
+    is_amount = shape.path in ROLES and shape.kind in NUMERIC
+    return is_amount and reader.recipe.reads_product and not (rule.pattern or rule.values)
+
+
+def read_text(reader: Reader, rule: FieldRule, shape: Shape, text: str) -> list[Any]:
+    """Every value that some words of the page can mean."""
+    if _is_price(reader, rule, shape):
+        return [shape.number(price) for price in read_prices(reader, text, shape.name, hidden=False)]
+    return reader.read(text, shape)
 
 
 def _values(reader: Reader, rule: FieldRule, shape: Shape, place: Place, text: str) -> list[Any]:
@@ -159,7 +165,7 @@ def one_of(findings: list[Finding], shape: Shape) -> Finding:
     return result
 
 
-def _list_of(findings: list[Finding], shape: Shape) -> Finding:
+def list_of(findings: list[Finding], shape: Shape) -> Finding:
     items = [item for finding in findings for item in _split(finding, shape.items)]
     values = [item.value for item in items if item.value is not None]
     if shape.get("uniqueItems"):
