@@ -1,0 +1,1 @@
+"""Rendering a page in Chromium, inside the address guard."""
