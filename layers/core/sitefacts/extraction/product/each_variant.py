@@ -60,8 +60,10 @@ def _priced_options(options: Options, visible: VisiblePrices) -> list[ChosenOffe
     """Where no markup lists variants, the entries of the form's one priced menu stand for them."""
     priced = [offer for offer in options.offers if "price" in offer.claims]
     menus = {offer.claims["variant"].element.closest("select, fieldset") for offer in priced}
-    if len(priced) < 2 or len(menus) > 1 or (not any(map(options.is_selected, priced)) and None in menus):
-        return []
+    shown = visible.span.start if visible.span else visible.best
+    has_shown_price = shown is None or shown.value in {offer.value("price") for offer in priced}
+    if len(priced) < 2 or len(menus) > 1 or not has_shown_price:
+        return []  # such a menu is of carriers or of extras
     return [
         ChosenOffers([offer], [each for each in priced if each is not offer], is_named=True, is_shown=False)
         for offer in priced
