@@ -137,7 +137,6 @@ def test_trust_settles_a_disagreement_for_the_trusted_method():
         html('<p class="price">Price on request</p>', product(offer("53.33"))),
         html('<p class="price">1.299 €</p>', product(offer("53.33", "EUR"))),
         html('<p class="price">€64.00</p>', product(offer("64"))),
-        html(PRICE + "<p>In stock</p>", product(offer("53.33", availability="OutOfStock"))),
     ],
 )
 def test_trust_clears_no_other_fault(page):

@@ -1,0 +1,59 @@
+"""How many pieces the text says are on hand, and how long it says the wait is."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from sitefacts.extraction.product.shop_words import STOCK, SUPPLY
+from sitefacts.values.lexicon import words_of
+
+_DAYS = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 30}
+_CLAUSE_END = re.compile(r"[.,;!]\s|\s[-–—|•·]\s|[()\[\]，、。（）]")
+_INEXACT = re.compile(r"[^\w\s.,:：!'’()（）\[\]✓✔\u0900-\u0e7f–-]|\d\s?[-–]\s?\d")  # "> 10", "5-10", "£10"
+_WHOLE_NUMBER = re.compile(r"\d{1,9}|\d{1,3}(?:[.,]\d{3}){1,2}")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}\b)")
+_ON_HAND = {"in_stock", "available", "on_hand"}
+_STATES = ("in_stock", "out_of_stock", "backorder", "preorder")
+_PART_OF_A_COUNT = {*_ON_HAND, "number", "pieces", "item"}
+
+
+def read_count(text: str) -> int | None:
+    """The number of a statement that says nothing else, such as "Only 3 left" or "In stock: 1,250 pcs"."""
+    text = _SPACED_THOUSANDS.sub("", text)
+    for clause in (text, *_CLAUSE_END.split(text)):
+        parts = list(_parts(words_of(clause)))
+        labels = {label for label, _ in parts}
+        numbers = [word for label, word in parts if label == "number"]
+        is_count = len(numbers) == 1 and labels & _ON_HAND and labels <= _PART_OF_A_COUNT
+        if is_count and _WHOLE_NUMBER.fullmatch(numbers[0]) and not _INEXACT.search(clause):
+            return int(re.sub(r"\D", "", numbers[0]))
+    return None
+
+
+def read_wait(text: str) -> int | None:
+    """The longest wait in days that a lead time's label, or a statement of stock, leads to."""
+    waits, is_lead_time, is_of_stock = [], False, False
+    parts = list(_parts(words_of(text)))
+    for at, (label, word) in enumerate(parts):
+        if label == "policy":
+            break
+        is_lead_time |= label == "wait" or (is_of_stock and label == "delivery")
+        is_lead_time |= label == "within" and at > 0 and parts[at - 1][0] in _STATES  # "back in stock in"
+        is_of_stock |= label in _STATES
+        unit = parts[at + 1][0] if at + 1 < len(parts) else ""
+        if is_lead_time and label == "number" and unit in _DAYS and re.fullmatch(r"\d{1,3}(?:[.,]\d)?", word):
+            waits.append(math.ceil(float(word.replace(",", ".")) * _DAYS[unit]))
+    is_shop_wide = any(label == "shop_wide" for label, _ in parts)
+    return None if is_shop_wide else max(waits, default=None)
+
+
+def _parts(words: list[str]) -> Iterator[tuple[str, str]]:
+    """The label and first word of each phrase. A word that is in none has no label."""
+    at = 0
+    while at < len(words):
+        found = filter(None, (SUPPLY.opening(words[at:]), STOCK.opening(words[at:])))
+        if phrase := max(found, key=lambda each: each.end, default=None):
+            yield phrase.label, words[at]
+        else:
+            yield "number" if words[at][0].isdecimal() else "", words[at]
+        at += phrase.end if phrase else 1
