@@ -48,7 +48,7 @@ def map_product(reader: Reader, mapped: dict[str, Finding], pins: dict[str, str]
     if "price" in ruled:
         own["price"] = replace(mapped["price"], value=as_product_value("price", mapped["price"].value))
         follow_price(reader, own, base, ruled)
-    findings = mapped | {name: _converted(reader, own[name], shape) for name, shape in wanted.items()}
+    findings = mapped | {name: convert_finding(reader, own[name], shape) for name, shape in wanted.items()}
     if pins and base:
         hold_to_pin(reader, findings, base, ruled, pins)
     takes_price = not wanted.keys().isdisjoint(_PRICES)
@@ -77,7 +77,8 @@ def _other_doubts(base: Reading | None, pins: dict[str, str], *, takes_price: bo
     ]
 
 
-def _converted(reader: Reader, finding: Finding, shape: Shape) -> Finding:
+def convert_finding(reader: Reader, finding: Finding, shape: Shape) -> Finding:
+    """One of the product's findings in the form of the field."""
     rivals = [
         rival.model_copy(update={"value": value})
         for rival in finding.rivals

@@ -44,9 +44,9 @@ def label_key(label: str) -> str:
 class LabelledValues:
     """Those that a reader sees, or can open, as in a tab. With `hidden`, also the others."""
 
-    def __init__(self, page: Page, *, hidden: bool = False) -> None:
+    def __init__(self, page: Page, *, hidden: bool = False, within: Element | None = None) -> None:
         self._page, self._hidden = page, hidden
-        self._visible = VisibleText(page.content, skip=self._is_hidden)
+        self._visible = VisibleText(within or page.content, skip=self._is_hidden)
         written = self._visible.text.split("\n")
         self._lines = [
             _Line(text, *found.span())

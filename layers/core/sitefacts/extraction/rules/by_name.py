@@ -26,6 +26,17 @@ def read_by_name(reader: Reader, fields: dict[str, Shape]) -> dict[str, Finding]
     return {name: Finding(doubts=[Doubt("rules_needed", detail)]) for name in fields}
 
 
+def read_item_by_name(reader: Reader, fields: dict[str, Shape], item: Datum) -> dict[str, Finding]:
+    """The fields of one item of a list."""
+    return {name: _read(reader, shape, [item]) for name, shape in fields.items()}
+
+
+def shared_names(page: Page, item: Datum, names: set[str]) -> int:
+    """How many of a schema's squashed names an item has, or nought if it is not what the schema is for."""
+    has = names & _keys([item]).keys() if _may_be_subject(page, item) else set()
+    return len(has) if 2 * len(has) >= len(names) or len(has - _ON_ANY_ITEM) > 1 else 0
+
+
 def read_beside_product(reader: Reader, fields: dict[str, Shape]) -> dict[str, Finding]:
     """Those of the fields that the page's Product gives. Of several products, none counts."""
     items = [item for item in reader.page.graph.top_items() if "Product" in item.types]
@@ -36,12 +47,7 @@ def read_beside_product(reader: Reader, fields: dict[str, Shape]) -> dict[str, F
 
 def _subjects(page: Page, names: set[str]) -> list[Datum]:
     """The item that has most of the names, and any others of its type: a listing has no one subject."""
-    shared = [
-        (names & _keys([item]).keys(), item) for item in page.graph.top_items() if _may_be_subject(page, item)
-    ]
-    fitting = [
-        (len(has), item) for has, item in shared if 2 * len(has) >= len(names) or len(has - _ON_ANY_ITEM) > 1
-    ]
+    fitting = [(count, item) for item in page.graph.top_items() if (count := shared_names(page, item, names))]
     if not fitting:
         return []
     most, best = max(fitting, key=lambda pair: pair[0])

@@ -25,10 +25,10 @@ _SHORT_NUMBER = r"[^\w\s]? ?(?-i:[A-Z]{3} )?\d.{0,30}"  # with its currency or u
 
 
 class Labels:
-    """Reads the fields of one page."""
+    """Reads the fields of one page, or of the item of a list that is `within` an element."""
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self._page = reader, reader.page
+    def __init__(self, reader: Reader, within: Element | None = None) -> None:
+        self._reader, self._page, self._within = reader, reader.page, within
         self._values: dict[bool, LabelledValues] = {}
 
     def read(self, shape: Shape, rule: FieldRule | None = None, depth: int = 0) -> Finding:
@@ -62,7 +62,7 @@ class Labels:
 
     def _find(self, shape: Shape, rule: FieldRule) -> Iterator[Labelled]:
         if rule.hidden not in self._values:
-            self._values[rule.hidden] = LabelledValues(self._page, hidden=rule.hidden)
+            self._values[rule.hidden] = LabelledValues(self._page, hidden=rule.hidden, within=self._within)
         values = self._values[rule.hidden]
         if rule.pattern and not (rule.labels or rule.css or rule.path):
             return (Labelled("", [text], place) for text, place in values.lines() if cut(text, rule.pattern))
@@ -81,7 +81,7 @@ class Labels:
 
     def _of_the_subject(self, found: list[Labelled]) -> list[Labelled]:
         """Those in the page's main part, or else in a side bar. Never those of another item."""
-        if isinstance(self._page, TextPage):
+        if self._within or isinstance(self._page, TextPage):
             return found
         zones = [(self._zone(each.element), each) for each in found]
         nearest = min([Zone.SIDE, *(zone for zone, _ in zones)])
