@@ -13,6 +13,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 class DatasetRow(msgspec.Struct, frozen=True, omit_defaults=True):
     settings: str  # the blob of the settings that its last run saved
     learned: dict[str, dict[str, Any]] = {}  # by host: the site rules that reviewers asked to remember
+    columns: dict[str, dict[str, str]] = {}  # by list: each field's column, as reviewers have answered
 
 
 class Steps(msgspec.Struct, frozen=True):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import asdict, replace
 
+from sitefacts.domain.lists import Beside
 from sitefacts.domain.sources import Outcome
 
 MAX_RECORD_BYTES = 128 * 1024
@@ -61,6 +62,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     generation: int = 0
     last_known_price: LastKnownPrice | None = None  # only while `data` has no price
     document: str | None = None  # the blob that search indexes
+    listed_by: str | None = None
+    beside: Beside | None = None  # the other pages that an item was read from
     product: Data | None = None  # of a custom record that the product extractor filled: what the checks need
     tax_setting: str | None = None  # under which it was read
 
@@ -149,13 +152,14 @@ class Attempt(msgspec.Struct, omit_defaults=True):
     extractor_version: str | None = None
     credits: float = 0  # on a final attempt, those of its retries too
     provider: dict[str, Any] = {}
+    items: dict[str, int] = {}  # of a list: its items' outcomes
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):
     source_id: str
     generation: int
     at: float
-    kind: Literal["changed", "removed", "restored"]
+    kind: Literal["changed", "added", "removed", "restored"]
     fields: dict[str, tuple[Any, Any]] = {}  # old and new
     comparable: bool = True  # false where no two of its amounts share a basis; `tax` among `fields` says more
     origin: Origin = "fetch"

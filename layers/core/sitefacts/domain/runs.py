@@ -1,10 +1,13 @@
 """A run: a set of requests made together, each of which ends with exactly one outcome."""
 
+from collections import Counter
 from typing import Literal
 
 import msgspec
 
 from sitefacts.domain.discoveries import Discovery
+from sitefacts.domain.records import Attempt
+from sitefacts.domain.sources import ACCEPTED
 from sitefacts.domain.specs import Spec
 
 OUTCOMES = ("changed", "unchanged", "skipped", "review", "failed", "gone", "removed", "pending")
@@ -44,6 +47,8 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     # Members are counted in the order of their ids, up to the first that is unanswered.
     counted_through: str = ""
     outcomes: dict[str, int] = {}
+    # What its lists add to those: their items, less each list that was read whole, since it is no record.
+    items: dict[str, int] = {}
     funnel: str | None = None  # the blob of finer counts
     # Of the sources that its manifest lists: those removed before, which it brought back, and purged ones.
     returned: int = 0
@@ -56,3 +61,11 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def total(self) -> int:
         return self.planned if self.entries is None else self.entries
+
+
+def item_outcomes(attempt: Attempt) -> Counter[str]:
+    """What a member's final attempt adds to `Run.items`."""
+    outcomes = Counter(attempt.items)
+    if outcomes and attempt.outcome in ACCEPTED:
+        outcomes[attempt.outcome] -= 1
+    return outcomes

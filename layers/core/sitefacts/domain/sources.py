@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
+from sitefacts.domain.lists import Beside, ListState, PageRef
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import canonical_url, host_of
 
@@ -44,6 +45,13 @@ class StoredPage(msgspec.Struct, frozen=True, omit_defaults=True):
     nulls: tuple[str, ...] = ()
     canonical: str | None = None  # a digest of the page's canonical link
     dismissed: bool = False  # a reviewer has turned it down, and is not asked again
+    # Of an item, whose page is one of its list's.
+    entry: str = ""  # a digest of what the list says of it
+    beside: Beside | None = None
+
+    @property
+    def ref(self) -> PageRef:
+        return PageRef(self.content_hash, self.url, self.content_type)
 
 
 class Accepted(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -112,11 +120,16 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     retired: bool = False  # removed by a person: only a manifest asks for it again
     purged: bool = False  # not even a manifest does, until a person lifts that
 
+    listing: ListState | None = None  # of a list, once it has been read
+    listed_in: int = 0  # of an item: the generation of its list that saw it last
+    is_news: bool = False  # of an item: it came after its list's first reading
+
     @property
     def status(self) -> Status:
         if self.removed:
             return "removed"
-        if self.accepted is None:
+        is_read = self.listing and self.listing.size is not None if self.spec.many else self.accepted
+        if not is_read:
             return "missing"
         return "fresh" if self.reason is None else "stale"
 
@@ -150,6 +163,8 @@ def host_for(spec: Spec) -> str:
 def final_url(source: Source) -> str | None:
     """The canonical URL at which the source's page was found, if a redirect has made that another."""
     page, url = source.page, source.spec.url
+    if source.spec.listed_by:
+        return None
     if page is None or url is None or page.url == url or page.outcome in ("failed", "gone"):
         return None
     final = canonical_url(page.url)
@@ -174,7 +189,14 @@ def respecify(source: Source, spec: Spec, recipe: str, now: float) -> Source:
         source = replace(source, reason="source_changed", accepted=accepted)
     if (old.url, old.file) != (spec.url, spec.file):
         source = replace(source, host=host_for(spec), page=None, outcome=None, gone_since=None)
-    return wait(replace(request(source, now), spec=spec, recipe=recipe, attempts=0), now)
+    return wait(replace(request(_without_cursor(source), now), spec=spec, recipe=recipe, attempts=0), now)
+
+
+def _without_cursor(source: Source) -> Source:
+    """A list whose reading has ended, or has to start again."""
+    if source.listing is None or source.listing.cursor is None:
+        return source
+    return replace(source, listing=replace(source.listing, cursor=None))
 
 
 def wait(source: Source, until: float) -> Source:
@@ -190,11 +212,13 @@ def enqueue(source: Source, token: str, now: float) -> Source:
 
 
 def claim(source: Source, token: str, lease_end: float) -> Source:
+    cursor = source.listing.cursor if source.listing else None
     return replace(
         source,
         phase="running",
         token=token,
-        serving=source.wanted,
+        # A list's first pages are older than a request that has come since.
+        serving=cursor.generation if cursor else source.wanted,
         attempts=source.attempts + 1,
         # Leaving the due time alone where it is late enough saves two writes to the index.
         due_at=max(source.due_at or 0, lease_end),
@@ -214,7 +238,7 @@ def preempt(source: Source) -> Source:
 
 def settle(source: Source, now: float) -> Source:
     """Close the requests that were being served. Later ones keep the source waiting."""
-    source = replace(source, settled=source.serving, attempts=0, credits=0, delivery=None)
+    source = replace(_without_cursor(source), settled=source.serving, attempts=0, credits=0, delivery=None)
     if source.wanted > source.settled:
         return _wait_for_turn(source, now)
     return replace(source, phase="idle", token=None, due_at=None, run=None, requested_at=0, urgent=False)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sitefacts.manifests.formats import Flaw, shown
 
-COLUMNS = frozenset({"id", "url", "file", "sku", "variant", "title", "pages", "open_url", "groups"})
+COLUMNS = frozenset({"id", "url", "file", "sku", "variant", "title", "pages", "open_url", "groups", "many"})
 
 _SEPARATORS = re.compile(r"[\W_]+")
 _BY_LETTERS = {column.replace("_", ""): column for column in COLUMNS}

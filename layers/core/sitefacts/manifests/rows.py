@@ -28,6 +28,8 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPI
 _AUTHORITY = re.compile(r"https?://([^/?#]*)", re.IGNORECASE)
 _SECOND_URL = re.compile(r"\shttps?://", re.IGNORECASE)
 _HOST_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+_YES = ("yes", "y", "true", "1", "x", "ja", "j", "oui", "si", "sí", "sì", "sim", "tak", "wahr", "vrai", "✓")
+_NO = ("no", "n", "false", "0", "-", "nein", "non", "nee", "nej", "não", "nie", "falsch", "faux")
 _PAGES = re.compile(r"(\d{1,6})(?:\s*[-–—]\s*(\d{1,6}))?")
 
 
@@ -45,6 +47,8 @@ def read_spec(cells: dict[str, Any]) -> Spec:
         raise Flaw(
             "give either a url or a file, not both." if "url" in fields else "there is no url or file."
         )
+    if fields.get("many") and (pins := [name for name in ("sku", "variant") if name in fields]):
+        raise Flaw(f"a list has no {pins[0]}: it yields every item. Leave the {pins[0]} or many empty.")
     if labels and len("".join([*labels, *labels.values()]).encode(errors="replace")) > MAX_LABEL_BYTES:
         raise Flaw(f"the labels are larger than the limit of {MAX_LABEL_BYTES:,} bytes a row.")
     if "id" not in fields:
@@ -165,6 +169,13 @@ def _read_pages(column: str, cell: object) -> tuple[int, int]:
     )
 
 
+def _read_many(column: str, cell: object) -> bool:
+    word = str(cell).casefold()
+    if word not in _YES + _NO:
+        raise Flaw(f"the column {column} must be yes or no, not {shown(str(cell))}.")
+    return word in _YES
+
+
 def _read_groups(column: str, cell: object) -> tuple[str, ...]:
     if isinstance(cell, str):
         cell = _split_groups(cell)
@@ -202,4 +213,5 @@ _READERS = {
     "pages": _read_pages,
     "open_url": _read_url,
     "groups": _read_groups,
+    "many": _read_many,
 }

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import Pace
 from sitefacts.domain.sources import FILES
+from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
 from sitefacts.settings.embedding import EmbeddingSettings
 from sitefacts.settings.fetch import Connections, FetchSettings, Headers, Rate, RetrySettings, Via
@@ -83,6 +84,7 @@ class SiteSettings(Section):
     requests_per_second: float
     connections: int
     cool_down: float
+    list_rules: ListRules = Field(default_factory=ListRules)  # for one list and its items
 
     @cached_property
     def pace(self) -> Pace:
@@ -106,18 +108,34 @@ class SiteSettings(Section):
 
     @cached_property
     def recipe_id(self) -> str:
-        return digest(self.recipe.model_dump(mode="json", exclude_defaults=True))
+        recipe = self.recipe.model_dump(mode="json", exclude_defaults=True)
+        rules = self.list_rules.model_dump(mode="json", exclude_defaults=True)
+        return digest(recipe, rules) if rules else digest(recipe)
 
 
 class Settings(SharedTables):
     dataset: DatasetTable = Field(default_factory=DatasetTable)
     learned: dict[str, Rules] = Field(default_factory=dict, exclude=True)  # by host, from reviewers
+    columns: dict[str, dict[str, str]] = Field(default_factory=dict, exclude=True)  # by list, from reviewers
 
     def site(self, host: str) -> SiteSettings:
         # Hosts without rules of their own share one answer, so the cache stays small.
         name = host if host == FILES or host in self.learned else self._site_name(host)
         if name not in self._sites:
             self._sites[name] = self._resolve(host)
+        return self._sites[name]
+
+    def site_of(self, spec: Spec, host: str) -> SiteSettings:
+        """For a list and its items, with that list's rules. The file's columns outrank a reviewer's."""
+        site, list_id = self.site(host), spec.id if spec.many else spec.listed_by
+        if list_id is None or not (list_id in self.dataset.lists or list_id in self.columns):
+            return site
+        if (name := f"{host} {list_id}") not in self._sites:
+            rules = self.dataset.lists.get(list_id) or ListRules()
+            rules = rules.model_copy(update={"columns": self.columns.get(list_id, {}) | rules.columns})
+            parts: dict[str, Any] = {each: getattr(site, each) for each in SiteSettings.model_fields}
+            parts["list_rules"] = rules
+            self._sites[name] = SiteSettings(**parts)
         return self._sites[name]
 
     def recipe_for(self, host: str) -> Recipe:
@@ -130,9 +148,11 @@ class Settings(SharedTables):
         needed = (self.site(host).providers for host in ("", *self.dataset.sites))
         return {name for name in ("context-dev", "nstproxy") if name in optional}.union(*needed)
 
-    def with_learned(self, learned: dict[str, Rules]) -> "Settings":
+    def with_learned(
+        self, learned: dict[str, Rules], columns: dict[str, dict[str, str]] | None = None
+    ) -> "Settings":
         tables: dict[str, Any] = {name: getattr(self, name) for name in Settings.model_fields}
-        tables["learned"] = learned
+        tables |= {"learned": learned, "columns": self.columns if columns is None else columns}
         return Settings(**tables)
 
     @cached_property

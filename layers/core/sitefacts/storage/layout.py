@@ -41,6 +41,7 @@ class Partition(Enum):
     RULINGS = "RULING#{dataset}#*"  # reviewers' answers to its doubts
     REMOVAL_HOLDS = "WAVE#{dataset}"  # since when it is missing, if a wave of removals holds it
     ALIASES = "URL#{dataset}#{url}"  # that it has this canonical URL, or is redirected to it
+    LISTS = "LIST#{dataset}"  # that it is a list, or has been one
 
     # Of a dataset's stored pages.
     PAGES = "PAGE#{dataset}#*"  # address and hash: how the page is stored, and which sources have seen it
@@ -50,6 +51,7 @@ class Partition(Enum):
     OBSERVATIONS = "SEEN#{dataset}#{source}"
     ATTEMPTS = "TRY#{dataset}#{source}"
     STATES = "STATE#{dataset}#{source}"  # how it stood after anything but an accepted fetch
+    LIST_PAGES = "LISTPAGE#{dataset}#{source}"  # by number instead: the pages of a list's latest reading
 
     # Of a dataset's runs.
     RUNS = "RUN#{dataset}"  # run
@@ -81,6 +83,7 @@ class Partition(Enum):
     INDEX_OUTBOX = "INDEX#{dataset}"
     FINISHED_OUTBOX = "FINISHED#{dataset}"
     PURGE_OUTBOX = "PURGE#{dataset}"
+    LIST_OUTBOX = "FOLLOW#{dataset}"
 
     def __init__(self, pattern: str) -> None:
         self.scope = tuple(name for _, name, _, _ in Formatter().parse(pattern) if name)

@@ -67,6 +67,23 @@ class Delete(msgspec.Struct, frozen=True):
 Write = Put | Delete
 
 
+class Batch:
+    """Gathers groups of writes for one commit, and leaves room for the row that holds the cursor."""
+
+    def __init__(self) -> None:
+        self.writes: list[Write] = []
+        self._bytes = 0
+
+    def take(self, writes: Sequence[Write]) -> bool:
+        """All of them, or none if they do not fit."""
+        size = self._bytes + sum(len(write.value) for write in writes if isinstance(write, Put))
+        if len(self.writes) + len(writes) >= MAX_WRITES or size > MAX_COMMIT_BYTES - MAX_VALUE_BYTES:
+            return False
+        self.writes += writes
+        self._bytes = size
+        return True
+
+
 class Table(Protocol):
     """Every read but `due` is strongly consistent."""
 

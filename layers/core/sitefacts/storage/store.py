@@ -13,6 +13,7 @@ from sitefacts.domain.datasets import DatasetRow, Steps
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput, StoreError
 from sitefacts.domain.gates import Gate, HostPlan, RobotsCopy
+from sitefacts.domain.lists import FollowUp
 from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Observation, Record, State
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source, SourceTag
@@ -122,6 +123,10 @@ class Store:
     def held(self, dataset: str) -> Rows[Held]:
         return self.rows(Partition.HELD, Held, dataset)
 
+    def lists(self, dataset: str) -> Rows[bool]:
+        """The sources that are lists, or have been."""
+        return self.rows(Partition.LISTS, bool, dataset)
+
     def aliases(self, dataset: str, url: str) -> Rows[bool]:
         """The sources whose URL has the same canonical form, or leads to it by a redirect."""
         return self.rows(Partition.ALIASES, bool, dataset, digest(canonical_url(url)))
@@ -179,6 +184,10 @@ class Store:
     def finished_outbox(self, dataset: str) -> Rows[bool]:
         """The runs that have finished and are yet to be reported."""
         return self.rows(Partition.FINISHED_OUTBOX, bool, dataset)
+
+    def list_outbox(self, dataset: str) -> Rows[FollowUp]:
+        """The lists whose items have yet to follow them."""
+        return self.rows(Partition.LIST_OUTBOX, FollowUp, dataset)
 
     def index_outbox(self, dataset: str) -> Rows[bool]:
         """The sources whose document, access rule or removal the search index has yet to see."""

@@ -41,7 +41,7 @@ def saved_settings(store: Store, dataset: str) -> Settings:
                 f"The saved settings of the dataset {dataset} are lost or damaged. To mend them, run"
                 f" `sitefacts run --config FILE` with a file that has the table [datasets.{dataset}]."
             ) from error
-        settings = settings.with_learned(_learned(row.value))
+        settings = settings.with_learned(_learned(row.value), row.value.columns)
         _parsed[dataset] = row.etag, settings
     return settings
 
@@ -62,7 +62,7 @@ def chosen_settings(store: Store | None, dataset: str, config: Path | None) -> S
     file = read_settings_file(path)
     # A file that does not name the dataset may well be meant for another.
     table = _with_schema(file.datasets[dataset], path) if dataset in file.datasets else saved().dataset
-    settings = file.settings(table).with_learned(_learned(row) if row else {})
+    settings = file.settings(table).with_learned(_learned(row) if row else {}, row.columns if row else {})
     _check_rules(settings, f"{path}: datasets.{dataset}")
     return settings
 
@@ -135,7 +135,9 @@ def revoke_outdated_work(store: Store, dataset: str) -> None:
     def revoke(source: Source | None) -> Source | None:
         if source is None or not source.busy:
             return None
-        return sources.respecify(source, source.spec, settings.site(source.host).recipe_id, now)
+        return sources.respecify(
+            source, source.spec, settings.site_of(source.spec, source.host).recipe_id, now
+        )
 
     for stored in store.sources_where(dataset, lambda tag: tag.activity == "busy"):
         store.sources(dataset).update(stored.name, revoke)

@@ -18,7 +18,7 @@ from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 from sitefacts.fetch.bodies import as_gzip, decode
 from sitefacts.fetch.zstd import apply_difference, difference
 from sitefacts.storage.layout import Folder, Partition
-from sitefacts.storage.protocols import Blobs, Missing, Write
+from sitefacts.storage.protocols import Blobs, Missing, Put, Row, Write
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, format_1_page, generation_name
 
@@ -198,6 +198,19 @@ class SourcePages:
             key = f"{self._us}#{generation_name(sample_of)}#{name}"
             writes.append(samples(self._store, self._dataset).put(key, sample))
         return writes
+
+    def keep_for_good(self, address: str, page: NewPage, *, after: str | None) -> list[Write]:
+        """As `keep`, for a page that other sources' rows may name. Neither it nor its base stays a sample."""
+        name = copy_name(address, page.content_hash)
+        writes = self.keep(address, page, after=after, sample_of=None)
+        if not (sampled := list(self.samples())):
+            return writes
+        puts = (Row(name, each.etag, each.value) for each in writes if isinstance(each, Put))
+        new = next(puts, None)
+        copy = self._copies.parse(new).value if new else self._copies.value(name)
+        kept = {name, copy.base} if copy else {name}
+        rows = samples(self._store, self._dataset)
+        return [*writes, *(rows.delete(row.name) for row in sampled if row.value.copy in kept)]
 
     def samples(self) -> Iterator[Stored[Sample]]:
         """Newest first."""

@@ -41,10 +41,12 @@ class Job:
     # What the attempt has received. It is stored with the attempt, and only if the source is still ours.
     new_page: NewPage | None = None
     new_blobs: dict[str, bytes] = field(default_factory=dict)
+    pages_at: str = ""  # the address under which its pages are stored: for each page of a list, the list's
     site: SiteSettings = field(init=False)
 
     def __post_init__(self) -> None:
-        self.site = self.settings.site(self.source.host)
+        self.site = self.settings.site_of(self.source.spec, self.source.host)
+        self.pages_at = self.pages_at or self.source.spec.address
 
     @property
     def holder(self) -> str:
@@ -53,12 +55,12 @@ class Job:
 
     @property
     def pages(self) -> SourcePages:
-        return SourcePages(self.store, self.dataset, self.source.spec.id)
+        return SourcePages(self.store, self.dataset, self.source.spec.listed_by or self.source.spec.id)
 
     def load_page(self, stored: StoredPage) -> Page:
         """Raises SourceFault if it is lost or damaged, which a whole fetch mends."""
         try:
-            body = self.pages.read(self.source.spec.address, stored.content_hash)
+            body = self.pages.read(self.pages_at, stored.content_hash)
         except Missing as error:
             raise SourceFault("evidence_missing", str(error), transient=True) from error
         return Page(body, stored.url, stored.content_type)

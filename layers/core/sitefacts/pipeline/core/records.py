@@ -25,9 +25,9 @@ def find_source(store: Store, dataset: str, source_id: str) -> Stored[Source]:
 
 
 def records(store: Store, dataset: str, sources: Iterable[Stored[Source]] | None = None) -> Iterator[Json]:
-    """One row for each source, accepted or not, by id. Each is consistent; together they are no snapshot."""
+    """One row for each source but the lists, by id. Each is consistent; together they are no snapshot."""
     pairs = _every_pair(store, dataset) if sources is None else _pairs(store, dataset, iter(sources))
-    return starmap(exported, pairs)
+    return starmap(exported, (pair for pair in pairs if not pair[0].spec.many))
 
 
 def _pairs(store: Store, dataset: str, sources: Iterator[Stored[Source]]) -> Iterator[_Pair]:
@@ -55,9 +55,11 @@ def _every_pair(store: Store, dataset: str) -> Iterator[_Pair]:
 def exported(source: Source, record: Record | None) -> Json:
     spec, accepted = source.spec, source.accepted
     seen_again = accepted and record and accepted.generation == record.generation
+    own_url = record.data.get("url") if record and record.listed_by and record.kind == "product" else None
     return {
         "id": spec.id,
-        "url": spec.url or spec.open_url or spec.file,
+        **({"listed_by": spec.listed_by} if spec.listed_by else {}),
+        "url": own_url or spec.url or spec.open_url or spec.file,
         "labels": spec.labels,
         "status": source.status,
         "reason": source.reason,

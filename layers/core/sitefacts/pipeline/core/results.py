@@ -1,13 +1,14 @@
 """The result of a request, and the writes of the one commit that stores it."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY
+from sitefacts.domain.lists import ListState
 from sitefacts.domain.records import (
     Attempt,
     Change,
@@ -21,6 +22,7 @@ from sitefacts.domain.records import (
     provenance_changes,
 )
 from sitefacts.domain.sources import ACCEPTED, Accepted, Outcome, Source, StoredPage, final_url
+from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Put, Write
 from sitefacts.storage.rows import Stored
@@ -51,6 +53,7 @@ class Result(msgspec.Struct, frozen=True):
     writes: list[Write] = []  # other rows, which hold or fail together with it
     decision: str | None = None  # a reviewer's, that caused it
     corrected: Corrected | None = None
+    listing: ListState | None = None  # of a list whose reading has ended
 
 
 class Settlement:
@@ -60,29 +63,32 @@ class Settlement:
         self._store = store
         self._dataset = dataset
         self._settings = settings
+        self._sources = store.sources(dataset)
 
-    def writes(self, stored: Stored[Source], source: Source, result: Result, attempt: Attempt) -> list[Write]:
-        """`source` is the stored one, serving the generation that `result` answers."""
-        store, dataset, source_id = self._store, self._dataset, stored.name
+    def writes(
+        self, stored: Stored[Source] | None, source: Source, result: Result, attempt: Attempt
+    ) -> list[Write]:
+        """`source` is the stored one, serving the generation that `result` answers. A new item has none."""
+        store, dataset, source_id = self._store, self._dataset, source.spec.id
         now = store.clock.now()
         after = sources.settle(_with_result(source, result, now), now)
-        attempt = replace(
-            attempt,
-            outcome=result.outcome,
-            reason=result.reason,
-            detail=result.detail,
-            credits=source.credits + attempt.credits,
-        )
+        was_removed = stored is not None and stored.value.removed
         writes: list[Write] = [
-            store.sources(dataset).replace(source_id, stored, after),
-            self._log(source, attempt, now),
-            *self._announce(replace(source, removed=stored.value.removed), after, result, now),
+            self._sources.replace(source_id, stored, after),
+            *self._announce(replace(source, removed=was_removed), after, result, now),
             *self._note_final_url(source, result),
             *result.writes,
         ]
-        if result.outcome not in ACCEPTED or result.origin != "fetch":
+        is_accepted_fetch = result.outcome in ACCEPTED and result.origin == "fetch"
+        if not (is_accepted_fetch and source.spec.listed_by):  # its list's attempt stands for an item's
+            writes.append(self._log(source, _ended(source, attempt, result), now))
+        if not is_accepted_fetch:
             writes.append(state_write(store, dataset, after, attempt_name(source.serving)))
-        if result.outcome in ACCEPTED:
+        if result.origin == "fetch" and result.outcome not in (*ACCEPTED, "removed"):
+            writes += follow_up_writes(store, dataset, source, result.reason)
+        elif after.removed != was_removed or after.purged:
+            writes += follow_up_writes(store, dataset, source)
+        if result.outcome in ACCEPTED and not source.spec.many:
             writes += self._accept(source, after, result, now)
         elif result.corrected:
             writes += self._restore(source, result, result.corrected, now)
@@ -104,8 +110,9 @@ class Settlement:
             delivery=delivery if source.wanted == source.serving else None,
         )
         writes: list[Write] = [
-            self._store.sources(self._dataset).replace(stored.name, stored, after),
+            self._sources.replace(stored.name, stored, after),
             self._log(source, attempt, self._store.clock.now()),
+            *follow_up_writes(self._store, self._dataset, source, attempt.reason),
         ]
         if source.accepted and after.reason != source.reason:
             name = attempt_name(source.serving, source.attempts)
@@ -114,6 +121,8 @@ class Settlement:
 
     def _note_final_url(self, source: Source, result: Result) -> list[Write]:
         """So that discovery and look-ups know the source by the address that it is redirected to."""
+        if source.spec.listed_by:
+            return []
         before, after = final_url(source), final_url(replace(source, page=result.page))
         if result.page is None or result.outcome not in (*ACCEPTED, "review") or before == after:
             return []
@@ -171,14 +180,18 @@ class Settlement:
 
     def _announce(self, source: Source, after: Source, result: Result, now: float) -> list[Write]:
         store, dataset, source_id = self._store, self._dataset, source.spec.id
-        name = f"{time_name(now)}#{generation_name(source.serving)}#{source_id}"
-        writes: list[Write] = []
-        if result.differences or source.removed != after.removed:
+        kind, writes = _change_kind(source, after, result), list[Write]()
+        name = (
+            f"{time_name(now)}#{generation_name(source.serving)}#{source_id}"
+            if kind or result.exhausted
+            else ""
+        )
+        if kind:
             change = Change(
                 source_id,
                 source.serving,
                 now,
-                "removed" if after.removed else "restored" if source.removed else "changed",
+                kind,
                 result.differences,
                 result.comparable,
                 result.origin,
@@ -190,6 +203,25 @@ class Settlement:
             letter = DeadLetter(dataset, source_id, source.host, source.attempts, result.reason or "")
             writes.append(store.dead_letter_outbox(dataset).put(name, letter))
         return writes
+
+
+def _ended(source: Source, attempt: Attempt, result: Result) -> Attempt:
+    credits = source.credits + attempt.credits
+    return replace(
+        attempt, outcome=result.outcome, reason=result.reason, detail=result.detail, credits=credits
+    )
+
+
+def _change_kind(
+    source: Source, after: Source, result: Result
+) -> Literal["changed", "added", "removed", "restored"] | None:
+    if source.spec.many:
+        return None  # it is no record, and its items tell what has changed
+    if source.removed != after.removed:
+        return "removed" if after.removed else "restored"
+    if source.is_news and after.accepted and not source.accepted:
+        return "added"
+    return "changed" if result.differences else None
 
 
 def state_write(store: Store, dataset: str, source: Source, name: str) -> Put:
@@ -205,8 +237,8 @@ def _searchable(source: Source) -> tuple[str, tuple[str, ...]] | None:
 
 def _with_result(source: Source, result: Result, now: float) -> Source:
     page = result.page or source.page
-    after = replace(source, page=page)
-    if result.outcome in ACCEPTED:
+    after = replace(source, page=page, listing=result.listing or source.listing)
+    if result.outcome in ACCEPTED and not source.spec.many:
         assert page is not None
         if result.record:
             accepted = Accepted(source.serving, page.retrieved_at, result.record.document)
@@ -243,5 +275,7 @@ def _is_question(source: Source, result: Result) -> bool:
         return False
     if result.page and result.page.dismissed:
         return False
+    if source.spec.listed_by and result.page is None:
+        return False  # what has failed is its list
     fails_as_before = result.outcome == source.outcome == "failed" and result.reason == source.reason
     return source.in_review or not fails_as_before

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.sources import PARKED, TICKET_SECONDS, Source
+from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.pipeline.core.results import state_write
 from sitefacts.storage.protocols import MAX_WRITES, Write
 from sitefacts.storage.rows import Stored, retrying
@@ -18,7 +19,7 @@ from sitefacts.storage.store import Store, attempt_name, host_lane
 
 AWAKE_SECONDS = 5 * MINUTE  # outlasts a planner's batch and the lag of the index
 
-_AT_ONCE = MAX_WRITES // 2
+_AT_ONCE = MAX_WRITES // 3
 _SMALL_LANE = 5000
 _BETWEEN_PASSES = MINUTE / 2
 
@@ -28,11 +29,16 @@ def stale_writes(
 ) -> list[Write]:
     """Store an unsettled source and, given a reason, make it stale from now on."""
     rows = store.sources(dataset)
+    of_items = follow_up_writes(store, dataset, source, reason) if reason else []
     if reason is None or source.status != "fresh":
-        return [rows.replace(stored.name, stored, source)]
+        return [rows.replace(stored.name, stored, source), *of_items]
     stale = replace(source, reason=reason)
     before_any_attempt = attempt_name(source.settled + 1, 0)
-    return [rows.replace(stored.name, stored, stale), state_write(store, dataset, stale, before_any_attempt)]
+    return [
+        rows.replace(stored.name, stored, stale),
+        state_write(store, dataset, stale, before_any_attempt),
+        *of_items,
+    ]
 
 
 def mark_stale(store: Store, dataset: str, source_ids: Sequence[str], reason: str) -> None:

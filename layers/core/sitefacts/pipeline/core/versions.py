@@ -37,7 +37,9 @@ def versions_of(site: SiteSettings) -> Versions:
 
 
 def account_of(site: SiteSettings) -> dict[str, Any]:
-    return {"recipe": site.recipe.model_dump(mode="json")} | describe_extractor(site.recipe)
+    account = {"recipe": site.recipe.model_dump(mode="json")} | describe_extractor(site.recipe)
+    rules = site.list_rules.model_dump(mode="json", exclude_defaults=True)
+    return account | {"list_rules": rules} if rules else account
 
 
 def keep_extractor(

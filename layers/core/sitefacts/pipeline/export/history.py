@@ -30,7 +30,7 @@ def records_as_of(store: Store, dataset: str, moment: float) -> Iterator[Json]:
         state = _state_at(store, dataset, row.name, moment, unmigrated)
         if seen and seen.at > state.at and not _has_state(store, dataset, row.name, seen, unmigrated):
             state = replace(state, reason=None)  # format 1 noted none for what a review or a replay accepted
-        if seen or state.last_attempt_at or row.name in removed:
+        if not row.value.spec.many and (seen or state.last_attempt_at or row.name in removed):
             accepted = Accepted(record.generation, seen.retrieved_at) if seen and record else None
             then = replace(
                 row.value, accepted=accepted, reason=state.reason, last_attempt_at=state.last_attempt_at

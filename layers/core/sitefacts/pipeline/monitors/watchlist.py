@@ -105,7 +105,7 @@ class Watchlist:
     def _chosen_urls(self, choice: Chosen) -> tuple[dict[str, str], list[str]]:
         store, dataset = self._store, self._dataset
         rows = [find_source(store, dataset, each) for each in choice.ids] or store.sources(dataset).scan()
-        chosen = [row.value.spec for row in rows if choice.takes(row.value)]
+        chosen = [row.value.spec for row in rows if choice.takes(row.value) and not row.value.spec.listed_by]
         if not chosen and any(choice):
             raise BadInput("No source with a URL matches, so this would delete every monitor.")
         may_send = self._account.address_filter()

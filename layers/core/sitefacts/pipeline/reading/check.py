@@ -215,7 +215,7 @@ def _as_ruled(job: Job, inputs: Inputs, held: Held, past: Past) -> tuple[Result,
 def accept_reviewed(job: Job, inputs: Inputs, record: Record, last_good: Record | None) -> Result:
     """A held reading has no document yet."""
     result = accept(job, record, last_good)
-    if job.site.recipe.search and not job.dry_run:
+    if job.site.recipe.search and not job.dry_run and not record.listed_by:
         return with_document(job, result, read_text(job, inputs.page, inputs.ocr, alone=False))
     return result
 

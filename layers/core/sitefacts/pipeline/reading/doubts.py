@@ -20,6 +20,8 @@ from sitefacts.storage.protocols import Missing
 
 def cut_short(job: Job, page: Page, last_good: Record) -> Doubt | None:
     """A proxy can pass on half a page under a length of its own, so only an earlier page can tell."""
+    if last_good.listed_by:
+        return None  # its list has been weighed as a whole
     is_html = is_web_page(page)
     if is_html and is_closed(page.body):
         return None

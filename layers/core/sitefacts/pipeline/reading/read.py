@@ -25,6 +25,7 @@ from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
 from sitefacts.pipeline.reading.documents import describe, is_web_page, read_text
+from sitefacts.pipeline.reading.items import read_item
 
 _Row = TypeVar("_Row", Record, Held)
 
@@ -56,6 +57,8 @@ class Reading:
 
 def read(job: Job, inputs: Inputs) -> Reading:
     """Raises SourceFault for a page that says nothing about the source, such as a bot check."""
+    if job.source.spec.listed_by:
+        return Reading(inputs, read_item(job, inputs.stored))
     return _read_web_page(job, inputs) if is_web_page(inputs.page) else _read_file(job, inputs)
 
 
@@ -114,7 +117,7 @@ def record_of(job: Job, reading: Reading) -> Record:
     provenance = Provenance(
         requested_url=spec.address,
         final_url=page.url,
-        analyzed_urls=job.attempt.provider.get("analyzed_urls") or [page.url],
+        analyzed_urls=job.attempt.provider.get("analyzed_urls") or [page.url, *_urls_beside(page)],
         retrieved_at=timestamp(page.retrieved_at),
         http_status=page.status,
         title=extraction.title,
@@ -131,7 +134,21 @@ def record_of(job: Job, reading: Reading) -> Record:
     quality = Quality(extraction.schema_valid, extraction.evidence_check)
     is_product = job.site.recipe.record_schema == "product"
     kind: Kind = "text" if text_only else "product" if is_product else "custom"
-    return _sized(Record(extraction.data or {}, evidence, quality, provenance, kind, spec.subject_id), 1)
+    record = Record(
+        extraction.data or {},
+        evidence,
+        quality,
+        provenance,
+        kind,
+        spec.subject_id,
+        listed_by=spec.listed_by,
+        beside=page.beside,
+    )
+    return _sized(record, 1)
+
+
+def _urls_beside(page: StoredPage) -> list[str]:
+    return [ref.url for ref in (page.beside.shop, *page.beside.rivals) if ref] if page.beside else []
 
 
 def held_of(doubt: Doubt, best: Record, extraction: Extraction) -> Held:

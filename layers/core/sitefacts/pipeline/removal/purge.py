@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.digests import digest
+from sitefacts.domain.lists import ListState
 from sitefacts.domain.runs import Entry
 from sitefacts.domain.sources import Source
 from sitefacts.domain.specs import Spec
@@ -22,6 +23,7 @@ from sitefacts.pipeline.core.records import find_source, observations
 from sitefacts.pipeline.core.rulings import rulings
 from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.discovery.frontier import crawled_page
+from sitefacts.pipeline.lists.pages import listed_pages
 from sitefacts.pipeline.migration import Step, migrate
 from sitefacts.pipeline.search.index_state import published_indexes
 from sitefacts.storage.layout import Folder, Partition
@@ -46,7 +48,9 @@ def _purges(store: Store, dataset: str) -> Rows[Purge]:
 
 def without_content(source: Source) -> Source:
     spec = Spec(source.spec.id, source.spec.url, source.spec.file, groups=source.spec.groups)
-    return replace(source, spec=spec, page=None, accepted=None, purged=True)
+    spec = replace(spec, many=source.spec.many, listed_by=source.spec.listed_by)
+    listing = source.listing and ListState(addresses=source.listing.addresses)
+    return replace(source, spec=spec, page=None, accepted=None, purged=True, listing=listing)
 
 
 def begin_purge(store: Store, dataset: str, source_id: str, generation: int) -> list[Write]:
@@ -121,7 +125,7 @@ def _sweep_rows(store: Store, dataset: str, source_id: str, generation: int) -> 
 def _sweep_pages(store: Store, dataset: str, source_id: str, known: tuple[str, ...]) -> tuple[str, ...]:
     """Delete its pages and blobs, while its rows still say which they are. Gives its addresses' digests."""
     source, pages = store.sources(dataset).value(source_id), SourcePages(store, dataset, source_id)
-    if source is None or not source.retired:
+    if source is None or not source.retired or source.spec.listed_by:  # an item's pages are its list's
         return ()
     seen = {
         (record.provenance.requested_url, record.provenance.content_hash)
@@ -130,6 +134,9 @@ def _sweep_pages(store: Store, dataset: str, source_id: str, known: tuple[str, .
     sampled = list(pages.samples())
     addresses = {*known, digest(source.spec.address), *(digest(address) for address, _ in seen)}
     addresses |= {address_of(row.value.copy) for row in sampled}
+    if source.listing:
+        addresses.update(source.listing.addresses)
+        _delete_listed_pages(store, dataset, source_id)
     hashes = {page_hash for _, page_hash in seen}
     hashes |= {
         row.value.content_hash for row in store.attempts(dataset, source_id).scan() if row.value.content_hash
@@ -143,6 +150,13 @@ def _sweep_pages(store: Store, dataset: str, source_id: str, known: tuple[str, .
     for row in sampled:
         store.table.commit([samples(store, dataset).delete(row.name)])
     return tuple(sorted(addresses))
+
+
+def _delete_listed_pages(store: Store, dataset: str, list_id: str) -> None:
+    rows = listed_pages(store, dataset, list_id)
+    deletes = (rows.delete(row.sk) for row in store.table.scan(rows.pk))
+    while batch := list(islice(deletes, MAX_WRITES)):
+        store.table.commit(batch)
 
 
 def _release_pages(store: Store, dataset: str, pages: SourcePages, address: str) -> None:
@@ -185,16 +199,21 @@ def _crawled_copies(store: Store, dataset: str, source: Source) -> Iterable[str]
 
 
 def lift_purges(store: Store, dataset: str, ids: Iterable[str]) -> list[str]:
-    """Let a manifest bring sources back. Gives those that were purged. An unknown id changes nothing."""
+    """Let a manifest bring sources back. Gives those that were kept out. An unknown id changes nothing.
+
+    No manifest names an item, so this also lets its list bring back one that was only removed.
+    """
     named = [find_source(store, dataset, source_id).name for source_id in dict.fromkeys(ids)]
     migrate(store, dataset, through=Step.SOURCES)
     finish_purges(store, dataset)
 
     def lift(source_id: str) -> bool:
         stored = find_source(store, dataset, source_id)
-        if stored.value.purged:
-            lifted = store.sources(dataset).replace(source_id, stored, replace(stored.value, purged=False))
-            store.table.commit([lifted, _purges(store, dataset).delete(source_id)])
-        return stored.value.purged
+        source = stored.value
+        lifted = replace(source, purged=False, retired=source.retired and not source.spec.listed_by)
+        if lifted != source:
+            write = store.sources(dataset).replace(source_id, stored, lifted)
+            store.table.commit([write, _purges(store, dataset).delete(source_id)])
+        return lifted != source
 
     return [source_id for source_id in named if retrying(partial(lift, source_id))]

@@ -9,12 +9,14 @@ from functools import partial
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
+from sitefacts.domain.lists import LIST_REMOVED
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.sources import REMOVAL_WAVE, Source
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.records import find_source
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.rulings import is_kept
+from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.purge import begin_purge, finish_purges, without_content
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict, Write
@@ -36,6 +38,7 @@ def remove(store: Store, dataset: str, ids: Iterable[str], *, purge: bool = Fals
     """
     named = [find_source(store, dataset, source_id).name for source_id in dict.fromkeys(ids)]
     removed = [name for name in named if retrying(partial(_retire, store, dataset, name, purge))]
+    follow_lists(store, dataset)
     if purge:
         finish_purges(store, dataset)
     return removed
@@ -46,7 +49,8 @@ def _retire(store: Store, dataset: str, source_id: str, purge: bool) -> bool:
     source = replace(stored.value, retired=True)
     if purge:
         source = without_content(source)
-    writes = [] if source == stored.value else _removal(store, dataset, stored, source, _BY_REQUEST)
+    is_done = source == stored.value and source.reason != LIST_REMOVED  # that one would come back
+    writes = [] if is_done else _removal(store, dataset, stored, source, _BY_REQUEST)
     if purge:
         writes += begin_purge(store, dataset, source_id, source.wanted + bool(writes))
     store.table.commit(list({write.key: write for write in writes}.values()))
@@ -89,7 +93,8 @@ def confirm_removals(store: Store, dataset: str, deadline: float = math.inf) -> 
         source, since = stored.value, stored.value.gone_since
         if since is None or is_kept(store, dataset, source):
             continue
-        if source.host in waves or holds.value(stored.name) == since:
+        is_a_wave = source.host in waves or bool(source.listing and source.listing.size)  # of its items
+        if is_a_wave or holds.value(stored.name) == since:
             held, hold = hold_for_review(store, dataset, source)
             writes: list[Write] = [store.sources(dataset).replace(stored.name, stored, held), hold]
         else:

@@ -27,7 +27,7 @@ def count_duplicates(store: Store, dataset: str, deadline: float) -> Duplicates 
         if store.clock.now() >= deadline:
             return None
         source, number = row.value, len(place_of)
-        if not source.removed:
+        if not source.removed and not source.spec.listed_by:  # a list's items all share its page
             place = source.host, url_pattern(source.page.url) if source.page else ""
             place_of.append(places.setdefault(place, place))
             for mark in _marks(source):

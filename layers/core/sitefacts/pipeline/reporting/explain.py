@@ -6,6 +6,7 @@ import msgspec
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Record
+from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source
 from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
@@ -13,6 +14,10 @@ from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.records import Json, exported, find_source, observations, recent_attempts
 from sitefacts.pipeline.core.versions import account_of, stored_extractor, versions_of
+from sitefacts.pipeline.lists.pages import listed_pages
+from sitefacts.pipeline.reading.items import ListReader, recheck_item
+from sitefacts.pipeline.reporting.lists import list_status
+from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
@@ -21,24 +26,45 @@ from sitefacts.storage.store import Store
 def explain(store: Store, dataset: str, source_id: str) -> Json:
     source = find_source(store, dataset, source_id).value
     record, held = store.records(dataset).value(source_id), store.held(dataset).value(source_id)
-    return exported(source, record) | {
-        "audit": record and audit(store, dataset, source, record),
-        "held": held and msgspec.to_builtins(held),
-        "attempts": recent_attempts(store, dataset, source_id),
-    }
+    if source.spec.many:
+        record = None  # one from before it was a list is only history
+    attempts = recent_attempts(store, dataset, source_id)
+    if list_id := source.spec.listed_by:
+        attempts += recent_attempts(store, dataset, list_id)
+        attempts.sort(key=lambda each: each["finished_at"], reverse=True)
+    about_list = {"list": msgspec.structs.asdict(list_status(source))} if source.spec.many else {}
+    return (
+        exported(source, record)
+        | about_list
+        | {
+            "audit": record and audit(store, dataset, source, record),
+            "held": held and msgspec.to_builtins(held),
+            "attempts": attempts,
+        }
+    )
 
 
 def audit(store: Store, dataset: str, source: Source, record: Record) -> Json:
     """Without the page or the extractor's account, no evidence is found."""
     provenance = record.provenance
     extractor = _extractor(store, dataset, source, provenance.extractor_version)
-    pages = SourcePages(store, dataset, source.spec.id)
+    pages = SourcePages(store, dataset, record.listed_by or source.spec.id)
     try:
         body = pages.read(provenance.requested_url, provenance.content_hash)
     except Missing:
         body = None
     found = dict.fromkeys(record.evidence, False)
-    if body and extractor and record.evidence:
+    if body and extractor and record.listed_by:
+        recipe, rules = (
+            Recipe.model_validate(extractor["recipe"]),
+            ListRules(**extractor.get("list_rules", {})),
+        )
+        reader = ListReader(
+            record.listed_by, pages, provenance.requested_url, provenance.extractor_version, recipe, rules
+        )
+        with suppress(SourceFault):  # a page beside its own is lost
+            found = recheck_item(reader, source.spec.id, record)
+    elif body and extractor and record.evidence:
         found = recheck(
             Page(body, provenance.final_url, provenance.content_type),
             record.data,
@@ -58,7 +84,7 @@ def _extractor(store: Store, dataset: str, source: Source, version: str) -> Json
     with suppress(Missing):
         return stored_extractor(store, dataset, version)
     with suppress(Missing):
-        site = saved_settings(store, dataset).site(source.host)
+        site = saved_settings(store, dataset).site_of(source.spec, source.host)
         if versions_of(site).extractor == version:
             return account_of(site)
     return None
@@ -74,6 +100,8 @@ def stored_page(store: Store, dataset: str, source_id: str, page_hash: str | Non
     }
     if source.page:
         addresses[source.page.content_hash] = source.spec.address
+    for row in listed_pages(store, dataset, source_id).scan() if source.listing else ():
+        addresses[row.value.stored.content_hash] = source.spec.address
     for _, seen in observations(store, dataset, source_id):
         addresses[seen.provenance.content_hash] = seen.provenance.requested_url
     if wanted is None or wanted not in addresses:

@@ -25,7 +25,7 @@ from sitefacts.storage.store import Store, source_blobs
 
 _CENSUS_PART = 25_000
 # Any other kind stays. No row names a model's answer or a scan's text, but they save paying twice.
-_EXPIRING_KINDS = ("proposal-", "document-", "delivery-")
+_EXPIRING_KINDS = ("proposal-", "document-", "delivery-", "entries-")
 
 
 class _SetAside(msgspec.Struct, frozen=True):

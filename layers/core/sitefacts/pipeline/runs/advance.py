@@ -9,6 +9,7 @@ import msgspec
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.migration import Step, migrate
 from sitefacts.pipeline.paid.batches import advance_batches
+from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.purge import finish_purges
 from sitefacts.pipeline.runs.plan import Planner
 from sitefacts.pipeline.runs.reconcile import reconcile
@@ -49,6 +50,7 @@ def plan_open_runs(
 def finish_open_runs(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """Count what has settled and pass on what follows from it. True if no run is left open."""
     runs = [reconcile(store, dataset, row.value, deadline) for row in store.open_runs(dataset).scan()]
+    follow_lists(store, dataset, deadline)
     send_dead_letters(store, dataset, deadline)
     finish_purges(store, dataset, deadline)
     return all(run.state == "finished" for run in runs)

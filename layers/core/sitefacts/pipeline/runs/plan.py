@@ -18,6 +18,7 @@ from sitefacts.domain.runs import Entry, Run
 from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.domain.specs import amended
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.pipeline.discovery.coverage import discoveries, final_account, last_discovery
 from sitefacts.pipeline.discovery.findings import Findings
 from sitefacts.pipeline.discovery.page_cache import PageCache
@@ -28,6 +29,7 @@ from sitefacts.storage.rows import UNDECODABLE, Stored
 from sitefacts.storage.store import Store, run_inputs, run_name
 
 _BATCH = 32  # sources in one commit, at the usual three writes each
+_ROWS_A_BATCH = 5000  # that are read to find those, since a list's items are passed over
 _MEMBER_SECONDS = 120 * DAY  # longer than a run stays open: ten million pages of one host take 116 days
 
 
@@ -164,6 +166,9 @@ class Planner:
         planned, through = run.planned, run.planned_through
         skipped = not_seen = returned = purged = 0
         for entry, old in self._upcoming(run):
+            if old and old.value.spec.listed_by and run.entries is None:
+                through = entry.id  # its list answers for it
+                continue
             if old is None and not run.refresh and settings.dataset.record_schema == "none":
                 entry = self._page_cache.attach(entry, self._dataset, run.id)
             source = _requested(run, entry, old.value if old else None, settings, now)
@@ -184,7 +189,9 @@ class Planner:
             self._wake(host, now)
         run = replace(
             run,
-            state="sealed" if planned in (run.planned, run.entries) else "planning",
+            state="sealed"
+            if (planned, through) == (run.planned, run.planned_through) or planned == run.entries
+            else "planning",
             planned=planned,
             planned_through=through,
             returned=run.returned + returned,
@@ -201,15 +208,24 @@ class Planner:
     def _upcoming(self, run: Run) -> Iterator[tuple[Entry, Stored[Source] | None]]:
         rows = self._store.sources(self._dataset)
         if run.entries is None:
-            known = (row for row in rows.scan(after=run.planned_through) if not row.value.retired)
-            found, batch = self._findings, islice(known, MAX_WRITES // 2)
-            return ((found.entry(run, row.value) if found else Entry(row.name), row) for row in batch)
+            return self._known(run)
         number, offset = divmod(run.planned, PART_SIZE)
         if self._part[0] != number and run.planned < run.entries:
             self._part = number, _read_part(self._store, self._dataset, run.id, number)
         entries = self._part[1][offset : offset + _BATCH]
         existing = rows.get_many([entry.id for entry in entries])
         return ((entry, existing.get(entry.id)) for entry in entries)
+
+    def _known(self, run: Run) -> Iterator[tuple[Entry, Stored[Source]]]:
+        rows, room = self._store.sources(self._dataset).scan(after=run.planned_through), MAX_WRITES // 2
+        for row in islice((row for row in rows if not row.value.retired), _ROWS_A_BATCH):
+            is_item = row.value.spec.listed_by is not None
+            yield (
+                self._findings.entry(run, row.value) if self._findings and not is_item else Entry(row.name),
+                row,
+            )
+            if not (room := room - (not is_item)):
+                return
 
     def _writes(self, stored: Stored[Source] | None, source: Source) -> list[Write]:
         store, dataset, spec = self._store, self._dataset, source.spec
@@ -224,6 +240,10 @@ class Planner:
             writes += self._move_alias(spec.id, old, spec.url)
         if old and old.accepted and old.accepted.document and old.spec != spec:
             writes.append(store.index_outbox(dataset).put(spec.id, True))
+        if spec.many and not (old and old.spec.many):
+            writes.append(store.lists(dataset).put(spec.id, True))
+        if old and old.spec != spec:
+            writes += follow_up_writes(store, dataset, source)
         return writes
 
     def _move_alias(self, source_id: str, old: Source | None, url: str | None) -> list[Write]:
@@ -245,12 +265,12 @@ class Planner:
 def _requested(run: Run, entry: Entry, old: Source | None, settings: Settings, now: float) -> Source | None:
     """The source as this run leaves it. It stays idle if it is done and is not asked for again."""
     spec = entry.spec or (old.spec if old and not old.retired else None)
-    if spec is None or (old and old.purged):
+    if spec is None or spec.listed_by or (old and old.purged):
         return None
     if old and entry.blank is not None and spec != old.spec:
         spec = amended(old.spec, spec, entry.blank)
     host = old.host if old and old.spec.url == spec.url else sources.host_for(spec)
-    recipe = settings.site(host).recipe_id
+    recipe = settings.site_of(spec, host).recipe_id
     source = sources.respecify(old, spec, recipe, now) if old else Source(spec, host, recipe)
     if old is None or not old.wanted or old.retired or run.refresh:
         source = sources.request(source, now, urgent=run.urgent)

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.records import Attempt
-from sitefacts.domain.runs import Run
+from sitefacts.domain.runs import Run, item_outcomes
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.discovery.frontier import crawled_pages
+from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.remove import confirm_removals
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Stored
@@ -77,13 +78,15 @@ def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.in
     if run.state != "sealed":
         return run
     funnel, outcomes, through = funnel_of(store, run), Counter(run.outcomes), run.counted_through
+    items = Counter(run.items)
     for source_id, attempt in takewhile(lambda _: store.clock.now() < deadline, answers(store, dataset, run)):
         if attempt is None:
             break
         funnel.add(attempt, run.started_at)
         outcomes[attempt.outcome] += 1
+        items.update(item_outcomes(attempt))
         through = source_id
-    counted = replace(run, counted_through=through, outcomes=dict(outcomes))
+    counted = replace(run, counted_through=through, outcomes=dict(outcomes), items=dict(items))
     if through != run.counted_through:
         key = f"{run_blobs(dataset, run.id)}funnel-{secrets.token_hex(4)}.json"
         store.blobs.put(key, funnel.encode())
@@ -92,7 +95,16 @@ def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.in
     if outcomes.total() == run.total and _wind_up(store, dataset, counted, deadline):
         removed = _removed_members(store, dataset, counted) if outcomes["gone"] else 0
         outcomes.update(gone=-removed, removed=removed)
-        counted = replace(counted, outcomes=dict(outcomes), state="finished", finished_at=store.clock.now())
+        if items["gone"]:
+            removed = min(_removed_items(store, dataset, run), items["gone"])
+            items.update(gone=-removed, removed=removed)
+        counted = replace(
+            counted,
+            outcomes=dict(outcomes),
+            items=dict(items),
+            state="finished",
+            finished_at=store.clock.now(),
+        )
         writes += [
             store.open_runs(dataset).delete(run_name(run)),
             store.finished_outbox(dataset).put(run.id, True),
@@ -109,7 +121,10 @@ def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.in
 def _wind_up(store: Store, dataset: str, run: Run, deadline: float) -> bool:
     """What has to wait until every member is answered. False if the deadline came first."""
     # Only now is it known whether a missing page is one of a wave.
-    if run.outcomes.get("gone") and not confirm_removals(store, dataset, deadline):
+    has_missing = run.outcomes.get("gone") or run.items.get("gone")
+    if has_missing and not confirm_removals(store, dataset, deadline):
+        return False
+    if not follow_lists(store, dataset, deadline):
         return False
     used_up = crawled_pages(dataset, run.id) if run.discovery else run_inputs(dataset, run.id)
     for blob in store.blobs.list(used_up):
@@ -127,3 +142,12 @@ def _removed_members(store: Store, dataset: str, run: Run) -> int:
         for member in store.members(dataset, run.id).get_many(page).values():
             count += _later_answer(store, dataset, run, member).outcome == "gone"
     return min(count, run.outcomes.get("gone", 0))
+
+
+def _removed_items(store: Store, dataset: str, run: Run) -> int:
+    """How many items have been removed for their absence since the run began."""
+    removed = store.sources_where(dataset, lambda tag: (tag.status, tag.reason) == ("removed", "not_found"))
+    return sum(
+        bool(row.value.spec.listed_by) and (row.value.last_attempt_at or 0) >= run.started_at
+        for row in removed
+    )

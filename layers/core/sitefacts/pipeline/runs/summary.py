@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.runs import OUTCOMES, Run
+from sitefacts.domain.runs import OUTCOMES, Run, item_outcomes
 from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.discovery.coverage import described
 from sitefacts.pipeline.runs.outages import describe_outages
@@ -22,7 +22,7 @@ class RunSummary(BaseModel):
 
     run: str
     finished: bool
-    total: int
+    total: int  # the items of a list count in its place, and the list too unless it was read whole
     outcomes: dict[str, int]  # they add up to `total`
     blocked: str | None = (
         None  # why a provider or a host keeps sources waiting, or that the run's credits are spent
@@ -55,16 +55,20 @@ def find_run(store: Store, dataset: str, run_id: str) -> Run:
 def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
     """Exact, also while the run is open."""
     outcomes, blocked = Counter(run.outcomes), _INPUT_LOST if run.input_lost else None
+    items = Counter(run.items)
     if run.state != "finished":
-        outcomes.update(attempt.outcome for _, attempt in answers(store, dataset, run) if attempt)
+        for attempt in filter(None, (attempt for _, attempt in answers(store, dataset, run))):
+            outcomes[attempt.outcome] += 1
+            items.update(item_outcomes(attempt))
         if not blocked and (run.state == "planning" or outcomes.total() < run.total):
             blocked = describe_outages(store, dataset, discovering=run.discovering)
     total = max(run.total, outcomes.total())  # planning may have gone on since the run was read
     outcomes["pending"] = total - outcomes.total()
+    outcomes.update(items)
     return RunSummary(
         run=run.id,
         finished=run.state == "finished",
-        total=total,
+        total=outcomes.total(),
         outcomes={name: outcomes[name] for name in OUTCOMES},
         blocked=blocked,
         returned=run.returned,

@@ -41,14 +41,16 @@ def claim(store: Store, ticket: Ticket) -> list[Source]:
 
 def _with_same_url(store: Store, dataset: str, source: Source) -> list[Stored[Source]]:
     spec = source.spec
-    if spec.url is None or source.delivery:
+    if spec.url is None or source.delivery or spec.many:
         return []
     ids = [row.name for row in store.aliases(dataset, spec.url).scan() if row.name != spec.id]
     rows = store.sources(dataset).get_many(ids).values() if ids else ()
     return [
         row
         for row in rows
-        if row.value.spec.url == spec.url and names_a_pdf(row.value.spec) == names_a_pdf(spec)
+        if row.value.spec.url == spec.url
+        and not row.value.spec.many
+        and names_a_pdf(row.value.spec) == names_a_pdf(spec)
     ]
 
 

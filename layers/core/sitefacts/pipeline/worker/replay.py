@@ -21,7 +21,7 @@ from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
 from sitefacts.pipeline.reading.check import Past, check, judged_by
 from sitefacts.pipeline.reading.read import Reading, read
-from sitefacts.pipeline.worker.services import gather_inputs
+from sitefacts.pipeline.worker.services import stored_inputs
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.secrets import Secrets
@@ -93,7 +93,7 @@ class Replay:
 
     def _is_unread(self, source: Source) -> bool:
         """Whether it has a page that is yet to be read under these rules, and no fetch on its way."""
-        if source.page is None or source.phase != "idle" or source.removed:
+        if source.page is None or source.phase != "idle" or source.removed or source.spec.many:
             return False
         return source.page.judged_by != judged_by(self._job(source))
 
@@ -111,7 +111,8 @@ class Replay:
             result = self._read(job, page, readings)
             if not self.dry_run:
                 # An undo may have withdrawn a rule while its replay goes on.
-                if saved_settings(self.store, self.dataset).site(source.host).recipe_id != job.site.recipe_id:
+                saved = saved_settings(self.store, self.dataset).site_of(source.spec, source.host)
+                if saved.recipe_id != job.site.recipe_id:
                     return self.skipped(stored)
                 serving = replace(sources.preempt(source), recipe=job.site.recipe_id)
                 store_result(job, stored, serving, result)
@@ -128,7 +129,7 @@ class Replay:
             try:
                 with errors_as_faults():
                     if key not in readings:
-                        readings[key] = read(job, gather_inputs(job, stored, job.load_page(stored)))
+                        readings[key] = read(job, stored_inputs(job, stored))
                     return replace(check(job, readings[key], past), origin="replay")
             except Deferred as wait:
                 self._wait(wait.until)

@@ -18,6 +18,7 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.throttle import Deferred, provider_turn
 from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.pipeline.reading.documents import is_web_page
+from sitefacts.pipeline.reading.items import page_of_item
 from sitefacts.pipeline.reading.read import Inputs
 from sitefacts.storage.store import source_blobs
 
@@ -31,6 +32,13 @@ def gather_inputs(job: Job, stored: StoredPage, page: Page) -> Inputs:
     if job.site.recipe.model or job.site.recipe.ocr != "off":
         return _with_services(job, stored, page)
     return Inputs(stored, page, None, _proposal(job, stored.proposal))
+
+
+def stored_inputs(job: Job, stored: StoredPage) -> Inputs:
+    """The same for a page that is stored. No service is asked about a list's."""
+    if job.source.spec.listed_by:
+        return Inputs(stored, page_of_item(job, stored).page)
+    return gather_inputs(job, stored, job.load_page(stored))
 
 
 def _with_services(job: Job, stored: StoredPage, page: Page) -> Inputs:

@@ -54,7 +54,7 @@ def _can_reuse(job: Job, source: Source, page: StoredPage) -> bool:
         return False
     if not 0 <= job.store.clock.now() - own.whole_at < _WHOLE_EVERY:
         return False
-    return SourcePages(job.store, job.dataset, source.spec.id).has(source.spec.address, own.content_hash)
+    return SourcePages(job.store, job.dataset, source.spec.id).has(job.pages_at, own.content_hash)
 
 
 def asked_with(job: Job) -> str:

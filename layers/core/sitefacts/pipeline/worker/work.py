@@ -21,6 +21,7 @@ from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.reading.check import check, repeat_verdict
 from sitefacts.pipeline.reading.read import Reading, read
 from sitefacts.pipeline.worker.claim import claim
+from sitefacts.pipeline.worker.lists import work_on_list
 from sitefacts.pipeline.worker.receive import is_older, receive
 from sitefacts.pipeline.worker.retrieve import retrieve, retrieve_rendered
 from sitefacts.pipeline.worker.services import gather_inputs
@@ -64,9 +65,9 @@ class Worker:
                 defer(job, Deferred(attempt.started_at))
         fetched.clear()  # a fault's frames hold it, and so would keep the bodies alive
 
-    def _attempt(self, job: Job) -> Attempt | None:
+    def _visit(self, job: Job) -> Visit:
         source = job.source
-        visit = Visit(
+        return Visit(
             job.store,
             self.session,
             job.settings,
@@ -74,8 +75,12 @@ class Worker:
             source.requested_at,
             is_retry=source.attempts > 1,
         )
+
+    def _attempt(self, job: Job) -> Attempt | None:
+        if job.source.spec.many:
+            return job.attempt if work_on_list(job, self._visit) else None
         try:
-            with visit:
+            with self._visit(job) as visit:
                 reading = retrieve_and_read(job, visit)
             done = finish(job, lambda: result_of(job, reading))
         except Deferred as wait:

@@ -1,0 +1,67 @@
+"""Why a whole list waits for a person: a column is unclear, or it has shrunk sharply."""
+
+from msgspec.structs import replace
+
+from sitefacts.domain.digests import digest
+from sitefacts.domain.funnel import Stage
+from sitefacts.domain.lists import AMBIGUOUS_COLUMN, LIST_SHRANK
+from sitefacts.domain.records import Held
+from sitefacts.domain.sources import Source, StoredPage
+from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, Extraction
+from sitefacts.html.page import Page
+from sitefacts.lists.results import Question
+from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.results import Result
+from sitefacts.pipeline.core.rulings import answer_to, rulings_on
+from sitefacts.pipeline.lists.progress import state_of
+from sitefacts.pipeline.reading.check import with_verdict
+from sitefacts.pipeline.reading.read import Inputs, Reading, held_of, record_of
+
+# A list has shrunk sharply if it has lost at least so many items, and at most this share is left.
+_LOST_ITEMS = 2
+_SHARE_LEFT = 0.6
+_MOST_COLUMNS = 50
+_SAMPLES_CHARS = 200
+
+
+def asked(job: Job, page: StoredPage, question: Question) -> Result:
+    """Each column is a candidate, with its samples as evidence."""
+    columns = [
+        Candidate(
+            value=name,
+            evidence=[Evidence(method="column", locator=name, quote=" | ".join(samples)[:_SAMPLES_CHARS])],
+        )
+        for name, samples in list(question.columns.items())[:_MOST_COLUMNS]
+    ]
+    held = _held(job, page, Doubt(AMBIGUOUS_COLUMN, question.detail), {question.field: columns})
+    return _as_result(job, page, held)
+
+
+def shrunk(job: Job, page: StoredPage, size: int) -> Result | None:
+    """None unless the list has shrunk sharply, to a size that no reviewer has accepted."""
+    before = state_of(job.source).size
+    if not before or (size and (before - size < _LOST_ITEMS or size > _SHARE_LEFT * before)):
+        return None
+    held = _held(job, page, Doubt(LIST_SHRANK, f"It has gone from {before:,} items to {size:,}."), {})
+    ruling = answer_to(held, rulings_on(job.store, job.dataset, job.source.spec.id))
+    # An acceptance holds for the reading that follows it, and not for a like loss months later.
+    is_accepted = ruling is not None and ruling.accepted and ruling.grounds == since_last_reading(job.source)
+    return None if is_accepted else _as_result(job, page, held)
+
+
+def since_last_reading(source: Source) -> str:
+    """Names the time until the list is next read whole."""
+    return digest(state_of(source).retrieved_at)
+
+
+def _held(job: Job, page: StoredPage, doubt: Doubt, candidates: dict[str, list[Candidate]]) -> Held:
+    extraction = Extraction(outcome="review", candidates=candidates)
+    nothing = record_of(job, Reading(Inputs(page, Page(b"", page.url)), extraction))
+    return held_of(doubt, nothing, extraction)
+
+
+def _as_result(job: Job, page: StoredPage, held: Held) -> Result:
+    ruling = answer_to(held, rulings_on(job.store, job.dataset, job.source.spec.id))
+    result = Result("review", held.reason, held.detail, held=held)
+    page = with_verdict(page, result, Stage.MEANINGFUL)
+    return replace(result, page=replace(page, dismissed=ruling is not None and not ruling.accepted))
