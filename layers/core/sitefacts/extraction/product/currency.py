@@ -1,8 +1,11 @@
 """The price's currency, where the page leaves no doubt of it."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from msgspec.structs import replace
+from turbohtml import Element
 
 from sitefacts.domain.urls import host_of
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
@@ -10,6 +13,7 @@ from sitefacts.extraction.product.embedded_json import is_shopify
 from sitefacts.extraction.product.mentions import Mention
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.html.page import Page
+from sitefacts.html.structured import JSON_LD, MAX_BLOCKS
 from sitefacts.settings.rules import Rules
 from sitefacts.values.currencies import CODES, country_of
 
@@ -29,6 +33,17 @@ _LANGUAGE_COUNTRIES = {
 }
 # These domains are sold to the whole world.
 _GENERIC_DOMAINS = {"CO", "BZ", "TT", "DO", "IS", "MD"}
+# Such as `currencyCode: "CAD"` and `"currency": {"code": "CAD"`. It starts with plain letters, for speed.
+_ASSIGNED_CURRENCY = re.compile(
+    r"""urrency(?i:[_-]?iso)?(?i:[_-]?code)?[\\"'\]]{0,4}\s{0,3}[:=,]\s{0,3}
+        (?:\{[\s\\"']{0,40}(?:active|code|iso_?[cC]ode)[\\"']{0,4}\s?:\s?)?\\{0,3}["']([A-Z]{3})\\{0,3}["']""",
+    re.VERBOSE,
+)
+_KEY_START = re.compile(r"\w{1,30}\Z")
+_NOT_OF_THE_PRICE = re.compile("base|default|fallback|supported|available", re.IGNORECASE)
+_CURRENCY_ATTRIBUTES = ("data-currency", "data-currency-code", "data-currency-iso-code", "data-shop-currency")
+_CURRENCY_FIELDS = "[itemprop=priceCurrency], meta[name*=currency i], meta[property*=currency i]"
+_SWITCHER = "a, li, option, button, label, input, [role=option], [role=menuitem]"
 _SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency ?= ?\{"active": ?"([A-Z]{3})"')
 
 
@@ -63,6 +78,13 @@ def _fill_against_sign(
         draft.fill("currency", fitting + seen(fitting[0].value))
         return
     local = ruled if ruled in meanings else _local_meaning(page, meanings, rules)
+    if not declared and len(meanings) > 1 and ruled not in meanings:
+        stated = [claim for claim in _stated(page) if claim.value in meanings]
+        sure = [claim for claim in stated if not _NOT_OF_THE_PRICE.search(claim.path)]
+        if sure:
+            is_agreed = len({claim.value for claim in stated + seen(local)}) == 1
+            draft.fill("currency", sure + seen(sure[0].value) if is_agreed else [])
+            return
     if declared and not fitting and meanings:
         detail = f"The page shows {mention.claim.quote}, but its markup says {declared[0].value}."
         draft.dispute("currency", seen(local) + declared, detail, rules.trust.get("currency"))
@@ -92,6 +114,34 @@ def _of_platform(page: Page, price: Claim) -> list[Claim]:
             if (found := _SHOPIFY_CURRENCY.search(script.text)) and found[1] in CODES:
                 return [Claim(found[1], "state", script, found[1], "Shopify.currency.active")]
     return []
+
+
+def _stated(page: Page) -> Iterator[Claim]:
+    """The currencies that tags, attributes and scripts name. A key with several is a list of choices."""
+    scripts = (
+        each for kind, listed in page.scripts.items() if kind != JSON_LD for each in listed[:MAX_BLOCKS]
+    )
+    for claims in (_in_elements(page), *map(_in_script, scripts)):
+        by_key: dict[str, list[Claim]] = {}
+        for claim in claims:
+            by_key.setdefault(claim.path, []).append(claim)
+        yield from (alike[0] for alike in by_key.values() if len({claim.value for claim in alike}) == 1)
+
+
+def _in_elements(page: Page) -> Iterator[Claim]:
+    selector = ", ".join([_CURRENCY_FIELDS, *(f"[{name}]" for name in _CURRENCY_ATTRIBUTES)])
+    for element in page.document.select(selector)[:MAX_BLOCKS]:
+        for name in ("content", *_CURRENCY_ATTRIBUTES) if not element.closest(_SWITCHER) else ():
+            if (code := (element.attr(name) or "").strip()).upper() in CODES:
+                yield Claim(code.upper(), "state", element, code, name)
+
+
+def _in_script(script: Element) -> Iterator[Claim]:
+    text = script.text
+    for found in islice(_ASSIGNED_CURRENCY.finditer(text), MAX_BLOCKS):
+        start = _KEY_START.search(text, max(found.start() - 30, 0), found.start())
+        if start and found[1] in CODES:
+            yield Claim(found[1], "state", script, found[1], start[0] + re.split(r"\W", found[0])[0])
 
 
 def _local_meaning(page: Page, meanings: tuple[str, ...], rules: Rules) -> str | None:

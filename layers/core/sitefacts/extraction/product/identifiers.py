@@ -1,17 +1,19 @@
-"""The product's name, brand, variant and numbers."""
+"""The product's name, brand, variant, numbers and addresses."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from msgspec.structs import replace
 from turbohtml import Element, Node, NodeFilter, TreeWalker
 
 from sitefacts.extraction.product.address_codes import address_codes
+from sitefacts.extraction.product.addresses import fill_addresses
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.heading import Heading
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
-from sitefacts.extraction.product.shop_words import IDENTIFIERS
+from sitefacts.extraction.product.shop_words import IDENTIFIERS, MAKERS_NUMBERS
 from sitefacts.extraction.product.values import read_gtin
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.html.text import JOINT, VisibleText, text_prefix
@@ -20,13 +22,19 @@ from sitefacts.values.lexicon import Phrase, is_same_name, squash, words_of
 # How many texts are searched for a label, to check a declared SKU and to find one.
 NODES_TO_CHECK = 300
 NODES_TO_FIND = 2500
+MAX_TERMS = 60  # the labels of tables and lists that are searched for a maker's number or a GTIN
 
+# The role of a maker's number whose label holds that of a SKU, as "Hersteller-Artikelnummer" does.
+_MAKERS_ARTICLE = "makers_article"
 _SKU_ELEMENT = "[itemprop=sku], [class*=sku i], [id*=sku i]"
 _SKU_ATTRIBUTES = ("data-sku", "data-product-sku", "data-product_sku", "data-pid")
 _GROUPED_DIGITS = re.compile(r"(?:\d[./-]?){6,}\d")
 _LONG_NUMBER = re.compile(r"(?<![\w./-])[A-Z0-9][A-Z0-9./-]{4,30}[A-Z0-9]\Z")
+# Such as "LM317T#PBF", "BC547B,215" and "3RT2015 1BB41", where it ends its line.
+_WHOLE_PART_NUMBER = re.compile(r"((?:[A-Z0-9./#+-]|[, ](?=[A-Z0-9])){2,30}[A-Z0-9+])$", re.MULTILINE)
 _CODE = re.compile(
-    rf"(?:[- ]?1[0234]\b(?=\s?:))?[\s{JOINT}.:：#№°º–-]*"  # the end of a label such as "EAN-13:"
+    r"(?:[- ]?(?:8|1[0234])\b(?=\s?[:\n])|\s?\(MPN\))?"  # the end of a label such as "EAN-13:"
+    rf"[\s{JOINT}.:：#№°º–-]*"
     rf"(\d{{2,3}}(?: \d{{2,3}})+\b|[^\W_][\w./-]{{1,48}}[^\W_])(?![\w%€$£]|,\d)"
 )
 
@@ -48,13 +56,15 @@ def fill_name(draft: Draft, products: list[Declared], heading: Heading | None) -
 def fill_numbers(draft: Draft, region: Region, products: list[Declared], choice: ChosenOffers) -> None:
     """A variant's own numbers are taken only where the record is of that one variant."""
     labelled = list(_labelled_near(region)) if choice.is_shown else []
-    for field in ("sku", "gtin"):
+    tabled = list(_in_tables(region)) if choice.is_shown and not choice.others else []
+    for field in ("sku", "gtin", "mpn"):
         of_offers = _sole(choice.claims(field)) if choice.all_state(field) else []
         of_product = _sole([each.claims[field] for each in products if field in each.claims])
         seen = [claim for claim in labelled if claim.role == field]
+        seen = seen or _sole([claim for claim in tabled if claim.role == field])
         if field == "sku" and of_product and not seen and not choice.others:
             below = _numbers_among(_texts(region, before=0, after=NODES_TO_CHECK), region)
-            seen = _sole([claim for claim in islice(below, 3) if claim.role])
+            seen = _sole([claim for claim in islice(below, 3) if claim.role == "sku"])
         if choice.others:
             draft.fill(field, of_offers + seen)
         else:
@@ -65,6 +75,7 @@ def fill_numbers(draft: Draft, region: Region, products: list[Declared], choice:
         name = draft.value("name") or ""
         names = _sole([claim for claim in choice.claims("variant") if not is_same_name(claim.value, name)])
         draft.fill("variant", sorted(names, key=lambda claim: len(claim.value)))
+    fill_addresses(draft, region, products, choice)
 
 
 def meets_pin(
@@ -81,17 +92,20 @@ def meets_pin(
 
 
 def _reconciled(field: str, declared: list[Claim], seen: list[Claim]) -> list[Claim]:
-    confirmed = [claim for claim in declared if any(_is_within(claim, each) for each in seen)]
+    confirmed = [claim for claim in declared if any(_is_repeated(claim, each) for each in seen)]
     if confirmed or not declared or not seen:
         return confirmed + declared + seen
     if field == "gtin":
         return []
+    if field == "mpn" and squash(declared[0].value).startswith(squash(seen[0].value)):
+        return declared  # the text was read only up to a space
     # Markup often carries a database key, where the label by the heading gives the number that buyers quote.
     return seen + declared
 
 
-def _is_within(declared: Claim, seen: Claim) -> bool:
-    return squash(declared.value).lstrip("0") in squash(seen.value)
+def _is_repeated(declared: Claim, seen: Claim) -> bool:
+    """The text may put a prefix before a number. What it puts after one makes it a variant's."""
+    return squash(seen.value).endswith(squash(declared.value).lstrip("0"))
 
 
 def _sole(claims: list[Claim]) -> list[Claim]:
@@ -108,13 +122,14 @@ def _stand_in(region: Region, products: list[Declared], labelled: list[Claim]) -
     def is_addressed(claim: Claim) -> bool:
         return region.page.is_addressed_by(claim.value)
 
-    far = []
+    far: list[Claim] = []
+    of_maker = [claim for claim in labelled if claim.role == _MAKERS_ARTICLE]
     for claim in islice(
         _numbers_among(_texts(region, before=NODES_TO_CHECK, after=NODES_TO_FIND), region), 4
     ):
         if is_addressed(claim):
             return [claim]
-        far.append(claim)
+        (of_maker if claim.role == _MAKERS_ARTICLE else far).append(claim)
     declared = [each.claims[key] for key in ("group", "id", "mpn") for each in products if key in each.claims]
     kinds: list[Iterable[Claim]] = [
         _sole(far),
@@ -124,6 +139,8 @@ def _stand_in(region: Region, products: list[Declared], labelled: list[Claim]) -
         filter(is_addressed, _unlabelled(region)),
         address_codes(region.page),
         _in_attributes(region),
+        _in_stray_meta(region),
+        (replace(claim, role="sku") for claim in of_maker),
     ]
     return list(islice(chain(*kinds), 1))
 
@@ -147,6 +164,14 @@ def _in_attributes(region: Region) -> Iterator[Claim]:
             for name in _SKU_ATTRIBUTES:
                 if _is_code(code := element.attr(name) or ""):
                     yield Claim(code, "state", element, code, name)
+
+
+def _in_stray_meta(region: Region) -> Iterator[Claim]:
+    """The page's only SKU in microdata, where the theme has left out the item round it."""
+    metas = [meta for meta in region.page.document.select("meta") if meta.attr("itemprop") == "sku"]
+    for meta in metas if len(metas) == 1 else ():
+        if _is_code(code := meta.attr("content") or "") and not meta.closest("[itemtype*=Product]"):
+            yield Claim(code, "state", meta, code, "content")
 
 
 def _is_own(element: Element, region: Region) -> bool:
@@ -177,15 +202,34 @@ def _is_code(text: str) -> bool:
 
 
 def _labelled_near(region: Region) -> Iterator[Claim]:
-    labelled = [(line, phrases) for line in region.lines if (phrases := IDENTIFIERS.find(line.words))]
+    labelled = [(line, phrases) for line in region.lines if (phrases := _labels(line.words))]
     for line, phrases in sorted(labelled, key=lambda each: each[0].distance):
         for phrase in phrases if line.distance <= NEAR_HEADING else ():
             if _opens_statement(line, phrase):
-                claim = _after_label(
-                    line.passage.visible, line.start, line.words[phrase.start : phrase.end], phrase.label
-                )
+                claim = _after_label(line.passage.visible, line.start, line.words[: phrase.end], phrase.label)
                 if claim and not region.is_about_another(claim.element, line.passage, line.start):
                     yield claim
+
+
+def _labels(words: list[str]) -> list[Phrase]:
+    phrases, makers = IDENTIFIERS.find(words), MAKERS_NUMBERS.find(words)
+    for maker in makers:
+        inner = [each for each in phrases if each.start < maker.end and maker.start < each.end]
+        phrases = [each for each in phrases if each not in inner]
+        if any(each.label == "sku" for each in inner):
+            phrases.append(replace(maker, label=_MAKERS_ARTICLE))
+    return phrases + makers
+
+
+def _in_tables(region: Region) -> Iterator[Claim]:
+    """The maker's number and the GTIN, which often stand in a table of details far below the heading."""
+    scope = (region.heading and region.heading.closest("main")) or region.page.content
+    rows = (next(iter(row.select("th, td")), row) for row in scope.select("tr")[:MAX_TERMS])
+    for term in chain(rows, scope.select("dt")[:MAX_TERMS]):
+        text = term.text.strip()
+        opening = text[:3].lower()
+        if len(text) <= 50 and (opening in MAKERS_NUMBERS.openings or opening in IDENTIFIERS.openings):
+            yield from _labelled_at(term, words_of(text), region, ("mpn", "gtin"))
 
 
 def _opens_statement(line: Line, label: Phrase) -> bool:
@@ -214,20 +258,22 @@ def _numbers_among(texts: Iterator[Node], region: Region) -> Iterator[Claim]:
         if not 2 <= len(text) <= 50:
             continue
         if text.lstrip("〈(【[-•")[:3].lower().rstrip(":： ") in openings:
-            yield from _labelled_at(node, words_of(text), region)
+            yield from _labelled_at(node, words_of(text), region, ("sku", _MAKERS_ARTICLE))
         elif text[0].isdecimal() and _GROUPED_DIGITS.fullmatch(text) and region.page.is_addressed_by(text):
             element = node.parent
             if isinstance(element, Element) and _is_own(element, region):
                 yield Claim(text, TEXT, element, text)
 
 
-def _labelled_at(node: Node, words: list[str], region: Region) -> Iterator[Claim]:
-    phrase, label = IDENTIFIERS.opening(words), node.parent
-    if not phrase or phrase.label != "sku" or len(words) > phrase.end + 6 or not isinstance(label, Element):
+def _labelled_at(node: Node, words: list[str], region: Region, kinds: tuple[str, ...]) -> Iterator[Claim]:
+    phrase = next((each for each in _labels(words) if each.start == 0 and each.label in kinds), None)
+    if not phrase or len(words) > phrase.end + 6 or not isinstance(label := node.parent, Element):
         return
-    following = chain([node], node.next_siblings, label.next_siblings, (label.parent or label).next_siblings)
+    following = chain([node], node.next_siblings)
+    if not isinstance(node, Element):
+        following = chain(following, label.next_siblings, (label.parent or label).next_siblings)
     visible = VisibleText(following, skip=region.page.visibility.hides, max_chars=120, max_nodes=40)
-    claim = _after_label(visible, 0, words[: phrase.end], "sku")
+    claim = _after_label(visible, 0, words[: phrase.end], phrase.label)
     if claim and _is_own(label, region):
         yield claim
 
@@ -243,4 +289,6 @@ def _after_label(visible: VisibleText, start: int, label: list[str], kind: str) 
     ends_line = visible.marked[found.end() : found.end() + 1] in ("", "\n")
     if not value or not _is_code(code) or (kind == "code" and not ends_line):
         return None
+    if kind == "mpn" and (whole := _WHOLE_PART_NUMBER.match(visible.marked, found.start(1))):
+        found, value, code = whole, whole[1], whole[1]
     return Claim(value, TEXT, visible.element_around(*found.span(1)), code, role=kind)

@@ -8,7 +8,14 @@ from msgspec.structs import replace
 
 from sitefacts.extraction.product.claims import Claim, Declared, Offer
 from sitefacts.extraction.product.offer_terms import StatedOffer, read_terms, settle_offers
-from sitefacts.extraction.product.values import present, read_amount, read_claim, read_claims, read_count
+from sitefacts.extraction.product.values import (
+    claim_at,
+    present,
+    read_amount,
+    read_claim,
+    read_claims,
+    read_count,
+)
 from sitefacts.html.linked_data import Datum, Graph, as_list, walk
 from sitefacts.html.page import Page
 from sitefacts.html.structured import Block, without_prefixes
@@ -93,7 +100,13 @@ class Markup:
         brand = item.at("brand")
         brand = replace(brand, value=next(self._children(item, "brand"), brand).value)
         claims = _identifiers(item) | read_claims(item, name="name", group="productGroupID")
-        claims |= present({"brand": read_claim("brand", brand), "image": self._read_image(item)})
+        claims |= present(
+            {
+                "brand": read_claim("brand", brand),
+                "image": self._read_image(item),
+                "url": _link(item.at("url")),
+            }
+        )
         offers = [offer for each in self._children(item, "hasVariant") for offer in self._read_variant(each)]
         offers = offers or self._read_offers(item)
         listed = not _PATHS_TO_LISTED.isdisjoint(re.split(r"[.\[]", item.path))
@@ -109,15 +122,15 @@ class Markup:
         for offer in offers:
             offer.claims |= claims
             offer.url, offer.options = max(offer.url, _url(item), key=lambda url: "?" in url), options
+            if offer.url == _url(item):
+                offer.claims |= present({"url": _link(item.at("url"))})
         return offers
 
     def _read_image(self, item: Datum) -> Claim | None:
         if "image" not in item.value:
             return None
         image = self._graph.dereference(item.at("image").first())
-        return read_claim("image", image.at("contentUrl")) or read_claim(
-            "image", image.at("url") if isinstance(image.value, dict) else image
-        )
+        return _link(image.at("contentUrl")) or _link(image.at("url")) or _link(image)
 
     def _read_offers(self, product: Datum) -> list[Offer]:
         if not (items := list(self._children(product, "offers"))):
@@ -141,7 +154,7 @@ class Markup:
         currency = read_claim("currency", item.at("priceCurrency")) or currency
         claims |= read_claims(named, variant="name") | read_claims(item, availability="availability")
         ends = {name: read_amount(item.at(key), self._locale, currency) for name, key in _RANGE.items()}
-        claims |= present({"currency": currency, **ends, **_supply(item)})
+        claims |= present({"currency": currency, "url": _link(item.at("url")), **ends, **_supply(item)})
         condition = str(item.value.get("itemCondition")).lower()
         is_used = any(word in condition for word in ("used", "refurbished", "damaged"))
         if own := read_terms(item, self._locale, currency):
@@ -204,6 +217,13 @@ def _types(item: Datum) -> set[str]:
     return {name.lower() for name in item.types}
 
 
+def _link(datum: Datum) -> Claim | None:
+    """Unlike other text it is neither cut short nor unescaped, in which `&copy=1` would become `©=1`."""
+    datum = datum.first()
+    written = datum.value.strip() if isinstance(datum.value, str) else ""
+    return claim_at(datum, written.replace("&amp;", "&"), written)
+
+
 def _url(item: Datum) -> str:
     urls = as_list(item.value.get("url"))
     return urls[0] if urls and isinstance(urls[0], str) else ""
@@ -228,6 +248,7 @@ def _read_opengraph(block: Block, locale: str | None) -> list[Declared]:
         "name": read_claim("name", tag("title")),
         "brand": read_claim("brand", tag("brand")),
         "id": read_claim("id", tag("retailer_item_id")),
+        "mpn": read_claim("mpn", tag("mfr_part_no")),
         "gtin": read_claim("gtin", tag("gtin", "ean", "upc")),
     }
     return [Declared(block.method, block.element, present(about), [Offer(present(claims))])]
