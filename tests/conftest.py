@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sitefacts.browser.install import find_install
 from sitefacts.pipeline.core import polite_fetch
 from sitefacts.pipeline.paid import accounts
 from sitefacts.providers.context_dev.client import ContextDev
@@ -31,6 +32,7 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_EC2_METADATA_DISABLED="true",
     ORT_DISABLE_TELEMETRY="1",
+    SITEFACTS_BROWSER="none",  # only a test that asks for the `chromium` fixture renders
 )
 
 # A shell starts background jobs deaf to Ctrl-C, and the commands that tests interrupt would inherit that.
@@ -52,6 +54,14 @@ def offline_child_processes(request, monkeypatch):
 def no_real_lookups(monkeypatch):
     """An address is looked up before a provider is told of it."""
     monkeypatch.setattr(accounts, "system_resolver", resolve)
+
+
+@pytest.fixture
+def chromium(monkeypatch):
+    """Lets the test render. Chromium resolves no name, and our proxy is held to loopback like all Python."""
+    monkeypatch.delenv("SITEFACTS_BROWSER")
+    if advice := find_install().advice:
+        pytest.fail(advice)
 
 
 @pytest.fixture

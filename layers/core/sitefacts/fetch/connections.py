@@ -92,7 +92,7 @@ class Connections:
     """A pool for many threads and hosts. It raises SourceFault, OSError and httpcore's protocol errors."""
 
     def __init__(self, guard: Guard) -> None:
-        self._guard = guard
+        self.guard = guard
         self._lock = threading.Lock()
         self._idle: dict[Origin, list[_Connection]] = {}  # the origin unused for longest comes first
         self._idle_count = 0
@@ -111,6 +111,15 @@ class Connections:
             response.close()
             if connection.http.is_idle():
                 self._keep(origin, connection)
+
+    def socket_to(self, origin: Origin, deadline: Deadline) -> Socket:
+        """A new connection without TLS, for a caller that speaks the protocol itself."""
+        _, host, port = origin
+        proxy = _proxy_of(origin)
+        addresses = deadline.wait_for(lambda: self._checked(host, port, proxy))
+        if proxy is None:
+            return connect(addresses, port, deadline)
+        return tunnel(proxy, host, addresses, port, self._tls_context, deadline)
 
     def close(self) -> None:
         with self._lock:
@@ -155,18 +164,14 @@ class Connections:
     def _open(self, origin: Origin, deadline: Deadline) -> _Connection:
         scheme, host, port = origin
         proxy = _proxy_of(origin)
-        addresses = deadline.wait_for(lambda: self._checked(host, port, proxy))
-        sock: Socket
-        if proxy is None:
-            sock = connect(addresses, port, deadline)
         # A proxy takes Host from a forwarded request's URL, so a name needs a tunnel to its address.
-        elif scheme == "http" and not proxy.is_socks and (proxy.resolves or is_address(host)):
+        if proxy and scheme == "http" and not proxy.is_socks and (proxy.resolves or is_address(host)):
+            addresses = deadline.wait_for(lambda: self._checked(host, port, proxy))
             forwarder = _Forwarder(
                 proxy, f"http://{authority(addresses[0], port)}".removesuffix(":80").encode()
             )
             return _Connection(origin, to_proxy(proxy, self._tls_context, deadline), deadline, forwarder)
-        else:
-            sock = tunnel(proxy, host, addresses, port, self._tls_context, deadline)
+        sock = self.socket_to(origin, deadline)
         if scheme == "https":
             sock = secured(sock, host, self._tls_context(), deadline)
         return _Connection(origin, sock, deadline)
@@ -174,10 +179,10 @@ class Connections:
     def _checked(self, host: str, port: int, proxy: Proxy | None) -> list[str]:
         """What to connect to: the host's addresses, or its name if the proxy is trusted to look it up."""
         if proxy and proxy.resolves and not is_address(host):
-            self._guard.check_name(host, port)
+            self.guard.check_name(host, port)
             return [host]
         try:
-            return self._guard.addresses(host, port)
+            return self.guard.addresses(host, port)
         except SourceFault as fault:
             if proxy is None or fault.reason != "dns_failed":
                 raise

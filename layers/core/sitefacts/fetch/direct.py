@@ -29,10 +29,10 @@ from sitefacts.version import __version__
 PRODUCT_TOKEN = "sitefacts"
 USER_AGENT = f"{PRODUCT_TOKEN}/{__version__}"
 MAX_REDIRECTS = 10
+REDIRECTS = {301, 302, 303, 307, 308}
 
 Permit = Callable[[str], AbstractContextManager[object]]
 
-_REDIRECTS = {301, 302, 303, 307, 308}
 _MAX_DRAINED_BYTES = 2**14
 _OLDEST_AGE = 3650 * DAY
 _DEFAULT_HEADERS = {
@@ -51,7 +51,7 @@ class HttpClient:
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
-        self._connections = Connections(guard)
+        self.connections = Connections(guard)
 
     def fetch(self, request: Request, *, permit: Permit | None = None) -> Response:
         """Give the answer at the end of the redirects, whatever its status, or raise SourceFault.
@@ -72,14 +72,14 @@ class HttpClient:
 
     def close(self) -> None:
         """Close the idle connections."""
-        self._connections.close()
+        self.connections.close()
 
     def _hop(self, journey: "_Journey", headers: Headers, deadline: Deadline) -> Response | _Redirect:
         answer = None
         try:
-            with self._connections.get(journey.target, headers, deadline) as answer:
+            with self.connections.get(journey.target, headers, deadline) as answer:
                 fields = {name.lower(): value.decode("latin-1") for name, value in answer.headers}
-                if answer.status in _REDIRECTS and fields.get(b"location"):
+                if answer.status in REDIRECTS and fields.get(b"location"):
                     _drain(answer, fields)
                     return _Redirect(_escaped(fields[b"location"]), answer.headers)
                 response = _read(journey, answer, fields)
@@ -108,9 +108,7 @@ class _Journey:
     @property
     def without_headers(self) -> bool:
         """Whether the request has headers of its own, which this hop may not be sent."""
-        start, target = origin_of(self._start), origin_of(self.target)
-        is_upgrade = (self._start.scheme, self.target.scheme) == ("http", "https") and start[1] == target[1]
-        return bool(self.request.headers) and start != target and not is_upgrade
+        return bool(self.request.headers) and not may_have_headers(self._start, self.target)
 
     def headers(self) -> Headers:
         request = self.request
@@ -167,6 +165,12 @@ class _Journey:
         return httpx.Request("GET", self.target, headers={b"Host": self.target.netloc})
 
 
+def may_have_headers(start: httpx.URL, target: httpx.URL) -> bool:
+    """Whether the headers of a request for `start` may go to the target: its origin, or that over https."""
+    is_upgrade = (start.scheme, target.scheme) == ("http", "https") and start.raw_host == target.raw_host
+    return is_upgrade or origin_of(start) == origin_of(target)
+
+
 def _escaped(header: str, also_safe: str = "") -> str:
     """A URL's bytes beyond ASCII go back as they came."""
     return quote(header, safe=string.punctuation + also_safe, encoding="latin-1")
@@ -193,14 +197,14 @@ def _read(journey: _Journey, answer: httpcore.Response, fields: dict[bytes, str]
         etag=fields.get(b"etag"),
         last_modified=_last_modified(fields),
         retry_after=retry_after_seconds(fields.get(b"retry-after")),
-        age=_age(fields),
+        age=age_seconds(fields.get(b"age")),
         without_headers=journey.without_headers,
     )
 
 
-def _age(fields: dict[bytes, str]) -> float:
+def age_seconds(header: str | None) -> float:
     """Of a list the first counts, and what is no number is ignored (RFC 9111, 5.1)."""
-    text = fields.get(b"age", "").partition(",")[0].strip()
+    text = (header or "").partition(",")[0].strip()
     return min(float(text), _OLDEST_AGE) if text.isascii() and text.isdecimal() else 0
 
 

@@ -28,7 +28,7 @@ _MAY_HIDE_ITSELF = (
 )
 _STRUCK = 'del, s, strike, [style*="line-through"]'
 # Such as hidden, is-hidden and badge--hidden, but not md-hidden, overflow-hidden or visually-hidden.
-_HIDING_CLASS = re.compile(
+HIDING_CLASS = re.compile(
     r"(?:(?!xs|sm|md|lg|xl|sr)[a-z]{1,3}-|[\w-]+--)?(?:hidden|hide)"
     r"|(?:d|display)-none|(?:w-condition-)?invisible"
 )
@@ -111,7 +111,7 @@ def hides_itself(element: Element) -> bool:
 
 @lru_cache(maxsize=1024)
 def _hides(classes: str) -> bool:
-    return any(map(_HIDING_CLASS.fullmatch, classes.split())) and not _SHOWN_WHEN_WIDE.search(classes)
+    return any(map(HIDING_CLASS.fullmatch, classes.split())) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
 def display_rules(sheet: Element) -> Iterator[Rule]:

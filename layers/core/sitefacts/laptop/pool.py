@@ -18,6 +18,7 @@ from sitefacts.pipeline.runs.recovery import take_back
 from sitefacts.storage.store import Store
 
 THREADS = 64  # in each process; most of them wait for a server
+RENDERS = "--renders"  # given to the first process alone, so that a run has one browser
 
 _MOST_PROCESSES = 4  # enough to outrun any polite pace, in under 500 MB
 # Otherwise glibc keeps a heap for each thread, each as large as its largest page needed.
@@ -32,19 +33,35 @@ class Report(msgspec.Struct, omit_defaults=True):
     token: str  # empty in the first, which says that the process is up
     settled: int = 0
     error: str | None = None
+    needs_browser: bool = False  # its host has pages for the process that has the browser
 
 
 class _Process:
     def __init__(
-        self, folder: Path, mark: Path, core: int | None, inbox: "SimpleQueue[tuple[_Process, Report | None]]"
+        self,
+        folder: Path,
+        mark: Path,
+        core: int | None,
+        inbox: "SimpleQueue[tuple[_Process, Report | None]]",
+        *,
+        renders: bool,
     ) -> None:
         self.mark = mark
         self.core = core
+        self.renders = renders
         self.tickets: dict[str, Ticket] = {}
         self.started = False
         self._child = subprocess.Popen(
             # -P keeps a file in the working directory from standing in for a module.
-            [sys.executable, "-P", "-m", "sitefacts.laptop.process", folder, mark],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "sitefacts.laptop.process",
+                folder,
+                mark,
+                *([RENDERS] if renders else []),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_ALLOCATOR | dict(os.environ),
@@ -85,6 +102,7 @@ class Pool:
         self._folder = folder
         self._inbox: SimpleQueue[tuple[_Process, Report | None]] = SimpleQueue()
         self._processes: list[_Process] = []
+        self._rendered_hosts: set[str] = set()
         cores = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
         self._cores = random.sample(list(cores), len(cores))  # so that two runs seldom choose the same
 
@@ -102,16 +120,17 @@ class Pool:
             number = len(self._processes)
             mark = self._folder / "owners" / f"{self._store.owner}.{number}"
             core = self._cores[number] if wanted > 1 else None
-            self._processes.append(_Process(self._folder, mark, core, self._inbox))
+            self._processes.append(_Process(self._folder, mark, core, self._inbox, renders=number == 0))
 
     @property
     def room(self) -> int:
-        return sum(THREADS - len(process.tickets) for process in self._processes)
+        return sum(max(THREADS - len(process.tickets), 0) for process in self._processes)
 
     def send(self, tickets: list[Ticket]) -> None:
         shares: dict[_Process, list[Ticket]] = {}
         for ticket in tickets:
-            process = min(self._processes, key=lambda each: len(each.tickets))
+            able = self._processes[:1] if ticket.host in self._rendered_hosts else self._processes
+            process = min(able, key=lambda each: len(each.tickets))
             process.tickets[ticket.token] = ticket
             shares.setdefault(process, []).append(ticket)
         for process, share in shares.items():
@@ -131,6 +150,8 @@ class Pool:
         if report.error:
             raise SitefactsError(report.error)
         process.started = True
+        if report.needs_browser:
+            self._rendered_hosts.add(process.tickets[report.token].host)
         return [(process.tickets.pop(report.token), report.settled)] if report.token else []
 
     def _replace(self, process: _Process) -> list[tuple[Ticket, int]]:
@@ -141,6 +162,6 @@ class Pool:
         # With no page marked, any of them may be the cause, and retries must stay bounded.
         take_back(self._store, tokens, to_blame=process.mark.read_text().split() or tokens)
         self._processes[self._processes.index(process)] = _Process(
-            self._folder, process.mark, process.core, self._inbox
+            self._folder, process.mark, process.core, self._inbox, renders=process.renders
         )
         return [(ticket, 0) for ticket in process.tickets.values()]

@@ -13,13 +13,14 @@ from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.sources import Ticket
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.laptop.memory_lock import HugeTurn
-from sitefacts.laptop.pool import THREADS, Report
+from sitefacts.laptop.pool import RENDERS, THREADS, Report
 from sitefacts.laptop.watchdog import Watchdog
+from sitefacts.pipeline.core.polite_fetch import FetchSession
 from sitefacts.pipeline.worker.work import Worker
 from sitefacts.storage.local import open_local
 
 
-def main(folder: Path, mark: Path) -> None:
+def main(folder: Path, mark: Path, *, renders: bool = True) -> None:
     # Reports get a descriptor of their own, so that nothing a library prints is taken for one.
     reports = os.dup(1)
     os.dup2(2, 1)
@@ -33,7 +34,8 @@ def main(folder: Path, mark: Path) -> None:
     def work(ticket: Ticket) -> None:
         try:
             attempts = worker.work(ticket)
-            send(Report(ticket.token, settled=sum(attempt.outcome != "retry" for attempt in attempts)))
+            settled = sum(attempt.outcome != "retry" for attempt in attempts)
+            send(Report(ticket.token, settled, needs_browser=ticket.host in worker.session.passed_on))
         except SitefactsError as error:
             send(Report(ticket.token, error=str(error)))
         except BaseException:
@@ -42,7 +44,10 @@ def main(folder: Path, mark: Path) -> None:
     try:
         MEMORY.huge = HugeTurn(folder)
         watchdog = Watchdog(mark)
-        worker = Worker(open_local(folder), parsing=lambda ticket: watchdog.parsing(ticket.token))
+        # This process may be held to one core, and its browser is not to be.
+        cores = os.sched_getaffinity(os.getppid()) if sys.platform == "linux" else None
+        session = FetchSession(renders=renders, cores=cores)
+        worker = Worker(open_local(folder), session, parsing=lambda ticket: watchdog.parsing(ticket.token))
     except (SitefactsError, OSError) as error:
         return send(Report("", error=str(error)))
     gc.freeze()  # what was imported never becomes garbage, so no collection need look at it
@@ -55,4 +60,4 @@ def main(folder: Path, mark: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), renders=RENDERS in sys.argv)

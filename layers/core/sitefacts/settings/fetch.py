@@ -12,6 +12,8 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.settings.secrets import Secrets, check_references, resolve
 from sitefacts.settings.section import Section
 
+BROWSER = "browser"
+
 Via = Literal["direct", "context-dev", "nstproxy"]
 Rate = Annotated[float, Field(ge=0.0001)]
 Connections = Annotated[int, Field(ge=1, le=256)]

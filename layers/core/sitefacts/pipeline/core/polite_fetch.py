@@ -1,15 +1,18 @@
 """Polite fetching: each hop of a request obeys its host's robots.txt, pace and circuit breaker."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
+from sitefacts.browser.install import find_install
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import host_of
+from sitefacts.fetch.connections import Connections
 from sitefacts.fetch.direct import HttpClient
 from sitefacts.fetch.guard import Guard, Resolver, system_resolver
 from sitefacts.fetch.memory_budget import MEMORY
@@ -20,23 +23,52 @@ from sitefacts.pipeline.core.throttle import PATIENCE, Turn, change_gate, read_g
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.store import Store
 
+if TYPE_CHECKING:
+    from sitefacts.browser.renderer import Renderer
+
 _REDIRECT_PATIENCE = 30.0  # in all. Giving up halfway would only repeat the hops already made.
 _ROBOTS_SECONDS_FOR_PROVIDER = 10  # a site may stall us, and the attempt needs its time for the provider
 
 
 class FetchSession:
-    """What a process keeps between visits: connections and parsed robots.txt files."""
+    """What a process keeps between visits: connections, parsed robots.txt files and a browser."""
 
-    def __init__(self, resolve: Resolver = system_resolver) -> None:
+    def __init__(
+        self, resolve: Resolver = system_resolver, *, renders: bool = True, cores: set[int] | None = None
+    ) -> None:
+        """`renders` is false where another process has the browser. `cores` are those that one may use."""
+        self.passed_on: set[str] = set()  # the hosts whose pages it has left to that other process
+        self._renders, self._cores = renders, cores
+        self._renderer: Renderer | None = None
+        self._lock = threading.Lock()
         self._resolve = resolve
         self._clients: dict[tuple[str, ...], HttpClient] = {}
         self.robots: dict[str, tuple[float, Robots]] = {}
 
     def client(self, allow_networks: Sequence[str]) -> HttpClient:
         networks = tuple(allow_networks)
-        if networks not in self._clients:
-            self._clients[networks] = HttpClient(Guard(networks, self._resolve))
-        return self._clients[networks]
+        with self._lock:
+            if networks not in self._clients:
+                self._clients[networks] = HttpClient(Guard(networks, self._resolve))
+            return self._clients[networks]
+
+    def renderer(self, host: str) -> "Renderer | None":
+        """For a page of this host, or None if that is for another process."""
+        if not self._renders:
+            self.passed_on.add(host)
+            return None
+        from sitefacts.browser.renderer import Renderer
+
+        with self._lock:
+            self._renderer = self._renderer or Renderer(find_install().program, self._cores)
+            return self._renderer
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+        if self._renderer:
+            self._renderer.close()
+            self._renderer = None
 
 
 class Visit:
@@ -53,6 +85,8 @@ class Visit:
         is_retry: bool = False,
     ) -> None:
         self.clock = store.clock
+        self.session = session
+        self.requested_at = requested_at
         # Set once a request was made that giving up would waste. Later ones wait longer for their turn.
         self.under_way = False
         self._is_retry = is_retry
@@ -75,12 +109,30 @@ class Visit:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._finish(error.reason if isinstance(error, SourceFault) and error.blames_host else None)
 
+    @property
+    def connections(self) -> Connections:
+        return self._client.connections
+
+    def aside(self, url: str) -> "Visit":
+        """A visit for a request that a rendered page makes. It tells its host's breaker of no fault."""
+        visit = Visit(self._store, self.session, self._settings, self._holder, self.requested_at)
+        visit.under_way, visit._turn = True, visit._turn_at(host_of(url))
+        return visit
+
+    def keep_pace(self, url: str, patience: float) -> None:
+        """Return when robots.txt and the host's pace allow a request that takes no slot."""
+        self.obey_robots(url)
+        self._turn_at(host_of(url)).keep_pace(patience)
+
+    def obey_robots(self, url: str) -> None:
+        self._obey(self.robots(url), url)
+
     def fetch(self, request: Request, check: Callable[[str], None] = lambda _: None) -> Response:
         """`check` sees each hop's URL first, and may raise."""
 
         def allowed(url: str) -> None:
             check(url)
-            self._obey(self.robots(url), url)
+            self.obey_robots(url)
 
         with self._answer(request, allowed) as response:
             self.heed(response)
@@ -110,12 +162,15 @@ class Visit:
         host, clock, under_way = host_of(url), self.clock, self.under_way
         if self._turn is None or self._turn.name != host:
             self._finish()
-            self._turn = Turn(self._store, host, self._settings.site(host).pace, self._holder)
+            self._turn = self._turn_at(host)
         patience, asked_at = self._patience if under_way else PATIENCE, clock.now()
         seconds = self._settings.fetch.timeout_seconds + 30
         with self._turn.taken(seconds, patience=patience, insist=under_way, for_robots=for_robots):
             self._patience -= (clock.now() - asked_at) * under_way
             yield
+
+    def _turn_at(self, host: str) -> Turn:
+        return Turn(self._store, host, self._settings.site(host).pace, self._holder)
 
     def heed(self, response: Response) -> None:
         """A host that asks us to slow down is heard by every worker. Call it during the turn."""

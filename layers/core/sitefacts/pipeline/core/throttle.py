@@ -103,6 +103,24 @@ class Turn:
                 self.name, lambda gate: gate and gates.leave(gate, self._holder, now, now - started)
             )
 
+    def keep_pace(self, patience: float) -> None:
+        """Wait until a request may start that needs no slot, since its holder has one for all its work."""
+        clock, start = self._store.clock, 0.0
+
+        def reserve(gate: Gate) -> Gate:
+            nonlocal start
+            now = clock.now()
+            _refuse_if_closed(self.name, gate, now)
+            start = gate.next_start(self._pace, now)
+            if start > now + min(patience, gates.LONG_INTERVAL):
+                raise Deferred(start, self.name)
+            return replace(gate, last_start=start)
+
+        change_gate(self._store, self.name, reserve)
+        if (wait := start - clock.now()) > 0:
+            clock.sleep(wait)
+            check_gate(self._store, self.name)
+
     def _enter(self, seconds: float, deadline: float, insist: bool, for_robots: bool) -> float | None:
         """When the request may start, or None while every slot is held."""
         stored, now = self._gates.get(self.name), self._store.clock.now()

@@ -1,6 +1,7 @@
 """One page, by the steps of a run, in a store that is thrown away."""
 
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from sitefacts.documents.kinds import kind_of
@@ -47,10 +48,13 @@ def _as_response(saved: Path, url: str) -> Response:
 
 
 def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        closing(FetchSession()) as session,
+    ):
         store = open_local(Path(folder), create=True)
         source = Source(spec, host_for(spec), "", token=store.new_token())
-        job, session = Job(store, "preview", settings, source, Attempt(store.clock.now())), FetchSession()
+        job = Job(store, "preview", settings, source, Attempt(store.clock.now()))
         while True:
             try:
                 if saved:

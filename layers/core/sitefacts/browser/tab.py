@@ -1,0 +1,111 @@
+"""A tab with a browser context and a proxy of its own. It serves one site of one dataset."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple, Self
+
+from playwright.async_api import Browser, CDPSession, Error, Page
+
+from sitefacts.browser.proxy import CheckingProxy
+from sitefacts.fetch.connections import Connections, Origin
+from sitefacts.fetch.direct import USER_AGENT
+from sitefacts.html.visibility import HIDING_CLASS
+
+_SCRIPTS = ("watch.js", "snapshot.js", "actions.js")
+_OFFERED = "rest, snapshot, extent, askForMore, sendForm"
+_STORAGE = "local_storage,indexeddb,cache_storage,file_systems,service_workers"
+
+
+class Purpose(NamedTuple):
+    """Only pages of the same purpose follow one another in a tab, and so share its cache."""
+
+    dataset: str
+    origin: Origin
+    connections: Connections  # with the guard that its requests pass
+    headers: str  # a digest of the site's own
+
+
+class ScriptFailed(Exception):
+    """The document went away during a call, or has broken what our script relies on."""
+
+
+class Tab:
+    def __init__(self, purpose: Purpose, proxy: CheckingProxy, page: Page, session: CDPSession, frame: str):
+        self.purpose = purpose
+        self.proxy = proxy
+        self.page = page
+        self.session = session
+        self.frame = frame  # the id of its main frame
+        self.origins: set[str] = set()  # of the documents that have run in it
+        self.opened_at = time.monotonic()
+
+    @classmethod
+    async def open(cls, browser: Browser, purpose: Purpose) -> Self:
+        proxy = CheckingProxy(purpose.connections)
+        try:
+            context = await browser.new_context(
+                proxy={"server": proxy.url, "bypass": "<-loopback>"},  # loopback is no exception
+                user_agent=f"{USER_AGENT} HeadlessChrome/{browser.version}",
+                viewport={"width": 1280, "height": 1024},
+                reduced_motion="reduce",
+                accept_downloads=False,
+                service_workers="block",
+            )
+            await context.add_init_script(_script())
+            page = await context.new_page()
+            context.on("page", _close_popup)
+            session = await context.new_cdp_session(page)
+            tree = await session.send("Page.getFrameTree")
+        except BaseException:
+            proxy.close()
+            raise
+        return cls(purpose, proxy, page, session, tree["frameTree"]["frame"]["id"])
+
+    async def call(self, function: str, argument: object = None) -> Any:
+        """Call a function of our scripts in the page. It has no time limit of its own."""
+        expression = f"__sitefacts.{function}({json.dumps(argument)})"
+        try:
+            answer = await self.session.send(
+                "Runtime.evaluate", {"expression": expression, "awaitPromise": True, "returnByValue": True}
+            )
+        except Error as error:
+            raise ScriptFailed from error
+        if "exceptionDetails" in answer:
+            raise ScriptFailed
+        return answer["result"].get("value")
+
+    async def clear(self) -> None:
+        """End the page, and drop all that it stored, so that the next one is read as by a new visitor."""
+        await self.session.send("Page.navigate", {"url": "about:blank"})
+        await asyncio.gather(
+            self.session.send("Network.clearBrowserCookies"),
+            *(
+                self.session.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORAGE})
+                for origin in self.origins
+            ),
+        )
+        self.proxy.reset()
+
+    async def close(self) -> None:
+        self.proxy.close()
+        await self.page.context.close()
+
+
+async def _close_popup(popup: Page) -> None:
+    with suppress(Error):
+        await popup.close()
+
+
+@cache
+def _script() -> str:
+    code = "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS)
+    hiding_class = json.dumps(f"^(?:{HIDING_CLASS.pattern})$")
+    return f"""(() => {{
+        const HIDING_CLASS = new RegExp({hiding_class});
+        {code}
+        Object.defineProperty(window, "__sitefacts", {{ value: Object.freeze({{ {_OFFERED} }}) }});
+    }})();"""

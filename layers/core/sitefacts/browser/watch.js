@@ -1,0 +1,89 @@
+// Runs before a document's own scripts, and tells when the page has come to rest.
+const TICK_MS = 35;
+const USES_THAT_COUNT = 2; // of one timer callback; after that it is a clock or a poll
+const CHANGES_THAT_COUNT = 5; // of one node; after that it is a countdown or a carousel
+
+const { setTimeout, setInterval, clearTimeout } = window;
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const shadowRoots = new WeakMap(); // closed ones too
+const timers = new Map(); // the delay of each that is pending
+let uses = new Map();
+let changes = new WeakMap();
+let activity = 0;
+
+function count(tally, key) {
+  tally.set(key, (tally.get(key) ?? 0) + 1);
+  return tally.get(key);
+}
+
+function forgetRoutines() {
+  uses = new Map();
+  changes = new WeakMap();
+}
+
+function watched(start, runs) {
+  return (callback, delay = 0, ...rest) => {
+    const isNew = typeof callback === "function" && count(uses, `${delay} ${callback}`) <= USES_THAT_COUNT;
+    if (!isNew) return start(callback, delay, ...rest);
+    let left = runs;
+    const run = (...given) => {
+      if (left > 0) activity++;
+      if (--left === 0) timers.delete(id);
+      callback.apply(window, given);
+    };
+    const id = start(run, delay, ...rest);
+    timers.set(id, Number(delay) * runs || 0);
+    return id;
+  };
+}
+
+window.setTimeout = watched(setTimeout, 1);
+window.setInterval = watched(setInterval, USES_THAT_COUNT);
+window.clearTimeout = window.clearInterval = (id) => {
+  timers.delete(id);
+  clearTimeout(id);
+};
+
+const observer = new MutationObserver((records) => {
+  for (const node of new Set(records.map((record) => record.target))) {
+    if (count(changes, node) <= CHANGES_THAT_COUNT) activity++;
+  }
+});
+const observe = (root) =>
+  observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+// Changes count only from here on, or parsing would use up those of each node.
+addEventListener("DOMContentLoaded", () => observe(document));
+addEventListener("beforeunload", () => activity++);
+
+const { attachShadow } = Element.prototype;
+Element.prototype.attachShadow = function (options) {
+  const root = attachShadow.call(this, options);
+  shadowRoots.set(this, root);
+  observe(root);
+  return root;
+};
+
+// Nobody is here to answer.
+window.alert = window.print = () => {};
+window.confirm = () => false;
+window.prompt = window.open = () => null;
+
+// Resolves when the page is loaded, has no short timer and has been still for some ticks, or after `mostMs`.
+// Ticks are counted, and not time, since a busy machine may not have let the page run at all.
+async function rest({ ticks, longestTimerMs, mostMs }) {
+  const end = performance.now() + mostMs;
+  for (let still = 0; still < ticks; ) {
+    const before = activity;
+    await sleep(TICK_MS);
+    const isWaiting = [...timers.values()].some((delay) => delay <= longestTimerMs);
+    still = activity === before && !isWaiting && document.readyState === "complete" ? still + 1 : 0;
+    if (performance.now() > end) return still >= ticks;
+  }
+  return true;
+}
+
+// The browser cannot be told to clear these, which last as long as the tab. Our own navigations have no referrer.
+if (window === top && !document.referrer && location.protocol.startsWith("http")) {
+  window.name = "";
+  sessionStorage.clear();
+}
