@@ -57,7 +57,8 @@ _POLLING = 'fetch("/wait"); setInterval(() => fetch("/b?t=" + Date.now(), {metho
 _LIST = """
 function List() {
   const [state, setState] = React.useState(FIRST);
-  const more = () => fetch("/api/products?of=TOTAL&from=" + state.cards.length).then((answer) => answer.json())
+  const more = () => fetch("/api/products?of=TOTAL&from=" + state.cards.length)
+    .then((answer) => answer.json())
     .then((next) => setState({cards: [...state.cards, ...next.cards], left: next.left}));
   const end = React.useRef();
   React.useEffect(() => { state.cards.length || more() }, []);
