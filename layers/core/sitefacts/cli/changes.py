@@ -1,6 +1,7 @@
 import click
 
 from sitefacts.api import Dataset, Json
+from sitefacts.api.display import AMOUNTS, BASIS
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, shortened, warn
 
@@ -30,6 +31,15 @@ def _described(line: Json) -> str:
     if line["field"] is None:
         return str(line["kind"])
     share = "" if line["relative_change"] is None else f" ({line['relative_change']:+.1%})"
+    if not line["comparable"] and _is_about_the_price(line):
+        share = " (change of basis)"
     if line["origin"] == "correction":
         share = " (correction)"
     return f"{line['field']}: {shortened(line['old'])} -> {shortened(line['new'])}{share}"
+
+
+def _is_about_the_price(line: Json) -> bool:
+    if line["field"] in AMOUNTS:
+        return None not in (line["old"], line["new"])
+    # A page that drops its price drops its currency too.
+    return line["field"] in BASIS and (line["field"] != "currency" or line["new"] is not None)

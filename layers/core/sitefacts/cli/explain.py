@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from sitefacts.api import Dataset
+from sitefacts.api.display import spelled_basis
 from sitefacts.cli.fields import show_candidates, show_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
@@ -60,7 +61,7 @@ def _show_record(account: dict[str, Any]) -> None:
     say(f"\nRecord of {provenance['retrieved_at'][:19]} ({check}):")
     show_fields(account["data"], account["evidence"], audit["evidence_found"])
     if last := account["last_known_price"]:
-        say(f"  Last known price: {last['price']} {last['currency'] or ''} on {last['retrieved_at'][:10]}")
+        say(f"  Last known price: {last['price']} {spelled_basis(last)} on {last['retrieved_at'][:10]}")
     say("\nMade from:")
     table(
         [

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sitefacts.api.display import INFERRED
 from sitefacts.cli.output import say, shortened, table
 
 
@@ -10,6 +11,8 @@ def show_fields(data: dict[str, Any], evidence: dict[str, Any], found: dict[str,
     rows: list[tuple[object, ...]] = []
     for field, value in data.items():
         check = "" if found is None or field not in found else "found" if found[field] else "NOT FOUND"
+        if check == "found" and any(each["method"] == INFERRED for each in evidence.get(field, ())):
+            check = INFERRED
         lead: tuple[object, ...] = (field, shortened(value, 40), check)
         for each in evidence.get(field) or [None]:
             rows.append((*lead, _quoted(each) if each else ""))
@@ -30,4 +33,7 @@ def show_candidates(candidates: dict[str, Any]) -> None:
 
 
 def _quoted(evidence: dict[str, str]) -> str:
+    if evidence["method"] == INFERRED:
+        grounds = f'"{shortened(evidence["quote"])}" at {shortened(evidence["locator"])}'
+        return f"inferred by a model from {grounds if evidence['quote'] else 'the page as a whole'}"
     return f'{evidence["method"]}: "{shortened(evidence["quote"])}" at {shortened(evidence["locator"])}'

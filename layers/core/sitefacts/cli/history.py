@@ -1,7 +1,7 @@
 import click
 
-from sitefacts.api import Dataset
-from sitefacts.api.display import differences
+from sitefacts.api import Dataset, Json
+from sitefacts.api.display import BASIS, differences
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say, shortened, table
 
@@ -23,10 +23,10 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
     rows, before = [("retrieved", "outcome", "by", "values")], None
     for each in observations:
         data = each["data"] or {}
-        values = [
-            f"{field}: {shortened(old)} -> {shortened(new)}" if before else f"{field}: {shortened(new)}"
-            for field, (old, new) in differences(before or {}, data).items()
-        ]
+        if before:
+            values = [_described(field, before, data) for field in each["changed"]]
+        else:
+            values = [f"{field}: {shortened(new)}" for field, (_, new) in differences({}, data).items()]
         notes = [f"taken back by {each['withdrawn_by']}"] if each["withdrawn_by"] else []
         retrieved = each["provenance"] and each["provenance"]["retrieved_at"][:19]
         by = " ".join(filter(None, [each["origin"], each["decision"]]))
@@ -35,3 +35,9 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
         )
         before = data
     return table(rows)
+
+
+def _described(field: str, before: Json, data: Json) -> str:
+    is_of_basis = field in BASIS and None not in (before.get("price"), data.get("price"))
+    note = " (change of basis)" if is_of_basis else ""
+    return f"{field}: {shortened(before.get(field))} -> {shortened(data.get(field))}{note}"

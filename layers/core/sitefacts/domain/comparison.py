@@ -61,8 +61,61 @@ def _leads_to(address: str) -> object:
     return parts.netloc, parts.path, [pair for pair in query if not _PASSING.fullmatch(pair[0])]
 
 
-def comparable(old: Data, new: Data) -> bool:
-    return all(old.get(field) == new.get(field) for field in ("currency", "unit", "variant"))
+def news(old: Record, new: Record) -> dict[str, tuple[Any, Any]]:
+    """The differences that are the page's doing, and not those of a new release or a new extra field."""
+    # A product's record has every field that was looked for, if only as null.
+    unread = old.data.keys() ^ new.data.keys() if old.kind == new.kind == "product" else set()
+    if _may_gain_currency(old, new):
+        unread.add("currency")
+    return {field: pair for field, pair in differences(old.data, new.data).items() if field not in unread}
+
+
+def _may_gain_currency(old: Record, new: Record) -> bool:
+    values = product_of(old) if old.provenance.release != new.provenance.release else None
+    return values is not None and values.get("currency") is None
+
+
+def known_values(old: Record, new: Record) -> Data:
+    """The old record's values as a product's. A part of the basis that it could not read is the new one's."""
+    before, after = _as_product(old), _as_product(new)
+    if product_of(new) is None:
+        return before
+    assumed = {field: after[field] for field in BASIS if field in after and field not in before}
+    if _may_gain_currency(old, new):
+        assumed["currency"] = after.get("currency")
+    if old.tax_setting != new.tax_setting and "tax" in assumed and _price(before) != _price(after):
+        assumed["tax"] = None  # the setting has chosen another of the page's amounts
+    return before | assumed
+
+
+def basis_changes(old: Data, new: Data) -> list[str]:
+    """The fields by which two prices cannot be compared."""
+    # Where there is no price, a page has no need to say what it would be for.
+    are_priced = _price(old) is not None and _price(new) is not None
+    fields = BASIS if are_priced else ("currency", "unit", "variant")
+    return [field for field in fields if old.get(field) != new.get(field)]
+
+
+def comparable(old: Record, new: Record) -> bool:
+    """Whether the amounts of two records share a basis, but for a change of `tax` that `news` tells."""
+    changed = basis_changes(known_values(old, new), _as_product(new))
+    return old.subject == new.subject and (not changed or (changed == ["tax"] and "tax" in news(old, new)))
+
+
+def spelled_basis(data: Data) -> str:
+    """What a price is in and for, as far as is known: "GBP per 100 excl. tax"."""
+    per = data.get("price_quantity") or data.get("unit")
+    tax = {"included": "incl. tax", "excluded": "excl. tax"}.get(str(data.get("tax")))
+    return " ".join(str(part) for part in (data.get("currency"), per and f"per {per}", tax) if part)
+
+
+def net_price(data: Data) -> str | None:
+    return data.get("price") if data.get("tax") == "excluded" else data.get("price_net")
+
+
+def _as_product(record: Record) -> Data:
+    """By the names of its fields, even if no product was read."""
+    return product_of(record) or {field: as_product_value(field, each) for field, each in record.data.items()}
 
 
 def product_of(record: Record) -> Data | None:
@@ -83,7 +136,7 @@ def as_product_value(field: str, value: object) -> Any:
     if field == "price_quantity":
         return int(value) if str(value).isdecimal() else None
     if field not in AMOUNTS:
-        return str(value)
+        return None if str(value).lower() == "unknown" else str(value)
     amount = value if isinstance(value, str) else f"{Decimal(str(value)):f}"
     return amount if _DECIMAL.fullmatch(amount) else None
 
@@ -97,19 +150,38 @@ def suspicion(old: Data, new: Data) -> str | None:
     if field := _other_product(old, new):
         return f"This may be another product: its {field} went from {old[field]} to {new[field]}."
     before, after = _price(old), _price(new)
-    if before is None or before == after:
+    if before is None:
         return None
     if after is None:
-        gone = new.get("availability") not in _NOT_FOR_SALE
-        return f"The price of {before} vanished, though the item is not sold out." if gone else None
-    if max(before, after) >= SUSPICIOUS_FACTOR * min(before, after):
-        return f"The price went from {before} to {after}."
-    return None
+        is_sold_out = new.get("availability") in _NOT_FOR_SALE or new.get("no_price") == "sold_out"
+        return None if is_sold_out else f"The price of {before} vanished, though the item is not sold out."
+    net_before, net_after = net_price(old), net_price(new)
+    if old.get("tax") != new.get("tax") and net_before and net_after:
+        return _leap("price without tax", Decimal(net_before), Decimal(net_after), old, new)
+    return _leap("price", before, after, old, new)
+
+
+def _leap(what: str, before: Decimal, after: Decimal, old: Data, new: Data) -> str | None:
+    """A move in the price of one piece that is too large to believe."""
+    bought, buys = (data.get("price_quantity") or 1 for data in (old, new))
+    low, high = sorted((before * buys, after * bought))
+    if low == high or high < SUSPICIOUS_FACTOR * low:
+        return None
+    if bought == buys:
+        return f"The {what} went from {before} to {after}."
+    return f"The {what} went from {before} for {bought} to {after} for {buys}."
 
 
 def identity(data: Data) -> Data:
     """The fields that say which product it is."""
     return {field: data[field] for field in ("gtin", "sku", "name") if data.get(field)}
+
+
+def identity_of(record: Record) -> Data:
+    """Under a schema of one's own, a title or else the first text may stand for the name."""
+    values = _as_product(record)
+    texts = (each for field, each in record.data.items() if isinstance(each, str) and field not in STAMPS)
+    return identity(values) or identity({"name": values.get("title") or next(texts, None)})
 
 
 def is_same_product(one: Data, other: Data) -> bool:

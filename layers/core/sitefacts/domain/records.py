@@ -13,6 +13,9 @@ MAX_RECORD_BYTES = 128 * 1024
 # The fields that the pipeline fills in a schema of one's own.
 SOURCE_URL, EXTRACTED_AT = STAMPS = "source_url", "extracted_at"
 
+LABEL = "label"  # the method of a value that was found by its label, or by a pattern in the text
+INFERRED = "inferred"  # the method of a value that a model concluded: its quotes are only the grounds
+
 Data = dict[str, Any]
 Origin = Literal["fetch", "replay", "review", "correction"]
 Kind = Literal["product", "custom", "text"]  # a record's schema; text where it is only a document
@@ -36,6 +39,11 @@ class Provenance(msgspec.Struct, frozen=True):
     content_type: str | None = None
     provider: dict[str, Any] | None = None
 
+    @property
+    def release(self) -> str:
+        """The version of the extractor's code, whatever its rules."""
+        return self.extractor_version.partition("+")[0]
+
 
 class Quality(msgspec.Struct, frozen=True):
     schema_valid: bool
@@ -48,6 +56,7 @@ class LastKnownPrice(msgspec.Struct, frozen=True):
     price: Any
     currency: Any
     retrieved_at: str
+    basis: Data = {}  # its unit, tax and the like, as far as the record had those fields
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -6,9 +6,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 EvidenceCheck = Literal["corroborated", "single_source", "reviewed"]
 
-LABEL = "label"  # the method of a value that was found by its label, or by a pattern in the text
-INFERRED = "inferred"  # the method of a value that a model concluded: its quotes are only the grounds
-
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)

@@ -7,7 +7,8 @@ from typing import Any
 
 from turbohtml import SelectorSyntaxError
 
-from sitefacts.domain.verdicts import INFERRED, LABEL, Evidence, Extraction
+from sitefacts.domain.records import INFERRED, LABEL
+from sitefacts.domain.verdicts import Evidence, Extraction
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold, same
 from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape

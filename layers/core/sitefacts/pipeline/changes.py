@@ -47,7 +47,7 @@ class ChangeLine(msgspec.Struct, frozen=True):
     old: Any
     new: Any
     relative_change: float | None  # of an amount: 0.1 is a rise of a tenth
-    comparable: bool
+    comparable: bool  # false across a change of basis
     origin: str
     generation: int
 
@@ -183,7 +183,10 @@ def _lines_of(change: Change, dataset: str, place: str, mark: str) -> Iterator[C
     ]
     if change.kind != "changed":
         parts.insert(0, (change.kind, None, None, None))
+    # The net amount is the one that a change of tax leaves comparable.
+    is_taxed_otherwise = "tax" in change.fields and None not in change.fields.get("price", ())
     for number, (kind, field, old, new) in enumerate(parts):
+        comparable = change.comparable and (field == "price_net" or not is_taxed_otherwise)
         yield ChangeLine(
             change_id=f"{name}-{number}",
             cursor=f"{place}-{number:05}{mark}",
@@ -193,8 +196,8 @@ def _lines_of(change: Change, dataset: str, place: str, mark: str) -> Iterator[C
             field=field,
             old=old,
             new=new,
-            relative_change=_relative(old, new) if change.comparable and field in AMOUNTS else None,
-            comparable=change.comparable,
+            relative_change=_relative(old, new) if comparable and field in AMOUNTS else None,
+            comparable=comparable,
             origin=change.origin,
             generation=change.generation,
         )

@@ -24,8 +24,8 @@ class Chart(NamedTuple):
     levels: list[Point]  # the lowest and the highest
     first: str
     last: str
-    measure: str  # the currency and unit
-    left_out: int  # prices in another currency or unit, or of another variant
+    measure: str  # what the prices are in and for
+    left_out: int  # prices on another basis
 
 
 def price_chart(history: PriceHistory) -> Chart:
@@ -52,7 +52,7 @@ def price_chart(history: PriceHistory) -> Chart:
         list(dict.fromkeys(edge(changes, key=lambda point: point.y) for edge in (min, max))),
         first[:digits].replace("T", " "),
         last[:digits].replace("T", " "),
-        " per ".join(filter(None, [history.currency, history.unit])),
+        history.basis,
         history.left_out,
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sitefacts.api import Json
+from sitefacts.api.display import spelled_basis
 
 
 def count(number: float | None) -> str:
@@ -47,7 +48,7 @@ def price(data: Json | None) -> str:
         amount = f"{low}–{high}" if high else f"from {low}"
     else:
         return ""
-    return " ".join(value(part) for part in (amount, data.get("currency")) if part)
+    return f"{amount} {spelled_basis(data)}".rstrip()
 
 
 def title(data: Json | None) -> str:

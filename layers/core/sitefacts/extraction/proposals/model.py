@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-from sitefacts.domain.verdicts import INFERRED, Doubt, Evidence
+from sitefacts.domain.records import INFERRED
+from sitefacts.domain.verdicts import Doubt, Evidence
 from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, Shape

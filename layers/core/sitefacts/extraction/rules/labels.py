@@ -6,7 +6,8 @@ from functools import cached_property
 
 from turbohtml import Element
 
-from sitefacts.domain.verdicts import LABEL, Doubt, Evidence
+from sitefacts.domain.records import LABEL
+from sitefacts.domain.verdicts import Doubt, Evidence
 from sitefacts.extraction.fields.findings import brief, join_object
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.shapes import MAX_DEPTH, NUMERIC, Shape

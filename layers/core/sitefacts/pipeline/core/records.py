@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from sitefacts.domain.clock import timestamp
+from sitefacts.domain.comparison import news
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.records import Observation, Record, Withdrawn, withdrawn_by
+from sitefacts.domain.records import LastKnownPrice, Observation, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.sources import Source
+from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, could_name_a_row
 
@@ -74,12 +76,23 @@ def _contents(record: Record | None, retrieved_at: float | None) -> Json:
     if retrieved_at is not None:
         provenance["retrieved_at"] = timestamp(retrieved_at)
     return {
-        "data": record.data,
+        "data": _whole(record),
         "evidence": record.evidence,
         "quality": msgspec.structs.asdict(record.quality),
         "provenance": provenance,
-        "last_known_price": record.last_known_price and msgspec.structs.asdict(record.last_known_price),
+        "last_known_price": record.last_known_price and _with_basis(record.last_known_price),
     }
+
+
+def _whole(record: Record) -> Json:
+    """A product of an earlier release has today's other fields as null."""
+    is_short = record.kind == "product" and len(record.data) < len(FIELDS)
+    return dict.fromkeys(FIELDS) | record.data if is_short else record.data
+
+
+def _with_basis(known: LastKnownPrice) -> Json:
+    stated = {field: value for field, value in known.basis.items() if value is not None}
+    return {"price": known.price, "currency": known.currency, "retrieved_at": known.retrieved_at} | stated
 
 
 class Observed(NamedTuple):
@@ -110,12 +123,16 @@ def withdrawals(rows: list[Observed]) -> Withdrawn:
 
 def history_lines(source_id: str, rows: list[Observed]) -> Iterator[Json]:
     withdrawn = withdrawals(rows)
+    before: Record | None = None
     for name, observation, record in rows:
+        changed = list(news(before, record)) if before and observation.record else []
+        before = None if observation.outcome == "withdrawn" else record
         yield {
             "id": source_id,
             "generation": observation.generation,
             "observed_at": timestamp(observation.at),
             "outcome": observation.outcome,
+            "changed": changed,
             "origin": observation.origin,
             "decision": observation.decision,
             "withdrawn_by": withdrawn_by(withdrawn, name),

@@ -4,9 +4,9 @@ from itertools import takewhile
 
 import msgspec
 
-from sitefacts.domain.comparison import identity, is_same_product
+from sitefacts.domain.comparison import identity_of, is_same_product
 from sitefacts.domain.digests import digest
-from sitefacts.domain.records import Data, Held, Record
+from sitefacts.domain.records import STAMPS, Data, Held, Record
 from sitefacts.domain.sources import Source
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Write
@@ -51,6 +51,11 @@ def doubt_of(held: Held) -> str:
     return digest(held.best.subject, held.reason, offers, detail)
 
 
+def values_digest(record: Record) -> str:
+    """Names all that a page states, whenever it is read."""
+    return digest({field: value for field, value in record.data.items() if field not in STAMPS})
+
+
 def absence_of(source: Source) -> str:
     """Names one unbroken series of 404s."""
     return digest(source.spec.subject, source.gone_since)
@@ -75,14 +80,14 @@ def answer_to(held: Held, given: list[Ruling]) -> Ruling | None:
 
 
 def as_wrong_product(record: Record) -> WrongProduct | None:
-    return WrongProduct(record.subject, identity(record.data)) if record.kind == "product" else None
+    return WrongProduct(record.subject, identity_of(record)) if record.kind != "text" else None
 
 
 def is_wrong_product(record: Record, given: list[Ruling]) -> bool:
     """Whether a reviewer has said so, and has accepted nothing since."""
     rejections = takewhile(lambda each: not each.accepted, given)
-    return record.kind == "product" and any(
-        wrong.subject == record.subject and is_same_product(wrong.identity, record.data)
+    return record.kind != "text" and any(
+        wrong.subject == record.subject and is_same_product(wrong.identity, identity_of(record))
         for each in rejections
         if (wrong := each.wrong_product)
     )

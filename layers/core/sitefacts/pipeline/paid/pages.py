@@ -14,6 +14,7 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.retrieval import Request, Response, SourceFault, after_retrieval
 from sitefacts.domain.sources import Source
 from sitefacts.domain.urls import canonical_url
+from sitefacts.extraction.fields.schemas import fields_for, schema_of
 from sitefacts.fetch.robots import robots_text, robots_url
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
@@ -171,7 +172,13 @@ def is_outdated(delivery: Delivery, source: Source) -> bool:
 
 def scrape_options(settings: Settings, site: SiteSettings) -> Options:
     # The name of the product schema is also the service's name for its product format.
-    propose = _optional(site.recipe.record_schema) if maps_with_context_dev(site) else None
+    recipe = site.recipe
+    has_extra = not recipe.extra_fields.keys().isdisjoint(fields_for("context-dev", recipe))
+    propose = (
+        _optional(schema_of(recipe) if has_extra else recipe.record_schema)
+        if maps_with_context_dev(site)
+        else None
+    )
     # A cached page may have been fetched without the site's headers.
     max_age_seconds = 0 if site.headers else settings.providers.context_dev.max_age_seconds
     try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import timestamp
-from sitefacts.domain.comparison import comparable, differences
+from sitefacts.domain.comparison import BASIS, comparable, differences, news, product_of
 from sitefacts.domain.digests import digest
 from sitefacts.domain.funnel import Stage
 from sitefacts.domain.records import (
@@ -22,7 +22,7 @@ from sitefacts.domain.verdicts import Doubt
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.learned import part_in_force, rule_of, with_rule
 from sitefacts.pipeline.core.results import Result
-from sitefacts.pipeline.core.rulings import Ruling, answer_to, is_wrong_product, rulings_on
+from sitefacts.pipeline.core.rulings import Ruling, answer_to, is_wrong_product, rulings_on, values_digest
 from sitefacts.pipeline.core.versions import keep_extractor, versions_of
 from sitefacts.pipeline.reading.canonicals import claim_canonical
 from sitefacts.pipeline.reading.choices import Refused, reviewed
@@ -112,8 +112,8 @@ def _is_overruled(result: Result, ruled: Result, given: list[Ruling]) -> bool:
     if ruled.record is None:
         # After a rejection, a new doubt on that page is for a person too.
         return ruled.held is not None and (not given[0].accepted or bool(ruled.page and ruled.page.dismissed))
-    data = ruled.record.data
-    if ruled.record.quality.evidence_check != "reviewed" and all(digest(data) != each.data for each in given):
+    data, named = ruled.record.data, values_digest(ruled.record)
+    if ruled.record.quality.evidence_check != "reviewed" and all(named != each.data for each in given):
         return False
     if result.record is None:
         return True
@@ -201,7 +201,7 @@ def _as_ruled(job: Job, inputs: Inputs, held: Held, past: Past) -> tuple[Result,
     if ruling and ruling.accepted:
         with suppress(Refused):
             with job.parsing():
-                record, again = reviewed(held, ruling.values, inputs.page, recipe)
+                record, again = reviewed(held, ruling.values, inputs.shown, recipe)
             # A typed value counts only in the same words and place: elsewhere it may be last week's price.
             if again.grounds == ruling.grounds:
                 why = why_suspicious(record, last_good, recipe)
@@ -216,29 +216,29 @@ def accept_reviewed(job: Job, inputs: Inputs, record: Record, last_good: Record 
     """A held reading has no document yet."""
     result = accept(job, record, last_good)
     if job.site.recipe.search and not job.dry_run and not record.listed_by:
-        return with_document(job, result, read_text(job, inputs.page, inputs.ocr, alone=False))
+        document = inputs.document or read_text(job, inputs.page, inputs.ocr, alone=False)
+        return with_document(job, result, document)
     return result
 
 
 def accept(job: Job, record: Record, last_good: Record | None) -> Result:
     if last_good is None:
         return Result("changed", record=record)
-    changed = differences(last_good.data, record.data)
+    changed = news(last_good, record)
     if not changed:
         record = replace(
             record, provenance=replace(record.provenance, changed_at=last_good.provenance.changed_at)
         )
         if same_page(last_good, record) and last_good.quality.evidence_check == "reviewed":
             record = replace(record, quality=last_good.quality)  # a person has seen these values on it
-    same_subject = last_good.subject == record.subject
-    if same_subject and record.data.get("price") is None:
+    if last_good.subject == record.subject and record.data.get("price") is None:
         record = replace(record, last_known_price=_last_known_price(job, last_good))
     return Result(
         "changed" if changed else "unchanged",
         record=record,
         previous=last_good,
         differences=changed,
-        comparable=same_subject and comparable(last_good.data, record.data),
+        comparable=comparable(last_good, record),
     )
 
 
@@ -246,7 +246,9 @@ def _last_known_price(job: Job, last_good: Record) -> LastKnownPrice | None:
     price, accepted = last_good.data.get("price"), job.source.accepted
     if price is None or accepted is None:
         return last_good.last_known_price
-    return LastKnownPrice(price, last_good.data.get("currency"), timestamp(accepted.retrieved_at))
+    values = product_of(last_good) or {}
+    basis = {field: values[field] for field in (*BASIS, "price_net") if field in values}
+    return LastKnownPrice(price, last_good.data.get("currency"), timestamp(accepted.retrieved_at), basis)
 
 
 def _canonical(url: str | None) -> str | None:

@@ -15,6 +15,7 @@ from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import same
 from sitefacts.extraction.fields.schemas import check_shape, shape_of
 from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
 from sitefacts.pipeline.reading.basis import Prices
@@ -123,14 +124,15 @@ def reviewed(held: Held, values: Data, page: Page, recipe: Recipe) -> tuple[Reco
             raise Refused("It is a document, which has no fields to set.")
         return record, Ruling(doubt_of(held), accepted=True)
     data = (best.data or shape_of(recipe).coerce({})) | values
-    if problem := check_shape(data, recipe):
+    # A product that an earlier release has held lacks the fields that it did not read.
+    if problem := check_shape(dict.fromkeys(FIELDS) | data if best.kind == "product" else data, recipe):
         raise Refused(f"That is not a valid record. {problem}")
     offered = {field: _offered(held, field, value, recipe) for field, value in values.items()}
     statements = Statements(page, recipe)
     typed = {
         field: [vars(each) for each in statements.evidence(field, value)]
         for field, value in values.items()
-        if value not in (None, []) and not offered[field]
+        if value not in (None, [], shape_of(recipe).member(field).unknown) and not offered[field]
     }
     evidence = {field: found for field, found in (best.evidence | offered | typed).items() if found}
     record = replace(record, data=data, evidence=evidence)
@@ -187,7 +189,7 @@ def _confirm(record: Record, values: Data, page: Page, recipe: Recipe) -> None:
     """By the same check as `explain`."""
     if not values:
         return
-    found = recheck(page, record.data, record.evidence, recipe)
+    found = recheck(page, record.data, record.evidence, recipe, record.product)
     for field, value in values.items():
         if not found.get(field, True):
             raise Refused(f"The stored page does not state {brief(value)} as a value of {field}.")

@@ -2,18 +2,20 @@
 
 import re
 from contextlib import nullcontext
+from itertools import pairwise
 
 import msgspec
 from msgspec.structs import replace
 
 from sitefacts.documents.document import Document, Ocr
-from sitefacts.documents.kinds import kind_of
+from sitefacts.documents.kinds import kind_by_name, kind_of
 from sitefacts.documents.reader import read_document
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import SourceFault, after_retrieval
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html.page import Page
+from sitefacts.html.text_page import TextPage
 from sitefacts.pipeline.core.derived import stored_document
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result
@@ -33,6 +35,28 @@ def read_text(job: Job, page: Page, ocr: Ocr | None, *, alone: bool) -> Document
     if alone and _has_emptied(job, document):
         raise SourceFault("retrieval_empty", "The document had text, and now has little but its headings.")
     return document
+
+
+def document_to_map(job: Job, page: Page, ocr: Ocr | None) -> Document | None:
+    """The text of a PDF or a text file, if a schema of one's own is to be filled from it."""
+    is_wanted = job.site.recipe.has_own_schema and not is_web_page(page) and is_document(job, page)
+    return read_text(job, page, ocr, alone=False) if is_wanted else None
+
+
+def as_page(document: Document, url: str) -> TextPage:
+    texts: dict[int | None, str] = {None: document.markdown}
+    if document.first_page:
+        spans = pairwise([*document.page_offsets, len(document.markdown)])
+        texts = {number: document.markdown[a:z] for number, (a, z) in enumerate(spans, document.first_page)}
+    return TextPage(texts, url, document.title, document.language)
+
+
+def is_document(job: Job, page: Page) -> bool:
+    """Plain text from a server that should send a page is more likely an error message than a document."""
+    kind = kind_of(page.body, page.content_type, page.url)
+    if kind == "text":
+        return bool(job.source.spec.file) or kind_by_name(page.url) == "text"
+    return kind is not None
 
 
 def is_web_page(page: Page) -> bool:

@@ -2,7 +2,7 @@
 
 from sitefacts.documents.document import Document
 from sitefacts.documents.kinds import kind_of
-from sitefacts.domain.comparison import suspicion
+from sitefacts.domain.comparison import BASIS, as_product_value, known_values, product_of, suspicion
 from sitefacts.domain.records import (
     Data,
     Record,
@@ -46,7 +46,7 @@ def lost_fields(job: Job, reading: Reading, last_good: Record) -> Doubt | None:
         from sitefacts.extraction.proposals.missing_values import unexplained_losses
 
         with job.parsing():
-            lost = unexplained_losses(lost, last_good.data, reading.inputs.page, job.site.recipe)
+            lost = unexplained_losses(lost, last_good.data, reading.inputs.shown, job.site.recipe)
     if not lost:
         return None
     return Doubt("selector_unmatched", f"Nothing is found any more for {', '.join(lost)}, which had a value.")
@@ -65,8 +65,8 @@ def why_suspicious(record: Record, last_good: Record | None, recipe: Recipe) -> 
         return None
     if record.kind == "text" != last_good.kind and recipe.record_schema != "none":
         return "A document has taken the place of the page."
-    if record.kind == last_good.kind == "product":
-        return suspicion(_baseline(last_good, record), record.data)
+    if (values := product_of(record)) is not None and last_good.kind != "text":
+        return suspicion(_baseline(last_good, known_values(last_good, record), values), values)
     return None
 
 
@@ -74,10 +74,13 @@ def same_page(last_good: Record, record: Record) -> bool:
     return last_good.provenance.content_hash == record.provenance.content_hash
 
 
-def _baseline(last_good: Record, record: Record) -> Data:
+def _baseline(last_good: Record, old: Data, new: Data) -> Data:
     """An item that is back after a spell of being sold out is held against its last known price."""
-    known, new = last_good.last_known_price, record.data
-    restocked = new.get("availability") == "in_stock" != last_good.data.get("availability")
+    known = last_good.last_known_price
+    restocked = new.get("availability") == "in_stock" != old.get("availability")
     if known is None or not (new.get("price") or restocked):
-        return last_good.data
-    return last_good.data | {"price": known.price, "currency": known.currency}
+        return old
+    # A price of an earlier release does not say what it was for.
+    assumed = {field: new.get(field) for field in BASIS if field != "variant"}
+    stated = {"price": known.price, "currency": known.currency}
+    return old | assumed | {name: as_product_value(name, each) for name, each in stated.items()} | known.basis

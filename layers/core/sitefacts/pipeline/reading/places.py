@@ -17,6 +17,7 @@ from sitefacts.extraction.proposals.layout import Zone
 from sitefacts.extraction.proposals.visible_lines import Clause, VisibleLines
 from sitefacts.html.linked_data import Datum, scalars
 from sitefacts.html.page import Page
+from sitefacts.html.text_page import TextPage
 from sitefacts.settings.rules import Recipe
 from sitefacts.values.lexicon import words_of_name
 
@@ -58,10 +59,12 @@ class Statements:
 
     def evidence(self, field: str, value: Any) -> list[Evidence]:
         """For a typed value. An amount counts only where it is a sum of money, unlike the 25 of "25 bar"."""
-        shape = self._shape.member(field)
-        if not _is_amount(shape):
-            return find_evidence(self._reader.page, field, value, self._reader.recipe)
-        return next(([statement.cite()] for statement, _ in self._stating(shape, value)), [])
+        shape, page = self._shape.member(field), self._reader.page
+        if _is_amount(shape):
+            found = next(([statement.cite()] for statement, _ in self._stating(shape, value)), [])
+        else:
+            found = find_evidence(page, field, value, self._reader.recipe)
+        return list(map(page.cite, found)) if isinstance(page, TextPage) else found
 
     def places(self, field: str, value: Any) -> list[Place]:
         """Every place that states the value."""

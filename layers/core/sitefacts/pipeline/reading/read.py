@@ -1,15 +1,18 @@
 """Read: what a page says, as values or as text, and the rows that would hold them. Nothing is written."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
 
 from sitefacts.documents.document import Document, Ocr
-from sitefacts.documents.kinds import kind_by_name, kind_of
+from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.records import (
+    EXTRACTED_AT,
     MAX_RECORD_BYTES,
+    Data,
     Held,
     Kind,
     Provenance,
@@ -20,11 +23,12 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import StoredPage
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.extractor import read_fields
+from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for
 from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
-from sitefacts.pipeline.reading.documents import describe, is_web_page, read_text
+from sitefacts.pipeline.reading.documents import as_page, describe, is_document, is_web_page, read_text
 from sitefacts.pipeline.reading.items import read_item
 
 _Row = TypeVar("_Row", Record, Held)
@@ -42,6 +46,12 @@ class Inputs:
     answer: str | None = None  # a model's
     proposed: dict[str, Any] | None = None  # a provider's values
     ocr: Ocr | None = None
+    document: Document | None = None  # the text of a file that fills a schema of one's own
+
+    @cached_property
+    def shown(self) -> Page:
+        """The page that values are read from."""
+        return as_page(self.document, self.page.url) if self.document else self.page
 
 
 @dataclass(frozen=True)
@@ -65,9 +75,7 @@ def read(job: Job, inputs: Inputs) -> Reading:
 def _read_web_page(job: Job, inputs: Inputs) -> Reading:
     spec, recipe, page = job.source.spec, job.site.recipe, inputs.page
     with job.timing("map"), job.parsing():
-        extraction = screen(page, spec.url or page.url) or read_fields(
-            page, recipe, sku=spec.sku, variant=spec.variant, answer=inputs.answer, proposed=inputs.proposed
-        )
+        extraction = screen(page, spec.url or page.url) or _read_fields(job, inputs)
     if (reason := extraction.reason) in _NOT_THE_SITE:
         raise SourceFault(
             reason, extraction.detail or "", transient=reason == "outage_page", blames_host=True
@@ -84,17 +92,31 @@ def _read_web_page(job: Job, inputs: Inputs) -> Reading:
     return Reading(inputs, extraction)
 
 
+def _read_fields(job: Job, inputs: Inputs) -> Extraction:
+    spec = job.source.spec
+    return read_fields(
+        inputs.shown,
+        job.site.recipe,
+        sku=spec.sku,
+        variant=spec.variant,
+        answer=inputs.answer,
+        proposed=inputs.proposed,
+        address=spec.url or spec.open_url or spec.file,
+    )
+
+
 def _read_file(job: Job, inputs: Inputs) -> Reading:
     recipe, page = job.site.recipe, inputs.page
     kind = kind_of(page.body, page.content_type, page.url)
-    # Plain text from a server that should send a page is more likely an error message than a document.
-    is_meant = kind != "text" or job.source.spec.file or kind_by_name(page.url) == "text"
-    if recipe.record_schema == "none" or (recipe.search and is_meant):
+    if inputs.document:
+        with job.timing("map"), job.parsing():
+            return Reading(inputs, _read_fields(job, inputs), inputs.document if recipe.search else None)
+    if recipe.record_schema == "none" or (recipe.search and (kind is None or is_document(job, page))):
         document = read_text(job, page, inputs.ocr, alone=True)
         return Reading(inputs, describe(document), document)
     advice = (
         'Plain text is read from a URL that ends in .txt, or with schema = "none".'
-        if recipe.search
+        if recipe.search or (recipe.has_own_schema and kind == "text")
         else "Set search = true to read documents."
     )
     detail = f"It is {kind or page.content_type or 'a file'}, not a web page. {advice}"
@@ -112,7 +134,7 @@ def _is_ordinary_page(job: Job, extraction: Extraction) -> bool:
 
 def record_of(job: Job, reading: Reading) -> Record:
     page, extraction = reading.inputs.stored, reading.extraction
-    text_only = reading.document is not None and not extraction.evidence
+    text_only = reading.document is not None and not extraction.evidence and not reading.inputs.document
     spec, versions, now = job.source.spec, versions_of(job.site), timestamp(job.store.clock.now())
     provenance = Provenance(
         requested_url=spec.address,
@@ -135,7 +157,7 @@ def record_of(job: Job, reading: Reading) -> Record:
     is_product = job.site.recipe.record_schema == "product"
     kind: Kind = "text" if text_only else "product" if is_product else "custom"
     record = Record(
-        extraction.data or {},
+        _at_time(extraction.data or {}, job, now),
         evidence,
         quality,
         provenance,
@@ -143,12 +165,20 @@ def record_of(job: Job, reading: Reading) -> Record:
         spec.subject_id,
         listed_by=spec.listed_by,
         beside=page.beside,
+        product=extraction.product,
+        tax_setting=job.site.recipe.tax,
     )
     return _sized(record, 1)
 
 
 def _urls_beside(page: StoredPage) -> list[str]:
     return [ref.url for ref in (page.beside.shop, *page.beside.rivals) if ref] if page.beside else []
+
+
+def _at_time(data: Data, job: Job, now: str) -> Data:
+    """A schema's `extracted_at` is the very time that the provenance has."""
+    is_stamped = data.get(EXTRACTED_AT) and EXTRACTED_AT in fields_for(BY_PIPELINE, job.site.recipe)
+    return data | {EXTRACTED_AT: now[: len(data[EXTRACTED_AT])]} if is_stamped else data
 
 
 def held_of(doubt: Doubt, best: Record, extraction: Extraction) -> Held:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from sitefacts.domain.comparison import comparable, differences
+from sitefacts.domain.comparison import comparable, news
 from sitefacts.domain.records import Change, Record
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.changes import (
@@ -153,8 +153,8 @@ class FeedCheck:
                     seen.generation,
                     seen.at,
                     "changed",
-                    differences(old.data, new.data),
-                    _are_comparable(old, new),
+                    news(old, new),
+                    comparable(old, new),
                     seen.origin,
                 )
                 store.table.commit([outbox.put(outbox_name(change), change)])
@@ -164,7 +164,3 @@ def _as_observed(change: Change, record: Record) -> Change:
     return replace(
         change, fields={name: (old, record.data.get(name)) for name, (old, _) in change.fields.items()}
     )
-
-
-def _are_comparable(old: Record, new: Record) -> bool:
-    return old.subject == new.subject and comparable(old.data, new.data)

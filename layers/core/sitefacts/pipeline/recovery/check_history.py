@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from sitefacts.domain.comparison import differences
+from sitefacts.domain.comparison import news
 from sitefacts.domain.records import Attempt, Observation, Record
 from sitefacts.domain.sources import ACCEPTED, Source
 from sitefacts.pipeline.core.time_input import read_time
@@ -70,12 +70,7 @@ class History:
             self._name(record)
             # A correction's change is from the record that was good, which need not be the last.
             is_plain_change = observation.outcome == "changed" and observation.origin != "correction"
-            if (
-                is_plain_change
-                and self._last
-                and not self._is_broken
-                and differences(self._last.data, record.data)
-            ):
+            if is_plain_change and self._last and not self._is_broken and news(self._last, record):
                 self.changed.append(generation)
         self._last, self._is_broken = record, False
         return True
@@ -103,7 +98,7 @@ class History:
         if record and record.generation == generation:
             retrieved_at = read_time(record.provenance.retrieved_at)
             at = attempt.finished_at if attempt else read_time(record.provenance.extracted_at)
-            is_same = last is not None and not differences(last.data, record.data)
+            is_same = last is not None and not news(last, record)
             return Observation(generation, "unchanged" if is_same else "changed", at, retrieved_at, record)
         if attempt and last and attempt.outcome == "unchanged":
             origin = last.provenance

@@ -144,6 +144,8 @@ def _rises(baseline: list[_Sample], sample: _Sample) -> Iterator[tuple[str, str,
     # A field that another schema lacked was never counted as null.
     alike = [each for each in baseline if each.schema_version == sample.schema_version]
     for field, count in sorted(sample.nulls.items()):
+        if field == "no_price":
+            continue  # it is null wherever there is a price
         before = sum(each.nulls.get(field, 0) for each in alike)
         if shares := _sharp_rise(before, sum(each.accepted for each in alike), count, sample.accepted):
             yield "null", field, *shares, sample.accepted

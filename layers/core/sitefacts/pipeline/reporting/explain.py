@@ -5,18 +5,22 @@ from contextlib import suppress
 import msgspec
 
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.records import Record
+from sitefacts.domain.records import Attempt, Record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source
 from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.evidence import SourcePages
+from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.records import Json, exported, find_source, observations, recent_attempts
+from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.core.versions import account_of, stored_extractor, versions_of
 from sitefacts.pipeline.lists.pages import listed_pages
+from sitefacts.pipeline.reading.documents import as_page, is_web_page, read_text
 from sitefacts.pipeline.reading.items import ListReader, recheck_item
 from sitefacts.pipeline.reporting.lists import list_status
+from sitefacts.pipeline.worker.services import ocr_for
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
@@ -65,18 +69,25 @@ def audit(store: Store, dataset: str, source: Source, record: Record) -> Json:
         with suppress(SourceFault):  # a page beside its own is lost
             found = recheck_item(reader, source.spec.id, record)
     elif body and extractor and record.evidence:
-        found = recheck(
-            Page(body, provenance.final_url, provenance.content_type),
-            record.data,
-            record.evidence,
-            recipe=Recipe.model_validate(extractor["recipe"]),
-        )
+        with suppress(SourceFault, Deferred):  # a document's text cannot be had again
+            page = _as_read(store, dataset, source, Page(body, provenance.final_url, provenance.content_type))
+            recipe = Recipe.model_validate(extractor["recipe"])
+            found = recheck(page, record.data, record.evidence, recipe, record.product)
     return {
         "page": pages.blob_of(provenance.requested_url, provenance.content_hash),
         "page_intact": body is not None,
         "evidence_found": found,
         "extractor": extractor,
     }
+
+
+def _as_read(store: Store, dataset: str, source: Source, page: Page) -> Page:
+    """A document's values were read from its text. No OCR is paid for again."""
+    if is_web_page(page):
+        return page
+    settings = saved_settings(store, dataset)
+    job = Job(store, dataset, settings, source, Attempt(store.clock.now()), dry_run=True)
+    return as_page(read_text(job, page, ocr_for(job), alone=False), page.url)
 
 
 def _extractor(store: Store, dataset: str, source: Source, version: str) -> Json | None:

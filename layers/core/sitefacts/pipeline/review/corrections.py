@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import DAY
-from sitefacts.domain.comparison import differences
+from sitefacts.domain.comparison import differences, news
 from sitefacts.domain.records import Attempt, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, Accepted, Source, StoredPage
@@ -219,7 +219,9 @@ class Correction(Replay):
 def _against(standing: Record | None, result: Result) -> Result:
     """The result as a change of the standing record, which is never a price move."""
     record = result.record or (result.corrected.last_good if result.corrected else standing)
-    changed = differences(standing.data, record.data if record else {}) if standing else {}
+    changed = {}
+    if standing:
+        changed = news(standing, record) if record else differences(standing.data, {})
     result = replace(result, origin="correction", differences=changed, comparable=False, previous=None)
     if result.record is None:
         return result

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from sitefacts.domain import sources
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import differences
-from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Data
 from sitefacts.domain.retrieval import SourceFault
@@ -30,6 +29,7 @@ from sitefacts.pipeline.core.rulings import (
     as_wrong_product,
     doubt_of,
     rulings_on,
+    values_digest,
     with_ruling,
 )
 from sitefacts.pipeline.core.versions import versions_of
@@ -151,7 +151,7 @@ class Reviewer:
             if isinstance(source, Source) and (held := held_reading(self.store, self.dataset, source)):
                 job = self._job(source)
                 try:
-                    example = choice.for_other_pages(held, page_to_decide(job).page, job.site.recipe)
+                    example = choice.for_other_pages(held, page_to_decide(job).shown, job.site.recipe)
                 except Refused as refusal:
                     refusals.append(f"{member.name} was refused. {refusal}")
                     continue
@@ -173,8 +173,8 @@ class Reviewer:
             raise Refused(f"No page was read ({source.reason}), so there is nothing to accept. Retry it.")
         inputs = page_to_decide(job)
         if isinstance(choice, Example):
-            choice = choice.choice_on(inputs.page, job.site.recipe)
-        record, ruling = reviewed(held, choice.values(held, job.site.recipe), inputs.page, job.site.recipe)
+            choice = choice.choice_on(inputs.shown, job.site.recipe)
+        record, ruling = reviewed(held, choice.values(held, job.site.recipe), inputs.shown, job.site.recipe)
         times = {"retrieved_at": timestamp(page.retrieved_at), "changed_at": log.now(self.store)}
         record = replace(record, provenance=replace(record.provenance, **times))
         last_good = self.store.records(self.dataset).value(stored.name)
@@ -184,7 +184,7 @@ class Reviewer:
             raise Refused(f"{why} Decide this one by itself.")
         result = accept_reviewed(job, inputs, record, last_good)
         self._keep_case(source, Extraction(outcome="accepted", data=record.data))
-        ruling = replace(ruling, extractor=held.best.provenance.extractor_version, data=digest(record.data))
+        ruling = replace(ruling, extractor=held.best.provenance.extractor_version, data=values_digest(record))
         values = {
             field: record.data[field]
             for field in ruling.values | differences(held.best.data, record.data)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.comparison import differences
-from sitefacts.domain.records import Data
+from sitefacts.domain.records import Data, Record
 from sitefacts.domain.sources import Source
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.datasets import saved_settings
@@ -32,7 +32,7 @@ def inspect(store: Store, dataset: str, member: Member) -> Inspection:
     return Inspection(
         item,
         record.data if record else None,
-        list(differences(record.data, item.data)) if record and item.data else [],
+        _changed(record, item.data) if record and item.data else [],
         {
             field: [pick_for(rivals, place) for place, _ in enumerate(rivals, 1)]
             for field, rivals in item.candidates.items()
@@ -40,6 +40,12 @@ def inspect(store: Store, dataset: str, member: Member) -> Inspection:
         page.text if page else None,
         _bases(item, page, saved_settings(store, dataset).recipe_for(item.host)) if page else [],
     )
+
+
+def _changed(record: Record, data: Data) -> list[str]:
+    """A field that a product's record lacks was not looked for then."""
+    changed = differences(record.data, data)
+    return [field for field in changed if field in record.data or record.kind != "product"]
 
 
 def _bases(item: Item, page: Page, recipe: Recipe) -> list[str]:

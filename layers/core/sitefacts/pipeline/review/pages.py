@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 
 from sitefacts.domain.digests import digest
+from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.golden import save_case
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.choices import Refused
+from sitefacts.pipeline.reading.documents import document_to_map
 from sitefacts.pipeline.reading.read import Inputs
 from sitefacts.pipeline.worker.services import gather_inputs, ocr_for
 from sitefacts.storage.protocols import Missing
@@ -30,12 +32,18 @@ def page_to_decide(job: Job) -> Inputs:
     body = intact_page(
         job.store, job.dataset, job.source.spec.id, job.source.spec.address, stored.content_hash
     )
-    return Inputs(stored, Page(body, stored.url, stored.content_type), ocr=ocr_for(job))
+    page, ocr = Page(body, stored.url, stored.content_type), ocr_for(job)
+    try:
+        return Inputs(stored, page, ocr=ocr, document=document_to_map(job, page, ocr))
+    except SourceFault as fault:
+        raise Refused(f"The stored document cannot be read: {fault.detail}") from fault
 
 
 def save_golden_case(folder: Path, job: Job, expected: Extraction) -> None:
     """Keep the page and the reviewer's verdict as a case for `sitefacts check`."""
     spec, kept = job.source.spec, page_to_decide(job)
+    if kept.document:
+        return  # a case is a web page
     inputs = gather_inputs(job, kept.stored, kept.page)
     name = re.sub(r"[^A-Za-z0-9]+", "-", spec.id)[:60].strip("-")
     save_case(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sitefacts.domain.comparison import differences
+from sitefacts.domain.comparison import news
 from sitefacts.domain.records import Record, Span
 from sitefacts.domain.sources import ACCEPTED
 from sitefacts.pipeline.core.records import Observed
@@ -82,12 +82,12 @@ class Withdrawal(NamedTuple):
         without = self.without(stretch, last_good)
         if without is None:
             return False
-        if without.record and not differences(stretch.record.data, without.record.data):
+        if without.record and not news(stretch.record, without.record):
             return True
         # The schema or extractor may have changed since, so a second reading shows what the decision did.
         with_it = self.with_it(stretch, previous)
         if with_it is None:
             return False
         if without.record and with_it.record:
-            return not differences(with_it.record.data, without.record.data)
+            return not news(with_it.record, without.record)
         return previous is last_good and (without.reason, without.detail) == (with_it.reason, with_it.detail)

@@ -1,5 +1,6 @@
 """What a model or an OCR engine makes of a page. Answers are stored, so that none is asked for twice."""
 
+import dataclasses
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ from sitefacts.pipeline.core.derived import Receipt, Receipts, stored_proposal, 
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.throttle import Deferred, provider_turn
 from sitefacts.pipeline.reading.check import judged_by
-from sitefacts.pipeline.reading.documents import is_web_page
+from sitefacts.pipeline.reading.documents import document_to_map, is_web_page
 from sitefacts.pipeline.reading.items import page_of_item
 from sitefacts.pipeline.reading.read import Inputs
 from sitefacts.storage.store import source_blobs
@@ -31,7 +32,7 @@ def gather_inputs(job: Job, stored: StoredPage, page: Page) -> Inputs:
     """The page with all else that reading it takes. The model is asked now, and OCR only for a scan."""
     if job.site.recipe.model or job.site.recipe.ocr != "off":
         return _with_services(job, stored, page)
-    return Inputs(stored, page, None, _proposal(job, stored.proposal))
+    return Inputs(stored, page, None, _proposal(job, stored.proposal), None, document_to_map(job, page, None))
 
 
 def stored_inputs(job: Job, stored: StoredPage) -> Inputs:
@@ -60,14 +61,17 @@ def _with_services(job: Job, stored: StoredPage, page: Page) -> Inputs:
         note({key: ""})
         return texts
 
-    answer = None
-    if job.site.recipe.model and is_web_page(page) and (question := _question(job, page)):
+    used_ocr, answer = noting_ocr if ocr else None, None
+    document = document_to_map(job, page, used_ocr)
+    inputs = Inputs(stored, page, None, _proposal(job, stored.proposal), used_ocr, document)
+    has_text = document is not None or is_web_page(page)
+    if job.site.recipe.model and has_text and (question := _question(job, inputs.shown)):
         key = job.blob_key("answer", question)
         answer = receipts.answer(key) or _ask(job, key, question)
         note({key: content_hash(answer.encode())})
     elif job.site.recipe.model:
         note({})
-    return Inputs(stored, page, answer, _proposal(job, stored.proposal), noting_ocr if ocr else None)
+    return dataclasses.replace(inputs, answer=answer)
 
 
 def receipts_of(job: Job) -> Receipts:
