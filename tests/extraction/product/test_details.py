@@ -14,6 +14,7 @@ PROSE = "<p>It gives a warm and even light to a desk, a bench or a bedside table
     ("label", "number"),
     [
         ("MPN:", "WU-1933"),
+        ("Mfr #", "WU-1933"),
         ("Mfr. Part #", "LM317T#PBF"),
         ("Manufacturer Part Number (MPN):", "3RT2015 1BB41"),
         ("Hersteller-Artikelnummer:", "WU-1933"),
@@ -30,6 +31,10 @@ PROSE = "<p>It gives a warm and even light to a desk, a bench or a bedside table
 )
 def test_the_makers_number_is_not_the_sku(label, number, layout):
     assert_accepted(read(html(PRICE + layout.format(label, number))), sku="L-100", mpn=number)
+
+
+def test_a_makers_name_or_date_is_not_its_number():
+    assert_accepted(read(html(f"{PRICE}<p>Manufacturer: K2X</p><p>Mfg: 2021-05</p>")), mpn=None)
 
 
 def test_the_makers_article_number_serves_as_the_sku_only_where_there_is_no_other():

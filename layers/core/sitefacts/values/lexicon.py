@@ -78,14 +78,21 @@ class Lexicon:
         return index
 
     @cached_property
-    def _first_words(self) -> frozenset[str]:
-        return frozenset(self._by_first_word)
+    def _key_words(self) -> frozenset[str]:
+        return self.key_words(*self._lists)
+
+    def key_words(self, *labels: str) -> frozenset[str]:
+        """The longest word of each phrase under some labels. Words that lack them all hold none of those."""
+        phrases = (words_of(phrase) for label in labels for phrase in self._lists[label].split(","))
+        return frozenset(
+            max(words, key=lambda word: (not word[0].isdecimal(), len(word))) for words in phrases if words
+        )
 
     def find(self, words: list[str]) -> list[Phrase]:
         """The phrases among some words, from left to right. The longest wins, and none overlap."""
         index = self._by_first_word
         takes_numbers = NUMBER in index
-        if not takes_numbers and self._first_words.isdisjoint(words):
+        if NUMBER not in self._key_words and self._key_words.isdisjoint(words):
             return []
         found: list[Phrase] = []
         for at, word in enumerate(words):

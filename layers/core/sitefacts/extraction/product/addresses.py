@@ -1,5 +1,6 @@
 """The address of the product's own page, and that of its main image."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ from sitefacts.values.lexicon import likeness
 MAX_IMAGES = 40  # that are looked through for one that bears the product's name
 ALIKE = 0.75
 
+_WEB_ADDRESS = re.compile(r"https?://[^/?#:@]+(?::\d+)?(?:[/?#]|\Z)")
 _STAND_INS = ("logo", "placeholder", "no-image", "no_image", "noimage", "no_selection", "spacer")
 _SOURCES = ("data-src", "src")  # an image that loads lazily has a stand-in for its src
 
@@ -44,8 +46,8 @@ def fill_addresses(draft: Draft, region: Region, products: list[Declared], choic
 def _absolute(page: Page, claims: Iterable[Claim]) -> Iterator[Claim]:
     for claim in claims:
         url = (page.resolve(claim.value) or "").replace(" ", "%20")
-        is_web = url.startswith(("https://", "http://")) and urlsplit(url).hostname
-        if is_web and len(url) <= MAX_URL_LENGTH and url.isprintable() and read_text(claim.value):
+        is_web = _WEB_ADDRESS.match(url) and len(url) <= MAX_URL_LENGTH and url.isprintable()
+        if is_web and read_text(claim.value):
             yield replace(claim, value=url)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain, islice
 
 from msgspec.structs import replace
@@ -26,6 +27,7 @@ MAX_TERMS = 60  # the labels of tables and lists that are searched for a maker's
 
 # The role of a maker's number whose label holds that of a SKU, as "Hersteller-Artikelnummer" does.
 _MAKERS_ARTICLE = "makers_article"
+_MAKER = ("mfr", "mfg", "manufacturer")  # with "#" it labels a number, and otherwise a name or a date
 _SKU_ELEMENT = "[itemprop=sku], [class*=sku i], [id*=sku i]"
 _SKU_ATTRIBUTES = ("data-sku", "data-product-sku", "data-product_sku", "data-pid")
 _GROUPED_DIGITS = re.compile(r"(?:\d[./-]?){6,}\d")
@@ -212,6 +214,8 @@ def _labelled_near(region: Region) -> Iterator[Claim]:
 
 
 def _labels(words: list[str]) -> list[Phrase]:
+    if _label_words().isdisjoint(words):
+        return []
     phrases, makers = IDENTIFIERS.find(words), MAKERS_NUMBERS.find(words)
     for maker in makers:
         inner = [each for each in phrases if each.start < maker.end and maker.start < each.end]
@@ -223,13 +227,21 @@ def _labels(words: list[str]) -> list[Phrase]:
 
 def _in_tables(region: Region) -> Iterator[Claim]:
     """The maker's number and the GTIN, which often stand in a table of details far below the heading."""
-    scope = (region.heading and region.heading.closest("main")) or region.page.content
-    rows = (next(iter(row.select("th, td")), row) for row in scope.select("tr")[:MAX_TERMS])
-    for term in chain(rows, scope.select("dt")[:MAX_TERMS]):
-        text = term.text.strip()
-        opening = text[:3].lower()
-        if len(text) <= 50 and (opening in MAKERS_NUMBERS.openings or opening in IDENTIFIERS.openings):
-            yield from _labelled_at(term, words_of(text), region, ("mpn", "gtin"))
+    document = region.page.document  # which has an index by tag
+    for row in document.select("tr")[:MAX_TERMS] + document.select("dt")[:MAX_TERMS]:
+        text = next(row.stripped_strings, "")
+        if len(text) <= 50 and not _tabled_words().isdisjoint(words := words_of(text)):
+            yield from _labelled_at(row.select_one("th, td") or row, words, region, ("mpn", "gtin"))
+
+
+@cache
+def _label_words() -> frozenset[str]:
+    return _tabled_words() | IDENTIFIERS.key_words("sku", "code")
+
+
+@cache
+def _tabled_words() -> frozenset[str]:
+    return MAKERS_NUMBERS.key_words("mpn") | IDENTIFIERS.key_words("gtin")
 
 
 def _opens_statement(line: Line, label: Phrase) -> bool:
@@ -274,7 +286,7 @@ def _labelled_at(node: Node, words: list[str], region: Region, kinds: tuple[str,
         following = chain(following, label.next_siblings, (label.parent or label).next_siblings)
     visible = VisibleText(following, skip=region.page.visibility.hides, max_chars=120, max_nodes=40)
     claim = _after_label(visible, 0, words[: phrase.end], phrase.label)
-    if claim and _is_own(label, region):
+    if claim and _is_own(label, region) and not label.closest("body > footer"):
         yield claim
 
 
@@ -288,6 +300,8 @@ def _after_label(visible: VisibleText, start: int, label: list[str], kind: str) 
     value = read_gtin(code) if kind == "gtin" else code
     ends_line = visible.marked[found.end() : found.end() + 1] in ("", "\n")
     if not value or not _is_code(code) or (kind == "code" and not ends_line):
+        return None
+    if label[-1] in _MAKER and "#" not in found[0]:
         return None
     if kind == "mpn" and (whole := _WHOLE_PART_NUMBER.match(visible.marked, found.start(1))):
         found, value, code = whole, whole[1], whole[1]

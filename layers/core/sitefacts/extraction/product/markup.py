@@ -88,8 +88,9 @@ class Markup:
 
     def _children(self, item: Datum, key: str) -> Iterator[Datum]:
         """The things under a key, with references followed. Each is cited where the key is."""
-        member = replace(item.at(key), value=item.value.get(key) or item.value.get(key.capitalize()))
-        for child in member.spread():
+        if not (value := item.value.get(key) or item.value.get(key.capitalize())):
+            return
+        for child in replace(item.at(key), value=value).spread():
             if isinstance(child.value, list) and child.value:
                 child = replace(child, value=child.value[0])
             if isinstance(child.value, dict) and self._children_left > 0:
@@ -153,14 +154,16 @@ class Markup:
         named = offered if offered and "name" not in item.value else item
         currency = read_claim("currency", item.at("priceCurrency")) or currency
         claims |= read_claims(named, variant="name") | read_claims(item, availability="availability")
-        ends = {name: read_amount(item.at(key), self._locale, currency) for name, key in _RANGE.items()}
+        stated = ((name, item.at(key)) for name, key in _RANGE.items() if key in item.value)
+        ends = {name: read_amount(datum, self._locale, currency) for name, datum in stated}
         claims |= present({"currency": currency, "url": _link(item.at("url")), **ends, **_supply(item)})
         condition = str(item.value.get("itemCondition")).lower()
         is_used = any(word in condition for word in ("used", "refurbished", "damaged"))
         if own := read_terms(item, self._locale, currency):
             own.is_own = True
         specified = (
-            read_terms(each, self._locale, currency) for each in self._children(item, "priceSpecification")
+            read_terms(each, self._locale, read_claim("currency", each.at("priceCurrency")) or currency)
+            for each in self._children(item, "priceSpecification")
         )
         return StatedOffer(Offer(claims, _url(item), used=is_used), list(filter(None, (own, *specified))))
 

@@ -50,6 +50,11 @@ class Terms:
         return self.least.value if self.least else 1
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it is an offer's own price with nothing to weigh, as most are."""
+        return self.is_own and not (self.kind or self.least) and self.claims.keys() == {"price", "currency"}
+
+    @property
     def is_out_of_date(self) -> bool:
         return "" < self.ends < EARLIEST_TODAY or self.starts > LATEST_TODAY
 
@@ -70,7 +75,6 @@ def read_terms(item: Datum, locale: str | None, currency: Claim | None) -> Terms
     node = item.value
     if any(map(node.get, _CONDITIONS)) or "delivery" in str(node.get("@type")).lower():
         return None
-    currency = read_claim("currency", item.at("priceCurrency")) or currency
     claims = {"price": read_amount(item.at("price"), locale, currency), "currency": currency}
     if "valueAddedTaxIncluded" in node:
         flag = item.at("valueAddedTaxIncluded").first()
@@ -81,7 +85,8 @@ def read_terms(item: Datum, locale: str | None, currency: Claim | None) -> Terms
         is_measured = not _counts_pieces(reference)
         claims |= _measure(reference) if is_measured else _pieces(reference)
     ends = _day(node.get("validThrough") or node.get("priceValidUntil"))
-    kind = claim.value.lower() if (claim := read_claim("kind", item.at("priceType"))) else ""
+    named = read_claim("kind", item.at("priceType")) if "priceType" in node else None
+    kind = named.value.lower() if named else ""
     return Terms(present(claims), kind, _least(item), _day(node.get("validFrom")), ends, is_measured)
 
 
@@ -125,6 +130,9 @@ def _current(alike: list[StatedOffer]) -> list[StatedOffer]:
 
 def _settle(offer: Offer, stated: list[Terms]) -> None:
     """Give an offer its price, that price's basis and its quantity breaks."""
+    if len(stated) == 1 and stated[0].is_plain:
+        offer.claims |= stated[0].claims
+        return
     priced = [each for each in stated if "price" in each.claims]
     for each in priced:
         if each.kind.endswith(_LIST_PRICE_TYPES):

@@ -209,7 +209,7 @@ IDENTIFIERS = Lexicon(
 )
 
 MAKERS_NUMBERS = Lexicon(
-    mpn="""mpn, manufacturer part number, manufacturer part no, manufacturer part,
+    mpn="""mpn, manufacturer, manufacturer part number, manufacturer part no, manufacturer part,
         manufacturer's part number, manufacturer's part no, manufacturers part number,
         manufacturers part no, manufacturer part code, manufacturer number, manufacturer no,
         manufacturer code, manufacturer sku, manufacturer ref, manufacturer reference,

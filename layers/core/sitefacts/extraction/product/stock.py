@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice, pairwise, zip_longest
 
 from msgspec.structs import replace
@@ -31,6 +32,7 @@ _STOCK_CLASSES = {
 _QUALIFIERS = ("item", "negation", "aside", "awaited", "soon", "again", "since", "orderable")
 _AT_HAND = ("available", "in_stock")
 _ON_ORDER = ("backorder", "preorder")
+_DIGIT = re.compile(r"\d")
 _DAY_AND_MONTH = re.compile(r"\b\d\d?\.\d\d?\.|\b\d\d?/\d\d?\b")
 _ONE_OPTION = "option, label, [role=option], [role=radio], [class*=swatch i], [class*=sizes i]"
 _BADGE = "[class*=badge i], [class*=sold-out i], [class*=soldout i], [class*=sold_out i]"
@@ -40,7 +42,7 @@ _STOCK_NOTE = "[class*=stock i], [class*=availab i], [id*=availab i], button"
 def fill_availability(draft: Draft, region: Region, choice: ChosenOffers, trusted: str | None) -> None:
     """Fill `availability`, `stock` and `lead_time_days`. One in doubt stays null, and holds nothing."""
     lines = list(_statements(region)) if choice.is_shown else []
-    numbered = [line for line in lines if any(word[0].isdecimal() for word in line.words)]
+    numbered = [line for line in lines if _DIGIT.search(line.text)]
     counts, waits = (_read_each(region, numbered, read) for read in (read_count, read_wait))
     declared = _declared(choice)
     buyable = any(map(_works, region.buy_controls))
@@ -100,15 +102,20 @@ def _fits(count: int, availability: str | None) -> bool:
 
 def _statements(region: Region) -> Iterator[Line]:
     """The lines near the heading that may speak of supply, each label with the value that follows it."""
+    key_words = _key_words()
     for line, following in zip_longest(region.lines, region.lines[1:]):
-        if not (STOCK.find(line.words) or SUPPLY.find(line.words)):
-            continue
-        if line.distance > NEAR_HEADING or line.text.endswith("?"):
+        if key_words.isdisjoint(line.words) or line.distance > NEAR_HEADING or line.text.endswith("?"):
             continue
         if following and _is_value_of(line, following):
             yield replace(line, text=f"{line.text}\n{following.text}", words=line.words + following.words)
         else:
             yield line
+
+
+@cache
+def _key_words() -> frozenset[str]:
+    states = STOCK.key_words(*_BEST_FIRST, "available", "unavailable", "returning")
+    return states | SUPPLY.key_words("on_hand", "wait")
 
 
 def _is_value_of(label: Line, value: Line) -> bool:
@@ -119,7 +126,7 @@ def _is_value_of(label: Line, value: Line) -> bool:
     if label.text.endswith((":", "：")):
         return True
     cell = label.element.closest("dt, th, td")
-    is_label = cell is not None and not any(word[0].isdecimal() for word in label.words)
+    is_label = cell is not None and not _DIGIT.search(label.text)
     return is_label and value.element.closest("tr, dl") == label.element.closest("tr, dl")
 
 
@@ -190,14 +197,14 @@ def _awaited(region: Region) -> list[Claim]:
 
 
 def _statement(region: Region, line: Line) -> Claim | None:
-    words = words_of(line.text.partition(". ")[0])
+    words = words_of(line.text.partition(". ")[0]) if ". " in line.text else line.words
     phrases = STOCK.find(words)
     labels = [phrase.label for phrase in phrases]
     states = [phrase for phrase in phrases if phrase.label not in _QUALIFIERS]
-    other_words = words_outside(words, phrases)
-    if not states or {"aside", "awaited"} & {*labels} or count_words(other_words) > 7:
+    if not states or {"aside", "awaited"} & {*labels}:
         return None
-    if _is_dormant_badge(line) or not _is_own(region, line):
+    other_words = words_outside(words, phrases)
+    if count_words(other_words) > 7 or _is_dormant_badge(line) or not _is_own(region, line):
         return None
     state = max(states, key=lambda phrase: phrase.label not in _AT_HAND).label
     answer = _answer(words[states[-1].end :]) or _answer(words_of(re.split("[:：\n]", line.text)[-1]))
@@ -234,7 +241,7 @@ def _is_put_off(line: Line, phrases: list[Phrase], *, has_other_words: bool) -> 
         if first.label in _AT_HAND and second.label == "since" and first.end == second.start:
             return bool(_DAY_AND_MONTH.search(line.text) or find_dates(line.text, None, None) or is_again)
     is_at_hand = any(phrase.label in _AT_HAND for phrase in phrases)
-    return is_again and is_at_hand and any(map(str.isdecimal, line.text)) and read_count(line.text) is None
+    return is_again and is_at_hand and bool(_DIGIT.search(line.text)) and read_count(line.text) is None
 
 
 def _is_dormant_badge(line: Line) -> bool:

@@ -20,12 +20,13 @@ _PART_OF_A_COUNT = {*_ON_HAND, "number", "pieces", "item"}
 def read_count(text: str) -> int | None:
     """The number of a statement that says nothing else, such as "Only 3 left" or "In stock: 1,250 pcs"."""
     text = _SPACED_THOUSANDS.sub("", text)
-    for clause in (text, *_CLAUSE_END.split(text)):
-        parts = list(_parts(words_of(clause)))
-        labels = {label for label, _ in parts}
-        numbers = [word for label, word in parts if label == "number"]
-        is_count = len(numbers) == 1 and labels & _ON_HAND and labels <= _PART_OF_A_COUNT
-        if is_count and _WHOLE_NUMBER.fullmatch(numbers[0]) and not _INEXACT.search(clause):
+    for clause in dict.fromkeys((text, *_CLAUSE_END.split(text))):
+        words = words_of(clause)
+        numbers = [word for word in words if word[0].isdecimal()]
+        if len(numbers) != 1 or not _WHOLE_NUMBER.fullmatch(numbers[0]) or _INEXACT.search(clause):
+            continue
+        labels = {label for label, _ in _parts(words)}
+        if labels & _ON_HAND and labels <= _PART_OF_A_COUNT:
             return int(re.sub(r"\D", "", numbers[0]))
     return None
 
@@ -49,11 +50,10 @@ def read_wait(text: str) -> int | None:
 
 def _parts(words: list[str]) -> Iterator[tuple[str, str]]:
     """The label and first word of each phrase. A word that is in none has no label."""
+    found = sorted(STOCK.find(words) + SUPPLY.find(words), key=lambda phrase: phrase.end)
+    longest = {phrase.start: phrase for phrase in found}
     at = 0
     while at < len(words):
-        found = filter(None, (SUPPLY.opening(words[at:]), STOCK.opening(words[at:])))
-        if phrase := max(found, key=lambda each: each.end, default=None):
-            yield phrase.label, words[at]
-        else:
-            yield "number" if words[at][0].isdecimal() else "", words[at]
-        at += phrase.end if phrase else 1
+        phrase = longest.get(at)
+        yield phrase.label if phrase else "number" if words[at][0].isdecimal() else "", words[at]
+        at = phrase.end if phrase else at + 1
