@@ -42,6 +42,11 @@ def row(label, value):
         "Available: no",
         "Auf Lager: Nein",
         "Stock: 0",
+        "Availability: No",
+        "在庫：なし",
+        "Coming soon",
+        "Out of stock - notify me when available",
+        "Sorry, this item is out of stock. Enter your address, and we will write as soon as it is back.",
         row("In stock", "No"),
         "<dl><dt>En stock</dt><dd>Non</dd></dl>",
     ],
@@ -62,6 +67,8 @@ def test_stock_that_is_denied_or_put_off_is_none(note):
         ("Out of stock (can be backordered)", "backorder"),
         ("Out of stock, available on backorder", "backorder"),
         ("Backorders allowed", None),
+        ("Stock No", None),
+        ("If it is sold out, notify me when it is back", None),
         ("Bientôt épuisé", None),
         ("Sold out: No", None),
         ("Is Discontinued By Manufacturer : No", None),
@@ -128,6 +135,10 @@ def test_a_count_is_read_however_it_is_grouped(count, mark):
         ("In stock, delivery in 2 days, returns within 30 days", 2),
         (row("Factory lead time", "12 weeks"), 84),
         ("<p>Ships in 2 days</p><p>Lead time: 6 weeks</p>", 42),
+        ("lieferbar - in 3-4 Werktagen bei dir", 4),
+        ("Lead time 2 days. 30-day returns", 2),
+        ("Warranty 24 months, ships in 3 days", 3),
+        (row("Lead time (weeks)", "10"), 70),
         ("30 days to return it", None),
         ("Free delivery in 2-3 days", None),
         ("All orders ship within 2 days", None),
@@ -144,6 +155,7 @@ def test_the_lead_time_is_the_longest_wait_for_this_product(note, days):
 def test_none_in_stock_with_a_lead_time_is_a_backorder():
     result = page("0 in stock. Factory lead time: 26 weeks", availability="InStock")
     assert_accepted(result, availability="backorder", stock=0, lead_time_days=182)
+    assert_accepted(page("Out of stock. Lead time: 3 weeks"), availability="backorder", stock=None)
 
 
 def test_markup_gives_the_count_and_the_wait():

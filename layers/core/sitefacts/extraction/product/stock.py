@@ -11,7 +11,7 @@ from turbohtml import Element
 from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
 from sitefacts.extraction.product.shop_words import ANSWERS, STOCK, SUPPLY
-from sitefacts.extraction.product.supply import read_count, read_wait
+from sitefacts.extraction.product.supply import is_label_of_stock, read_count, read_wait
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE
 from sitefacts.html.text import text_prefix
@@ -33,6 +33,9 @@ _QUALIFIERS = ("item", "negation", "aside", "awaited", "soon", "again", "since",
 _AT_HAND = ("available", "in_stock")
 _ON_ORDER = ("backorder", "preorder")
 _DIGIT = re.compile(r"\d")
+_BEFORE_VALUE = re.compile("[:：\n]")
+_PAUSE = re.compile(r"[,!]\s|\s[-–—|]\s")
+_OPENING_SENTENCE = re.compile(r"^(?=.{81})([^.!?\n]{5,80})[.!]", re.MULTILINE)
 _DAY_AND_MONTH = re.compile(r"\b\d\d?\.\d\d?\.|\b\d\d?/\d\d?\b")
 _ONE_OPTION = "option, label, [role=option], [role=radio], [class*=swatch i], [class*=sizes i]"
 _BADGE = "[class*=badge i], [class*=sold-out i], [class*=soldout i], [class*=sold_out i]"
@@ -46,7 +49,7 @@ def fill_availability(draft: Draft, region: Region, choice: ChosenOffers, truste
     counts, waits = (_read_each(region, numbered, read) for read in (read_count, read_wait))
     declared = _declared(choice)
     buyable = any(map(_works, region.buy_controls))
-    said = _said(region, lines, counts, has_wait=bool(waits))
+    said = _said(region, lines, counts, waits if buyable or counts else [])
     said = _without_spares(region, said, declared, buyable=buyable) if choice.is_shown else []
     is_unconfirmed = _is_unconfirmed(choice, trusted)
     draft.fill(
@@ -60,11 +63,14 @@ def fill_availability(draft: Draft, region: Region, choice: ChosenOffers, truste
     draft.fill("lead_time_days", sorted(waits, key=lambda claim: -claim.value))
 
 
-def _said(region: Region, lines: list[Line], counts: list[Claim], *, has_wait: bool) -> list[Claim]:
+def _said(region: Region, lines: list[Line], counts: list[Claim], waits: list[Claim]) -> list[Claim]:
     """A date for new stock yields to an offer to order it, and none on hand with a wait is such an offer."""
-    if has_wait and counts and not any(each.value for each in counts):
+    if waits and counts and not any(each.value for each in counts):
         return [replace(counts[0], value="backorder")]
     said = [claim for line in lines if (claim := _statement(region, line))]
+    with_wait = {claim.quote for claim in waits}
+    if awaited := [claim for claim in said if claim.value == "out_of_stock" and claim.quote in with_wait]:
+        return [replace(awaited[0], value="backorder")]
     if any(claim.value in _ON_ORDER for claim in said):
         return [claim for claim in said if claim.role != "later"]
     return said or [replace(each, value="in_stock" if each.value else "out_of_stock") for each in counts]
@@ -163,7 +169,7 @@ def _without_spares(
     region: Region, said: list[Claim], declared: list[Claim], *, buyable: bool
 ) -> list[Claim]:
     """What the text says, without the notices that themes ship for scripts to show or hide."""
-    said = said or _marked(region) or ([] if buyable or declared else _awaited(region))
+    said = said or _marked(region) or ([] if buyable or declared else _in_prose(region) or _awaited(region))
     declared_gone = {claim.value in UNAVAILABLE for claim in declared}
     if buyable and declared_gone != {True}:
         of_a_variant = len(declared_gone) == 2
@@ -188,6 +194,17 @@ def _marked(region: Region) -> list[Claim]:
     return []
 
 
+def _in_prose(region: Region) -> list[Claim]:
+    """A notice that opens a paragraph too long to be one of the region's lines."""
+    lines = (
+        Line(found[1], words_of(found[1]), found.start(), passage)
+        for passage in region.passages
+        for found in _OPENING_SENTENCE.finditer(passage.visible.marked)
+    )
+    said = (_statement(region, line) for line in lines if line.distance <= NEAR_PRICE)
+    return [claim for claim in said if claim and claim.value in UNAVAILABLE]
+
+
 def _awaited(region: Region) -> list[Claim]:
     return [
         line.claim("out_of_stock")
@@ -197,7 +214,11 @@ def _awaited(region: Region) -> list[Claim]:
 
 
 def _statement(region: Region, line: Line) -> Claim | None:
-    words = words_of(line.text.partition(". ")[0]) if ". " in line.text else line.words
+    label, *value = _BEFORE_VALUE.split(line.text)
+    answer = _answer(words_of(value[-1])) if value else None
+    if answer == "no" and is_label_of_stock(words_of(label)) and _is_own(region, line):
+        return line.claim("out_of_stock")
+    words = _first_statement(line)
     phrases = STOCK.find(words)
     labels = [phrase.label for phrase in phrases]
     states = [phrase for phrase in phrases if phrase.label not in _QUALIFIERS]
@@ -207,7 +228,7 @@ def _statement(region: Region, line: Line) -> Claim | None:
     if count_words(other_words) > 7 or _is_dormant_badge(line) or not _is_own(region, line):
         return None
     state = max(states, key=lambda phrase: phrase.label not in _AT_HAND).label
-    answer = _answer(words[states[-1].end :]) or _answer(words_of(re.split("[:：\n]", line.text)[-1]))
+    answer = answer or _answer(words[states[-1].end :])
     if _is_put_off(line, phrases, has_other_words=bool(other_words)):
         return line.claim(state) if state in _ON_ORDER else replace(line.claim("out_of_stock"), role="later")
     if state not in _AT_HAND and (answer == "no" or "negation" in labels or labels[:2] == ["soon", state]):
@@ -222,6 +243,15 @@ def _statement(region: Region, line: Line) -> Claim | None:
     if state in (*_AT_HAND, "unavailable", "returning", "out_of_stock"):
         return line.claim("backorder" if {"orderable", "backorder"} & {*labels} else "out_of_stock")
     return line.claim(state)
+
+
+def _first_statement(line: Line) -> list[str]:
+    """The words of the first sentence, without an offer to write that follows a dash or a comma."""
+    first = line.text.partition(". ")[0]
+    opening, *rest = _PAUSE.split(first, maxsplit=1)
+    if rest and "awaited" in STOCK.labels(rest[0]):
+        return words_of(opening)
+    return line.words if first == line.text else words_of(first)
 
 
 def _is_put_off(line: Line, phrases: list[Phrase], *, has_other_words: bool) -> bool:

@@ -13,7 +13,7 @@ _INEXACT = re.compile(r"[^\w\s.,:：!'’()（）\[\]✓✔\u0900-\u0e7f–-]|\d
 _WHOLE_NUMBER = re.compile(r"\d{1,9}|\d{1,3}(?:[.,]\d{3}){1,2}")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}\b)")
 _ON_HAND = {"in_stock", "available", "on_hand"}
-_STATES = ("in_stock", "out_of_stock", "backorder", "preorder")
+_STATES = ("in_stock", "available", "out_of_stock", "backorder", "preorder")
 _PART_OF_A_COUNT = {*_ON_HAND, "number", "pieces", "item"}
 
 
@@ -31,21 +31,26 @@ def read_count(text: str) -> int | None:
     return None
 
 
+def is_label_of_stock(words: list[str]) -> bool:
+    return [label for label, _ in _parts(words)] == ["on_hand"]
+
+
 def read_wait(text: str) -> int | None:
     """The longest wait in days that a lead time's label, or a statement of stock, leads to."""
+    clauses = [list(_parts(words_of(clause))) for clause in _CLAUSE_END.split(text)]
+    if any(label == "shop_wide" for clause in clauses for label, _ in clause):
+        return None
+    parts = [part for clause in clauses if all(label != "policy" for label, _ in clause) for part in clause]
+    labels = ["", "", *(label for label, _ in parts), ""]
     waits, is_lead_time, is_of_stock = [], False, False
-    parts = list(_parts(words_of(text)))
-    for at, (label, word) in enumerate(parts):
-        if label == "policy":
-            break
+    for at, (label, word) in enumerate(parts, start=2):
         is_lead_time |= label == "wait" or (is_of_stock and label == "delivery")
-        is_lead_time |= label == "within" and at > 0 and parts[at - 1][0] in _STATES  # "back in stock in"
+        is_lead_time |= label == "within" and labels[at - 1] in _STATES  # "back in stock in"
         is_of_stock |= label in _STATES
-        unit = parts[at + 1][0] if at + 1 < len(parts) else ""
-        if is_lead_time and label == "number" and unit in _DAYS and re.fullmatch(r"\d{1,3}(?:[.,]\d)?", word):
+        unit = labels[at - 1] if labels[at - 2] == "wait" and labels[at - 1] in _DAYS else labels[at + 1]
+        if is_lead_time and unit in _DAYS and re.fullmatch(r"\d{1,3}(?:[.,]\d)?", word):
             waits.append(math.ceil(float(word.replace(",", ".")) * _DAYS[unit]))
-    is_shop_wide = any(label == "shop_wide" for label, _ in parts)
-    return None if is_shop_wide else max(waits, default=None)
+    return max(waits, default=None)
 
 
 def _parts(words: list[str]) -> Iterator[tuple[str, str]]:
