@@ -51,6 +51,8 @@ def test_markup_gives_no_price_where_a_sale_may_or_may_not_have_begun():
 def test_a_stale_date_costs_an_offer_its_price_only_beside_another_for_the_same_item():
     stale = offer("25.00", priceValidUntil="2021-06-30")
     assert stated(stale) == {"price": "25.00"}
+    copied = specification("25.00", validThrough="2021-06-30")
+    assert stated(offer(priceValidUntil="2021-06-30", priceSpecification=copied)) == {"price": "25.00"}
     assert stated(stale, offer("35.00")) == {"price": "35.00"}
     assert len(offers_in(html("", product([stale | {"sku": "A"}, offer("35.00", sku="B")])))) == 2
 

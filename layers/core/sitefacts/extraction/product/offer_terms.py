@@ -137,8 +137,8 @@ def _settle(offer: Offer, stated: list[Terms]) -> None:
     for each in priced:
         if each.kind.endswith(_LIST_PRICE_TYPES):
             offer.claims.setdefault("list_price", each.claims["price"])
-    payable = _in_force([each for each in priced if not each.kind or each.kind.endswith("saleprice")])
-    if not payable:
+    payable = [each for each in priced if not each.kind or each.kind.endswith("saleprice")]
+    if not (payable := _in_force(payable, {each.ends for each in stated if each.is_own and each.ends})):
         return
     best = min(payable, key=_rank)
     price = best.claims["price"]
@@ -156,14 +156,15 @@ def _settle(offer: Offer, stated: list[Terms]) -> None:
         offer.claims["min_order"] = least
 
 
-def _in_force(prices: list[Terms]) -> list[Terms]:
+def _in_force(prices: list[Terms], own_ends: set[str]) -> list[Terms]:
     """The prices that hold today, or none where that depends on whether one of them has begun.
 
-    Shops leave an offer's `priceValidUntil` behind, so its own price lapses only beside another.
+    Shops leave an offer's `priceValidUntil` behind, and copy it to its specification. Such a price lapses
+    only beside another.
     """
     current = [each for each in prices if not each.is_out_of_date]
     if not any(each.quantity == 1 and not each.is_measured for each in current):
-        current = [each for each in prices if each.is_own or not each.is_out_of_date]
+        current = [each for each in prices if each.is_own or each.ends in own_ends or not each.is_out_of_date]
     is_open = any(EARLIEST_TODAY < each.starts <= LATEST_TODAY and not each.is_own for each in current)
     return [] if is_open and len({each.value("price") for each in current}) > 1 else current
 
