@@ -32,6 +32,8 @@ def read(html, field=None, **inputs):
         "<table><tr><th>Size<th>Material<th>Colour<tr><td>22<td>Brass<td>Red</table>",
         "<dl><dt>Material<dd>Brass<dt>Colour<dd>Red</dl>",
         "<dl><div><dt>Material</dt><dd><a href=/brass>Brass</a></dd></div></dl>",
+        "<dl><dt><div>Material</div><div class=tip>What it is made of</div><dd>Brass</dl>",
+        "<p>Material: Brass;Size: 22</p>",
         "<ul><li>Colour: Red<li>Material: Brass</ul>",
         "<ul><li><b>Material</b> Brass<li><b>Colour</b> Red</ul>",
         "<p>Colour: Red | Material: Brass | Size: 22</p>",

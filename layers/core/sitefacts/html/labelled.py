@@ -20,7 +20,7 @@ _CONTROLS = "button, select, option, [role=tab], [role=tablist]"
 _HEADINGS = "h2, h3, h4, h5, h6, summary"
 _SEPARATOR = re.compile(r"[:：](?!//)| [=–—-] ")
 # Between two pairs on one line. After a comma or a full stop, the next label must show itself.
-_NEXT_PAIR = re.compile(r" [|•·] |(?:[,;.] | / )(?=[^\W\d][^:：,;.\d]{1,30}[:：])")
+_NEXT_PAIR = re.compile(r" [|•·] |(?:[,.] |; ?| / )(?=[^\W\d][^:：,;.\d]{1,30}[:：])")
 _UNIT_OF_LABEL = re.compile(r" ?(?:\([^()]{1,12}\)|\[[^\[\]]{1,12}\])\W*\Z")  # as in "Weight (kg)"
 
 
@@ -88,7 +88,9 @@ class LabelledValues:
         """The value of a label that has a line to itself."""
         label, element = self._lines[at].text, self._element(self._lines[at])
         holder = element.closest("th, td, dt")
-        if holder and tidy(self._text_of(holder)) == label:
+        lines = self._text_of(holder).splitlines() if holder else []
+        # A heading may go on with a note that explains it.
+        if holder and lines[:1] == [label] and (len(lines) == 1 or holder.tag != "td"):
             cells = _definitions(holder) if holder.tag == "dt" else _cells_of(holder)
             for cell in cells:
                 if texts := self._text_of(cell).splitlines():
