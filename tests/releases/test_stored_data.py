@@ -46,3 +46,16 @@ def test_its_index_can_be_searched(desk, readings):
 
 def test_it_is_sound(desk, readings):
     assert desk.json("verify")[0]["problems"] == []
+
+
+def test_reading_its_pages_with_this_release_is_no_news(desk, readings):
+    desk.type("replay")
+    assert known_part(desk.json("changes"), readings["changes"]) == readings["changes"]
+    assert known_part(desk.json("review list"), readings["review list"]) == readings["review list"]
+    for then, now in zip(readings["export"], desk.json("export"), strict=True):
+        assert not then["data"] or now["provenance"]["changed_at"] == then["provenance"]["changed_at"]
+    assert desk.json("verify")[0]["problems"] == []
+
+
+def test_its_products_have_todays_fields(desk, readings):
+    assert {row["data"]["tiers"] for row in desk.json("export") if row["data"]} == {None}
