@@ -209,7 +209,7 @@ class Dataset:
     def record(self, source_id: str) -> Json:
         store = self.store
         source = records.find_source(store, self.name, arguments.text("id", source_id))
-        return next(records.records(store, self.name, [source]))
+        return next(records.records(store, self.name, [source]), None) or records.exported(source.value, None)
 
     def counts(self) -> Counts:
         """How many sources there are, by status, host, outcome and reason."""

@@ -42,7 +42,7 @@ class Decisions:
     host: str | None
     rule: dict[str, str]  # remembered or withdrawn for that host, or taken back
     replayed: list[Replayed]  # the pages that were read again; empty unless the call waited
-    run: Run | None  # of a retry
+    run: Run | None  # of a retry, or of a list that was decided
     dry_run: bool
     seen: (
         str  # when the call began. Give a dry run's to the real call, which then decides only what it showed
@@ -159,7 +159,10 @@ class Decider:
             return finish()
         if run is None:
             connection.background.start("review", finish)
-        elif wait:
+            return decisions
+        if committed.undoes:
+            decisions = finish()
+        if wait:
             carry_out(connection, run.id, progress)
         else:
             run.resume(progress)

@@ -2,6 +2,7 @@
 
 from sitefacts.documents.markdown import plain_text
 from sitefacts.domain.comparison import AMOUNTS, BASIS, differences, spelled_basis
+from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.records import INFERRED
 from sitefacts.domain.sources import ACCEPTED, REMOVAL_WAVE
 from sitefacts.pipeline.core.decision_log import spelled
@@ -12,6 +13,7 @@ __all__ = [
     "AMOUNTS",
     "BASIS",
     "INFERRED",
+    "LIST_QUESTIONS",
     "REMOVAL_WAVE",
     "differences",
     "json_line",

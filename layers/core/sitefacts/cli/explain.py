@@ -9,6 +9,7 @@ from sitefacts.api.display import spelled_basis
 from sitefacts.cli.fields import show_candidates, show_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
+from sitefacts.cli.summary import describe_list
 
 
 @click.command("explain")
@@ -33,6 +34,10 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
 def _show(account: dict[str, Any]) -> None:
     say(f"{account['id']}  {account['url']}")
     say(f"Status: {account['status']}" + (f" ({account['reason']})" if account["reason"] else ""))
+    if list_id := account.get("listed_by"):
+        say(f"Listed by: {list_id}")
+    if listed := account.get("list"):
+        say(f"List: {describe_list(listed)}")
     if account["data"]:
         _show_record(account)
     if held := account["held"]:

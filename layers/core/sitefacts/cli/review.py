@@ -5,6 +5,7 @@ from itertools import islice
 import click
 
 from sitefacts.api import Dataset
+from sitefacts.api.display import LIST_QUESTIONS
 from sitefacts.cli import decisions
 from sitefacts.cli.fields import show_candidates
 from sitefacts.cli.options import on_dataset, suggestion
@@ -61,6 +62,9 @@ def _list_items(dataset: Dataset, name: str, limit: int | None, as_json: bool) -
         show_candidates(item.candidates)
     if group.size > len(shown):
         say(f"\nAnd {group.size - len(shown):,} more.")
+    if group.reason in LIST_QUESTIONS and shown:
+        answer = [word for field in shown[0].candidates for word in ("--set", f"{field}=COLUMN")]
+        return warn(f"\nTo answer: {suggestion('review', 'accept', shown[0].id, *answer)}")
     action = "accept" if any(item.data for item in shown) else "retry"
     to_paste = suggestion("review", action, group.id, f"--seen={group.seen}")
     return warn(f"\nTo decide them as they stand now: {to_paste}")

@@ -1,10 +1,11 @@
 import click
+from msgspec.structs import asdict
 
 from sitefacts.api import Dataset
 from sitefacts.api.status import BREAKDOWNS, Coverage, Figures, Health, Report, RunProgress, Status
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
-from sitefacts.cli.summary import describe_outcomes, show_discovery
+from sitefacts.cli.summary import describe_list, describe_outcomes, show_discovery
 
 _MOST_LINES = 10
 _STAGES = ("submitted", "retrieved", "meaningful", "schema_valid", "accepted")
@@ -28,6 +29,7 @@ def command(dataset: Dataset, run_id: str | None, by: str | None, as_json: bool)
     _show_coverage(found.coverage)
     if found.report and found.report.funnel.submitted:
         _show_report(found.report, by)
+    _show_lists(found)
     _show_hosts(found.hosts)
     if found.drift:
         say("\nDrift:")
@@ -59,6 +61,15 @@ def _show_coverage(coverage: Coverage) -> None:
     say(f"  {coverage.sources:,} sources: {_counts({name: getattr(coverage, name) for name in names}, 7)}")
     if coverage.discovery:
         show_discovery(coverage.discovery, lambda line: say(f"  {line}"))
+
+
+def _show_lists(found: Status) -> None:
+    if found.lists:
+        say("\nLists:")
+        table(
+            [(each.id, each.status, each.reason or "", describe_list(asdict(each))) for each in found.lists],
+            indent=2,
+        )
 
 
 def _show_report(report: Report, by: str | None) -> None:

@@ -46,6 +46,18 @@ def describe_outcomes(outcomes: dict[str, int]) -> str:
     return f"{total:,} source{'' if total == 1 else 's'}" + (f" ({counts})" if counts else "")
 
 
+def describe_list(listed: Json) -> str:
+    items, pages, fetched = listed["items"], listed["pages"], listed["pages_fetched"]
+    parts = [
+        listed["format"],
+        "not read yet" if items is None else f"{items:,} item{'' if items == 1 else 's'}",
+        f"{pages:,} pages" if pages > 1 else None,
+        listed["retrieved_at"] and f"last read whole {listed['retrieved_at'][:19]}Z",
+        None if fetched is None else f"now at page {fetched:,}",
+    ]
+    return ", ".join(filter(None, parts))
+
+
 def show_discovery(account: Json, tell: Callable[[str], None]) -> None:
     count = account["discovered"]
     state = "complete" if account["complete"] else f"incomplete ({', '.join(account['reasons'])})"

@@ -15,6 +15,7 @@ AMBIGUOUS_COLUMN = "ambiguous_column"
 LIST_SHRANK = "list_shrank"
 LIST_INCOMPLETE = "list_incomplete"
 LIST_REMOVED = "list_removed"  # of an item that went with its list, and comes back with it
+LIST_QUESTIONS = (AMBIGUOUS_COLUMN, LIST_SHRANK)
 
 _MAX_KEY_BYTES = 120  # so that with the longest id of a list it still fits a row's key
 _READABLE_CHARS = 24
@@ -34,6 +35,10 @@ class Beside(msgspec.Struct, frozen=True, omit_defaults=True):
 
     shop: PageRef | None = None  # states what a feed leaves out
     rivals: tuple[PageRef, ...] = ()  # list its key too
+
+    @property
+    def refs(self) -> list[PageRef]:
+        return [self.shop, *self.rivals] if self.shop else list(self.rivals)
 
 
 class Gap(msgspec.Struct, frozen=True):

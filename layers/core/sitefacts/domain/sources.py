@@ -189,6 +189,7 @@ def respecify(source: Source, spec: Spec, recipe: str, now: float) -> Source:
         source = replace(source, reason="source_changed", accepted=accepted)
     if (old.url, old.file) != (spec.url, spec.file):
         source = replace(source, host=host_for(spec), page=None, outcome=None, gone_since=None)
+        source = replace(source, listing=source.listing and replace(source.listing, shop=None))
     return wait(replace(request(_without_cursor(source), now), spec=spec, recipe=recipe, attempts=0), now)
 
 

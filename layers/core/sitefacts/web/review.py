@@ -8,7 +8,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from werkzeug import Response
 
 from sitefacts.api import BadInput
-from sitefacts.api.display import REMOVAL_WAVE, spelled
+from sitefacts.api.display import LIST_QUESTIONS, REMOVAL_WAVE, spelled
 from sitefacts.api.review import REJECTIONS, Decision, Decisions, Item, Options
 from sitefacts.web.console import argument, console
 from sitefacts.web.highlights import highlighted
@@ -72,6 +72,7 @@ def group(group_id: str) -> str | Response:
         page=None if shown.text is None else highlighted(shown.text, _marks(shown.item, shown.changed)),
         rejections=REJECTIONS,
         is_wave=found.reason == REMOVAL_WAVE,
+        is_list=found.reason in LIST_QUESTIONS,
     )
 
 
@@ -148,7 +149,7 @@ def _report(done: Decisions) -> None:
     subject = made[0].id if len(made) == 1 else f"{len(made):,} sources"
     rule = f", and remembered {spelled(done.rule)} for {done.host}" if done.rule else ""
     flash(f"{made[0].outcome.capitalize()} {subject}{rule}."[:_MESSAGE_CHARS], "good")
-    if not done.run:
+    if made[0].outcome != "retried":
         flash(done.id or "", "undo")
     if refused:
         others = f" and {len(refused) - 1:,} more" if len(refused) > 1 else ""

@@ -1,13 +1,34 @@
-"""Finding a list's items, and telling them to follow it."""
+"""Finding a list's pages and items, and telling the items to follow it."""
 
 from collections.abc import Iterator
 from itertools import takewhile
 
+import msgspec
+
 from sitefacts.domain.lists import FollowUp
-from sitefacts.domain.sources import Source
+from sitefacts.domain.sources import Source, StoredPage
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Write
-from sitefacts.storage.rows import Stored
+from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store
+
+
+class ListedPage(msgspec.Struct, frozen=True, omit_defaults=True):
+    url: str  # that was asked for
+    address: str  # a digest of its list's, under which it is stored
+    stored: StoredPage
+    digests: str  # their blob, which can be made again
+    format: str
+    count: int
+    keys: str  # a digest of its items' ids
+    next: str | None = None
+    total: int | None = None
+    shop_url: str | None = None
+
+
+def listed_pages(store: Store, dataset: str, list_id: str) -> Rows[ListedPage]:
+    """By number. Those beyond the latest reading's last page are left from a longer one."""
+    return store.rows(Partition.LIST_PAGES, ListedPage, dataset, list_id)
 
 
 def items_of(store: Store, dataset: str, list_id: str, after: str = "") -> Iterator[Stored[Source]]:

@@ -56,6 +56,7 @@ _OF_BOTH = (
     _column("other_data"),
 )
 _CORRECTIONS = (_column("decision"), _column("withdrawn_by"))  # of observations
+_OF_ITEMS = (_column("listed_by"),)
 EVIDENCE = _column("evidence")
 LABELS = _column("labels", "labels")
 
@@ -73,7 +74,8 @@ class Layout:
         self._store, self._dataset = store, dataset
         shape = Shape(schema_of(saved_settings(store, dataset).recipe_for("")))
         leading = _OF_OBSERVATIONS if of_observations else _OF_RECORDS
-        trailing = _CORRECTIONS if of_observations else ()
+        has_lists = next(store.lists(dataset).scan(), None) is not None
+        trailing = _CORRECTIONS if of_observations else _OF_ITEMS if has_lists else ()
         # A warehouse takes names that differ only in case for the same.
         taken = {
             column.name

@@ -10,36 +10,16 @@ import msgspec
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.lists import PageRef
-from sitefacts.domain.sources import StoredPage
+from sitefacts.pipeline.core.items import ListedPage, listed_pages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.lists.progress import cursor_of, state_of
 from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.pipeline.reading.items import Parsed, list_reader
-from sitefacts.storage.layout import Partition
-from sitefacts.storage.rows import Rows
-from sitefacts.storage.store import Store
 
 Digests = dict[str, str]  # by item's id, of its entries on one page
 
 _BLOBS_AT_ONCE = 8
-
-
-class ListedPage(msgspec.Struct, frozen=True, omit_defaults=True):
-    url: str  # that was asked for
-    stored: StoredPage
-    digests: str  # their blob, which can be made again
-    format: str
-    count: int
-    keys: str  # a digest of its items' ids
-    next: str | None = None
-    total: int | None = None
-    shop_url: str | None = None
-
-
-def listed_pages(store: Store, dataset: str, list_id: str) -> Rows[ListedPage]:
-    """By number. Those beyond the latest reading's last page are left from a longer one."""
-    return store.rows(Partition.LIST_PAGES, ListedPage, dataset, list_id)
 
 
 def page_name(number: int) -> str:

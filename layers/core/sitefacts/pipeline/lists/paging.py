@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from sitefacts.domain.digests import digest
 from sitefacts.domain.lists import LIST_INCOMPLETE, MAX_ITEMS, MAX_PAGES, Cursor, Gap
 from sitefacts.domain.urls import canonical_url, host_of
-from sitefacts.pipeline.lists.pages import ListedPage
+from sitefacts.pipeline.core.items import ListedPage
 
 _MARK_CHARS = 10
 _LEAST_OF_TOTAL = 0.9  # shops count a little differently from how they list

@@ -7,8 +7,8 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
+from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.lists.pages import ListedPage
 from sitefacts.pipeline.reading.documents import is_web_page
 from sitefacts.pipeline.reading.items import ListReader, Parsed
 

@@ -1,6 +1,7 @@
 """From a reviewer's choice to a record, each of whose values the stored page states."""
 
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
 from sitefacts.pipeline.reading.basis import Prices
+from sitefacts.pipeline.reading.items import citing
 from sitefacts.pipeline.reading.places import Place, Statements
 from sitefacts.settings.rules import Recipe
 
@@ -44,12 +46,12 @@ class Choice(msgspec.Struct, frozen=True):
             raise Refused(f"Its doubt is not about {' or '.join(self.picks)}.")
         if ANY_FIELD in self.picks and not any(held.candidates.values()):
             raise Refused("It has no candidates to choose from.")
-        picked = {
-            field: _picked(field, rivals, self.picks.get(field, self.picks.get(ANY_FIELD, 1)))
+        chosen = {
+            field: picked(field, rivals, self.picks.get(field, self.picks.get(ANY_FIELD, 1)))
             for field, rivals in held.candidates.items()
             if rivals and field not in self.typed
         }
-        return picked | {field: _parsed(field, text, shape) for field, text in self.typed.items()}
+        return chosen | {field: _parsed(field, text, shape) for field, text in self.typed.items()}
 
     def for_other_pages(self, held: Held, page: Page, recipe: Recipe) -> "Example":
         """What the choice means elsewhere. Raises Refused unless it holds on this page."""
@@ -92,7 +94,7 @@ def pick_for(rivals: list[Data], place: int) -> Pick:
     return next((method for method in methods_of(rivals[place - 1]) if method not in others), place)
 
 
-def _picked(field: str, rivals: list[Data], pick: Pick) -> Any:
+def picked(field: str, rivals: list[Data], pick: Pick) -> Any:
     if isinstance(pick, int):
         if not 1 <= pick <= len(rivals):
             raise Refused(f"It has no candidate {pick} for {field}.")
@@ -130,16 +132,30 @@ def reviewed(held: Held, values: Data, page: Page, recipe: Recipe) -> tuple[Reco
     offered = {field: _offered(held, field, value, recipe) for field, value in values.items()}
     statements = Statements(page, recipe)
     typed = {
-        field: [vars(each) for each in statements.evidence(field, value)]
+        field: _in_entry(held, field, value, recipe)
+        if best.listed_by
+        else [vars(each) for each in statements.evidence(field, value)]
         for field, value in values.items()
         if value not in (None, [], shape_of(recipe).member(field).unknown) and not offered[field]
     }
     evidence = {field: found for field, found in (best.evidence | offered | typed).items() if found}
     record = replace(record, data=data, evidence=evidence)
-    _confirm(record, values, page, recipe)
+    if not best.listed_by:  # an item's values have come from its entry, and the page has other items' too
+        _confirm(record, values, page, recipe)
     if record.kind == "product" and "price" in values:
-        record = _on_its_basis(_without_leftovers(record, best, values), held, values, Prices(page, recipe))
+        record = _without_leftovers(record, best, values)
+        record = record if best.listed_by else _on_its_basis(record, held, values, Prices(page, recipe))
     return record, Ruling(doubt_of(held), accepted=True, values=values, grounds=digest(typed))
+
+
+def _in_entry(held: Held, field: str, value: Any, recipe: Recipe) -> Evidence:
+    """Where an item's own entry states a typed value."""
+    rivals = (rival["evidence"] for rivals in held.candidates.values() for rival in rivals)
+    own = held.best.evidence.get(field, [])
+    found = citing(chain(own, *rivals, *held.best.evidence.values()), field, value, recipe)
+    if not found:
+        raise Refused(f"Its entry in the list does not state {brief(value)} as a value of {field}.")
+    return found
 
 
 def _offered(held: Held, field: str, value: Any, recipe: Recipe) -> Evidence:

@@ -19,11 +19,11 @@ from sitefacts.domain.urls import canonical_url
 from sitefacts.pipeline.changes import scrub_changes
 from sitefacts.pipeline.core.decision_log import decisions
 from sitefacts.pipeline.core.evidence import SourcePages, address_of, delete_unnamed, page_blobs, samples
+from sitefacts.pipeline.core.items import listed_pages
 from sitefacts.pipeline.core.records import find_source, observations
 from sitefacts.pipeline.core.rulings import rulings
 from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.discovery.frontier import crawled_page
-from sitefacts.pipeline.lists.pages import listed_pages
 from sitefacts.pipeline.migration import Step, migrate
 from sitefacts.pipeline.search.index_state import published_indexes
 from sitefacts.storage.layout import Folder, Partition

@@ -12,11 +12,11 @@ from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.evidence import SourcePages
+from sitefacts.pipeline.core.items import listed_pages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.records import Json, exported, find_source, observations, recent_attempts
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.core.versions import account_of, stored_extractor, versions_of
-from sitefacts.pipeline.lists.pages import listed_pages
 from sitefacts.pipeline.reading.documents import as_page, is_web_page, read_text
 from sitefacts.pipeline.reading.items import ListReader, recheck_item
 from sitefacts.pipeline.reporting.lists import list_status

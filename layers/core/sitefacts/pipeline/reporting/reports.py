@@ -131,13 +131,14 @@ def draw_report(run: Run, funnel: Funnel, duplicates: Duplicates | None = None) 
     seconds = run.finished_at and run.finished_at - run.started_at
     cells, places = list(funnel.cells.items()), duplicates.sources if duplicates else ()
     outcomes = run.outcomes | {"pending": max(run.total - sum(run.outcomes.values()), 0)}
+    outcomes = {name: outcomes.get(name, 0) + run.items.get(name, 0) for name in OUTCOMES}
     return Report(
         run=run.id,
         trigger=run.trigger,
         started_at=timestamp(run.started_at),
         finished_at=None if run.finished_at is None else timestamp(run.finished_at),
-        total=run.total,
-        outcomes={name: outcomes.get(name, 0) for name in OUTCOMES},
+        total=run.total + sum(run.items.values()),
+        outcomes=outcomes,
         funnel=_figures(cells, seconds, duplicates, places, run.discovery.credits if run.discovery else 0),
         breakdowns={name: _breakdown(cells, name, seconds, duplicates) for name in BREAKDOWNS},
     )

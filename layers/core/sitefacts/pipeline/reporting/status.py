@@ -12,6 +12,7 @@ from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.domain.sources import SourceTag
 from sitefacts.pipeline.discovery.coverage import described, last_discovery
 from sitefacts.pipeline.reporting.drift import Drift, current_drift
+from sitefacts.pipeline.reporting.lists import ListStatus, list_statuses
 from sitefacts.pipeline.reporting.reports import (
     Figures,
     Report,
@@ -91,6 +92,7 @@ class Status(RunProgress, frozen=True):
     report: Report | None  # of the run that was asked for, or else of the last one of some size
     drift: list[Drift]
     hosts: list[Health]  # those that need attention first
+    lists: list[ListStatus]
 
 
 def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
@@ -114,6 +116,7 @@ def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
         report=report,
         drift=report.drift if run_id and report else drifting,
         hosts=_health(tag_counts, {each.host for each in drifting}),
+        lists=list_statuses(store, dataset),
     )
 
 

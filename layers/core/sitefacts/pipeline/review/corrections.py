@@ -136,7 +136,12 @@ class Correction(Replay):
         if page is None or (page.content_hash, page.url) != (made.content_hash, made.final_url):
             retrieved_at = stretch.last.observation.retrieved_at
             page = StoredPage(
-                made.content_hash, made.final_url, retrieved_at, made.http_status, made.content_type
+                made.content_hash,
+                made.final_url,
+                retrieved_at,
+                made.http_status,
+                made.content_type,
+                beside=stretch.record.beside,
             )
             job.dry_run = True  # no model is paid for an old page
         try:
@@ -202,7 +207,18 @@ class Correction(Replay):
         """Where the page is not read now, it is when it is next fetched."""
         source, attempt = reversal.source, reversal.attempt
         detail = attempt.detail if attempt else None
-        if source.page and not source.removed and (has_new_past or not source.overtaken):
+        if source.spec.many:  # only a run reads a list
+            if (
+                source.page
+                and source.page.dismissed
+                and all(each.accepted for each in in_force(reversal.rulings)[:1])
+            ):
+                source = replace(
+                    source,
+                    page=replace(source.page, dismissed=False),
+                    in_review=not source.overtaken or source.in_review,
+                )
+        elif source.page and not source.removed and (has_new_past or not source.overtaken):
             try:
                 return source, self._read(job, source.page, readings, past)
             except SourceFault as fault:

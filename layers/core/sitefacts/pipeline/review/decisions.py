@@ -12,7 +12,8 @@ from sitefacts.domain import sources
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import differences
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.records import Attempt, Data
+from sitefacts.domain.lists import AMBIGUOUS_COLUMN
+from sitefacts.domain.records import Attempt, Data, Held
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.runs import Entry
 from sitefacts.domain.sources import REMOVAL_WAVE, Source
@@ -37,6 +38,7 @@ from sitefacts.pipeline.reading.check import accept_reviewed, note_verdict, with
 from sitefacts.pipeline.reading.choices import Choice, Example, Refused, reviewed
 from sitefacts.pipeline.reading.doubts import why_suspicious
 from sitefacts.pipeline.removal.remove import removal_writes
+from sitefacts.pipeline.review import lists
 from sitefacts.pipeline.review.pages import page_to_decide, save_golden_case
 from sitefacts.pipeline.review.queue import Member, held_reading
 from sitefacts.pipeline.review.selection import MOVED_ON, Selection
@@ -90,10 +92,13 @@ class Reviewer:
         `with_first` gives writes for the first commit, which hold only if something is accepted.
         """
         choice, has_others = choice or Choice(), len(selection.members) > 1
-        first, example = self._example(selection, choice) if has_others and choice.typed else (None, None)
+        by_place = has_others and choice.typed and not any(map(_is_list, selection.members))
+        first, example = self._example(selection, choice) if by_place else (None, None)
 
         def decide(member: Member) -> Decided:
             nonlocal with_first
+            if has_others and choice.picks and member.value.reason == AMBIGUOUS_COLUMN:
+                raise Refused("Each list has columns of its own. Name the column, or decide it by itself.")
             own = example if example and member != first else choice
             decided = self._accept(member, own, selection.in_bulk, with_first or list)
             with_first = None
@@ -117,7 +122,7 @@ class Reviewer:
         asked = [m for m, each in zip(selection.members, decided, strict=True) if each.outcome != "refused"]
         if not asked or self.dry_run:
             return decided, None
-        entries = freeze(Entry(name) for name in sorted({_source_id(member) for member in asked}))
+        entries = freeze(Entry(name) for name in sorted(set(map(_fetched_as, asked))))
         run = start_run(
             self.store, self.dataset, new_run_id(self.store), trigger="review", entries=entries, refresh=True
         )
@@ -171,6 +176,8 @@ class Reviewer:
         held = held_reading(self.store, self.dataset, source)
         if held is None or page is None:
             raise Refused(f"No page was read ({source.reason}), so there is nothing to accept. Retry it.")
+        if source.spec.many and isinstance(choice, Choice):
+            return self._answer(stored, held, choice)
         inputs = page_to_decide(job)
         if isinstance(choice, Example):
             choice = choice.choice_on(inputs.shown, job.site.recipe)
@@ -199,6 +206,19 @@ class Reviewer:
         )
         if self.dry_run:
             self.previews[stored.name] = described(stored, result, source.reason)
+        return Decided(stored.name, "accepted", values=values)
+
+    def _answer(self, stored: Stored[Source], held: Held, choice: Choice) -> Decided:
+        """The list's next reading finds the answer."""
+        store, dataset, source = self.store, self.dataset, stored.value
+        values, ruling = lists.answer(source, held, choice)
+        kept = (
+            with_ruling(store, dataset, stored.name, replace(ruling, decision=self.decision))
+            if ruling
+            else lists.answer_write(store, dataset, stored.name, values)
+        )
+        answered = store.sources(dataset).replace(stored.name, stored, replace(source, in_review=False))
+        self._commit([answered, kept, self._logged("accept", stored, values=values)])
         return Decided(stored.name, "accepted", values=values)
 
     def _remove(self, stored: Stored[Source], more: Callable[[], list[Write]]) -> Decided:
@@ -299,6 +319,8 @@ class Reviewer:
             raise BadInput(f"{self.golden} cannot be made: {error.strerror}.") from error
 
     def _keep_case(self, source: Source, expected: Extraction) -> None:
+        if self.golden and (source.spec.many or source.spec.listed_by):
+            raise Refused("A golden case is a page with one record, so a list cannot be one.")
         if self.golden and not self.dry_run:
             save_golden_case(self.golden, self._job(source), expected)
 
@@ -313,6 +335,15 @@ class Reviewer:
 
 def _source_id(member: Member) -> str:
     return (member.value.source_id or "") if isinstance(member.value, Poison) else member.name
+
+
+def _fetched_as(member: Member) -> str:
+    """An item is asked for again through its list."""
+    return (member.value.spec.listed_by if isinstance(member.value, Source) else None) or _source_id(member)
+
+
+def _is_list(member: Member) -> bool:
+    return isinstance(member.value, Source) and member.value.spec.many
 
 
 def _idle(member: Member) -> Stored[Source]:

@@ -29,6 +29,8 @@ class Inspection(NamedTuple):
 def inspect(store: Store, dataset: str, member: Member) -> Inspection:
     item, record = item_of(store, dataset, member), store.records(dataset).value(member.name)
     page = _stored_page(store, dataset, member.value) if isinstance(member.value, Source) else None
+    spec = member.value.spec if isinstance(member.value, Source) else None
+    is_of_a_list = spec is not None and (spec.many or spec.listed_by is not None)
     return Inspection(
         item,
         record.data if record else None,
@@ -38,7 +40,9 @@ def inspect(store: Store, dataset: str, member: Member) -> Inspection:
             for field, rivals in item.candidates.items()
         },
         page.text if page else None,
-        _bases(item, page, saved_settings(store, dataset).recipe_for(item.host)) if page else [],
+        _bases(item, page, saved_settings(store, dataset).recipe_for(item.host))
+        if page and not is_of_a_list
+        else [],
     )
 
 

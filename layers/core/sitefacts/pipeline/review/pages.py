@@ -13,7 +13,7 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.reading.choices import Refused
 from sitefacts.pipeline.reading.documents import document_to_map
 from sitefacts.pipeline.reading.read import Inputs
-from sitefacts.pipeline.worker.services import gather_inputs, ocr_for
+from sitefacts.pipeline.worker.services import gather_inputs, ocr_for, stored_inputs
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
@@ -29,6 +29,8 @@ def page_to_decide(job: Job) -> Inputs:
     """With no model's answer: a decision chooses among the values that were read already."""
     stored = job.source.page
     assert stored is not None
+    if job.source.spec.listed_by:
+        return stored_inputs(job, stored)
     body = intact_page(
         job.store, job.dataset, job.source.spec.id, job.source.spec.address, stored.content_hash
     )

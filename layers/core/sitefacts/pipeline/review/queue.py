@@ -10,6 +10,7 @@ import msgspec
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.records import Attempt, Data, Held
 from sitefacts.domain.sources import Source, SourceTag
 from sitefacts.pipeline.core.poison import Poison, poison_messages
@@ -31,7 +32,7 @@ class Group:
     @property
     def needs_each_seen(self) -> bool:
         """Whether one item says nothing about the others: each jump is a question of its own."""
-        return self.reason == "suspicious_change"
+        return self.reason in ("suspicious_change", *LIST_QUESTIONS)
 
     def line(self) -> dict[str, Any]:
         return {"group": self.id, "reason": self.reason, "host": self.host, "count": self.size}

@@ -19,7 +19,8 @@ from sitefacts.pipeline.core.decision_log import Decision, Pending, Rejection
 from sitefacts.pipeline.core.learned import Rule
 from sitefacts.pipeline.core.poison import poison_messages
 from sitefacts.pipeline.reading.choices import Choice
-from sitefacts.pipeline.review import site_rules
+from sitefacts.pipeline.removal.items import follow_lists
+from sitefacts.pipeline.review import lists, site_rules
 from sitefacts.pipeline.review.corrections import Correction
 from sitefacts.pipeline.review.decisions import Decided, Reviewer
 from sitefacts.pipeline.review.selection import Selection, Wanted, check_host, select
@@ -47,7 +48,8 @@ class Committed(msgspec.Struct, frozen=True):
 def accept(reviewer: Reviewer, wanted: Wanted, choice: Choice, remember: Rule | None = None) -> Committed:
     """`remember` holds a locale or a currency, or is empty to trust the choice."""
     if remember is None:
-        return _decide(reviewer, wanted, ("accept", choice), partial(Reviewer.accept, choice=choice))
+        committed = _decide(reviewer, wanted, ("accept", choice), partial(Reviewer.accept, choice=choice))
+        return committed if reviewer.dry_run else _after_accepting(reviewer, committed)
     store, dataset = reviewer.store, reviewer.dataset
     request = "remember", wanted.names, choice, remember
     with _pending(reviewer, request) as (reviewer, pending):
@@ -73,6 +75,16 @@ def accept(reviewer: Reviewer, wanted: Wanted, choice: Choice, remember: Rule | 
         accepted = {each.id: reviewer.previews[each.id] for each in decided if each.id in reviewer.previews}
         replay = (accepted.get(each.id, each) for each in replay)
     return Committed(pending.id, decided, host, rule, replay, end=pending.end)
+
+
+def _after_accepting(reviewer: Reviewer, committed: Committed) -> Committed:
+    """A list that was answered is read at once, and one that was removed takes its items along."""
+    store, dataset = reviewer.store, reviewer.dataset
+    follow_lists(store, dataset)
+    accepted = [each.id for each in committed.decided if each.outcome == "accepted"]
+    known = store.sources(dataset).get_many(list(store.lists(dataset).get_many(accepted)))
+    answered = (name for name, row in known.items() if row.value.spec.many)
+    return msgspec.structs.replace(committed, run_id=lists.read_again(store, dataset, answered))
 
 
 def reject(reviewer: Reviewer, wanted: Wanted, rejection: Rejection) -> Committed:
@@ -144,11 +156,20 @@ def undo(reviewer: Reviewer, name: str | None) -> Committed:
     for each in reviewer.run(correction(store, dataset, settings, reviewer.dry_run), sources.values()):
         replayed.append(each)
         reviewer.progress("Undo", len(replayed), len(sources))
+    answers = [row.value for row in rows if lists.is_answer(row.value)]
+    for answer in answers:
+        replayed += lists.withdraw_items(store, dataset, answer, pending.id, dry_run=reviewer.dry_run)
+    run_id = None
+    if not reviewer.dry_run:
+        follow_lists(store, dataset)
+        run_id = lists.read_again(
+            store, dataset, (each.id for each in answers if each.id)
+        )  # which asks again
     purged = "It has been purged, so it has nothing to go back to."
     decided = [Decided(name, "undone", purged if row.value.purged else None) for name, row in sources.items()]
     decided += [Decided(row.value.id or "", "undone") for row in messages]
     replay = chain((each for each in replayed if each.outcome != "skipped"), rest)
-    return Committed(pending.id, decided, host, rule, replay, undoes=undoes, end=pending.end)
+    return Committed(pending.id, decided, host, rule, replay, run_id, undoes=undoes, end=pending.end)
 
 
 def _undo_row(reviewer: Reviewer, row: Stored[Decision], change: Rule) -> None:

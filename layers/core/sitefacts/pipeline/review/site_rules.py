@@ -22,7 +22,7 @@ from sitefacts.pipeline.reading.read import read
 from sitefacts.pipeline.review.queue import held_reading
 from sitefacts.pipeline.review.selection import Selection
 from sitefacts.pipeline.worker.replay import Replay, Replayed, Runner
-from sitefacts.pipeline.worker.services import gather_inputs
+from sitefacts.pipeline.worker.services import stored_inputs
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored
@@ -48,6 +48,8 @@ def derive_rule(
     ]
     if len({stored.value.host for stored in chosen}) != 1:
         raise BadInput("A rule belongs to one host. Choose sources of one host.")
+    if any(stored.value.spec.many for stored in chosen):
+        raise BadInput("An answer about a list is kept without --remember.")
     host, settings = chosen[0].value.host, saved_settings(store, dataset)
     refusal = Refused("No page was read, so there is nothing to learn a rule from.")
     for stored in chosen:
@@ -93,7 +95,7 @@ class _Trial(Replay):
         assert page is not None
         try:
             with errors_as_faults():
-                found = read(job, gather_inputs(job, page, job.load_page(page))).extraction
+                found = read(job, stored_inputs(job, page)).extraction
         except SourceFault as fault:
             return Replayed(stored.name, "failed", fault.reason, fault.detail)
         values = {field: {"new": value} for field, value in (found.data or {}).items()}

@@ -13,6 +13,7 @@ from sitefacts.pipeline.core.records import Observed
 from sitefacts.pipeline.core.rulings import Ruling, in_force, rulings, rulings_write
 from sitefacts.pipeline.removal.remove import hold_for_review
 from sitefacts.pipeline.review.corrections import Correction, Reversal
+from sitefacts.pipeline.review.lists import is_answer, without_answer
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, attempt_name
 
@@ -86,6 +87,8 @@ class Undoing(Correction):
                 rulings=back, source=replace(source, in_review=source.in_review and not is_as_then)
             )
         reversal = reversal._replace(rulings=[each for each in reversal.rulings if not _gave(decided, each)])
+        if is_answer(decided):
+            return without_answer(self.store, self.dataset, reversal, decided)
         if decided.reason == REMOVAL_WAVE:
             is_still_gone = source.gone_since is not None and timestamp(source.gone_since) < decided.at
             if source.retired or not is_still_gone:

@@ -15,19 +15,14 @@ from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.html.page import Page
 from sitefacts.lists.reader import shop_url
 from sitefacts.pipeline.core.deliveries import discard_delivery
+from sitefacts.pipeline.core.items import ListedPage, listed_pages
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.lists import holds, paging, refusals
 from sitefacts.pipeline.lists.items import Applier
-from sitefacts.pipeline.lists.pages import (
-    ListedPage,
-    digests_key,
-    keep_digests,
-    listed_pages,
-    page_name,
-)
+from sitefacts.pipeline.lists.pages import digests_key, keep_digests, page_name
 from sitefacts.pipeline.lists.progress import Revoked, Step, advance, cursor_of, moved, state_of
 from sitefacts.pipeline.reading.check import judged_by, note_verdict, with_verdict
 from sitefacts.pipeline.reading.items import Parsed, list_reader
@@ -118,7 +113,8 @@ class _ListWork:
     def _fetch_page(self, url: str | None) -> Result | None:
         job, name = self._job, page_name(self._cursor.pages)
         known = self._rows.value(name)
-        earlier = known if known and known.url == (url or job.source.spec.address) else None
+        is_same = known and (known.url, known.address) == (url or job.pages_at, digest(job.pages_at))
+        earlier = known if is_same else None
         fetch = self._job_for(url, earlier.stored if earlier else None)
         try:
             with self._new_visit(fetch) as visit, errors_as_faults():
@@ -168,8 +164,10 @@ class _ListWork:
         ids = list(keep_digests(self._job, key, parsed))
         shop = None if fetch.source.spec.file else shop_url(parsed.page)
         keys = paging.keys_mark(ids)
-        url = fetch.source.spec.address
-        return ListedPage(url, stored, key, listed.format, len(ids), keys, listed.next, listed.total, shop)
+        url, address = fetch.source.spec.address, digest(fetch.pages_at)
+        return ListedPage(
+            url, address, stored, key, listed.format, len(ids), keys, listed.next, listed.total, shop
+        )
 
     def _job_for(self, url: str | None, known: StoredPage | None) -> Job:
         """As if one page were the whole source. With no URL, it is the first."""
