@@ -45,7 +45,9 @@ class History:
 
     def _accepted_attempts(self) -> dict[int, Attempt]:
         rows = self._store.attempts(self._dataset, self._stored.name).scan()
-        return {row.value.generation: row.value for row in rows if row.value.outcome in ACCEPTED}
+        accepted = (row.value for row in rows if row.value.outcome in ACCEPTED)
+        # A list has no record, and so no observations.
+        return {each.generation: each for each in accepted if not (each.items or self._source.spec.many)}
 
     def _observations(self) -> dict[int, Observation | None]:
         """None for one that is damaged."""
@@ -77,6 +79,8 @@ class History:
 
     def _name(self, record: Record) -> None:
         self.pages.add((record.provenance.requested_url, record.provenance.content_hash))
+        if record.beside:
+            self.pages |= {(record.provenance.requested_url, ref.content_hash) for ref in record.beside.refs}
         self.extractors.add(record.provenance.extractor_version)
         if record.document:
             self.documents.setdefault(record.document, record)

@@ -9,6 +9,7 @@ import msgspec
 
 from sitefacts.domain.datasets import DatasetRow, Steps
 from sitefacts.domain.gates import Gate, HostPlan, RobotsCopy
+from sitefacts.domain.lists import FollowUp
 from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Record, State
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Accepted, Source, final_url, host_for
@@ -16,6 +17,7 @@ from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.changes import FeedPage
 from sitefacts.pipeline.core.decision_log import Decision
 from sitefacts.pipeline.core.evidence import Copy, Sample
+from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.records import observations
 from sitefacts.pipeline.core.rulings import Ruling
 from sitefacts.pipeline.core.time_input import read_time
@@ -59,12 +61,15 @@ _KINDS: dict[Partition, Any] = {
     Partition.CHANGE_OUTBOX: Change,
     Partition.INDEX_OUTBOX: bool,
     Partition.PURGE_OUTBOX: Purge,
+    Partition.LISTS: bool,
+    Partition.LIST_PAGES: ListedPage,
+    Partition.LIST_OUTBOX: FollowUp,
 }
 # Once a damaged row of these is out of the way, the other checks make it again or name what is lost.
 _CROSS_CHECKED = {
     Partition.DATASETS, Partition.FEED_LENGTHS, Partition.INDEXES, Partition.SOURCES, Partition.RECORDS,
     Partition.HELD, Partition.ALIASES, Partition.PAGES, Partition.RUN_ORDER, Partition.OPEN_RUNS,
-    Partition.HOST_PLANS, Partition.FEED, Partition.CHANGE_OUTBOX, Partition.INDEX_OUTBOX,
+    Partition.HOST_PLANS, Partition.FEED, Partition.CHANGE_OUTBOX, Partition.INDEX_OUTBOX, Partition.LISTS,
 }  # fmt: skip
 _NAMED_FOR_A_SOURCE = {Partition.RECORDS, Partition.HELD, Partition.ALIASES}
 _BATCH = 500
@@ -167,7 +172,12 @@ def _revive(store: Store, dataset: str, source_id: str) -> None:
     known = record or (held.best if held else None)
     address = known.provenance.requested_url if known else ""
     is_url = address.startswith(("http://", "https://"))
-    spec = Spec(source_id, address if is_url else None, None if is_url else address)
+    spec = Spec(
+        source_id,
+        address if is_url else None,
+        None if is_url else address,
+        listed_by=known.listed_by if known else None,
+    )
     logs = (
         store.observations(dataset, source_id),
         store.attempts(dataset, source_id),

@@ -11,6 +11,7 @@ from sitefacts.domain.records import Attempt, Record
 from sitefacts.domain.sources import Source, final_url
 from sitefacts.pipeline.core.derived import Receipts, stored_document, stored_proposal
 from sitefacts.pipeline.core.evidence import SourcePages, copies, copy_name
+from sitefacts.pipeline.core.items import listed_pages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import keep_extractor, stored_extractor, versions_of
 from sitefacts.pipeline.migration import Step, has_migrated
@@ -45,7 +46,9 @@ class SourceCheck:
 
     def check(self, stored: Stored[Source]) -> Findings:
         source, findings = stored.value, Findings(self.store, self.dataset, stored.name)
-        self._check_aliases(stored, findings)
+        if not source.spec.listed_by:
+            self._check_aliases(stored, findings)
+        self._check_list(source, findings)
         if source.purged:
             self._check_purge(source, findings)
             return findings
@@ -56,7 +59,8 @@ class SourceCheck:
         self.observations[stored.name] = history.count
         self.changed[stored.name] = history.changed
         self.extractors |= dict.fromkeys(history.extractors, source.host)
-        self._check_pages(source, history.pages | self._check_held(source, findings), findings)
+        self._check_held(source, findings)
+        self._check_pages(source, history.pages, findings)
         for key, record in history.documents.items():
             self._check_document(source, key, record, findings)
         self._check_answers(source, findings)
@@ -71,6 +75,22 @@ class SourceCheck:
                 findings.rewrite(
                     "alias", "It cannot be found by its URL.", aliases.put(stored.name, True), guard
                 )
+
+    def _check_list(self, source: Source, findings: Findings) -> None:
+        lists = self.store.lists(self.dataset)
+        if source.spec.many and lists.get(source.spec.id) is None:
+            findings.rewrite("source", "It is missing among the lists.", lists.put(source.spec.id, True))
+
+    def _latest_pages(self, source: Source) -> set[tuple[str, str]]:
+        """Each by address and hash. A list has many, and so may an item."""
+        refs = (
+            [source.page.ref, *(source.page.beside.refs if source.page.beside else ())] if source.page else []
+        )
+        if source.spec.many and source.listing:
+            rows = [row.value for row in listed_pages(self.store, self.dataset, source.spec.id).scan()]
+            refs += [row.stored.ref for row in rows if row.address == digest(source.spec.address)]
+            refs += filter(None, [source.listing.shop])
+        return {(source.spec.address, ref.content_hash) for ref in refs}
 
     def _is_being_purged(self, source: Source) -> bool:
         purges = self.store.rows(Partition.PURGE_OUTBOX, Purge, self.dataset)
@@ -102,18 +122,18 @@ class SourceCheck:
             store.table.commit([*writes, rows.replace(stored.name, stored, stored.value)])
             finish_purges(store, self.dataset)
 
-    def _check_held(self, source: Source, findings: Findings) -> set[tuple[str, str]]:
-        """Gives the address and hash of the source's latest page."""
-        if source.page is None:
-            return set()
-        if source.page.outcome == "review" and self.store.held(self.dataset).get(source.spec.id) is None:
+    def _check_held(self, source: Source, findings: Findings) -> None:
+        if (
+            source.page
+            and source.page.outcome == "review"
+            and self.store.held(self.dataset).get(source.spec.id) is None
+        ):
             findings.note(
                 "record",
                 "The reading that is held for review is lost.",
                 "fetch",
                 partial(self._unjudge, source),
             )
-        return {(source.spec.address, source.page.content_hash)}
 
     def _unjudge(self, source: Source) -> None:
         def unjudged(now: Source | None) -> Source | None:
@@ -122,8 +142,9 @@ class SourceCheck:
         self.store.sources(self.dataset).update(source.spec.id, unjudged)
 
     def _check_pages(self, source: Source, named: set[tuple[str, str]], findings: Findings) -> None:
-        source_id, rows = source.spec.id, copies(self.store, self.dataset)
-        names = {copy_name(*page): page for page in sorted(named)}
+        source_id, rows = source.spec.listed_by or source.spec.id, copies(self.store, self.dataset)
+        latest = self._latest_pages(source)
+        names = {copy_name(*page): page for page in sorted(named | latest)}
         found = rows.get_many(list(names))
         bases = {row.value.base for row in found.values()}
         found |= rows.get_many(list(bases - names.keys()))
@@ -144,11 +165,7 @@ class SourceCheck:
                     relink,
                 )
             elif not is_readable:
-                is_latest = source.page is not None and names[name] == (
-                    source.spec.address,
-                    source.page.content_hash,
-                )
-                can_fetch = not source.retired and (is_latest or name in bases)
+                can_fetch = not source.retired and (names[name] in latest or name in bases)
                 findings.note(
                     "page",
                     f"The stored page {names[name][1]} is lost or damaged.",

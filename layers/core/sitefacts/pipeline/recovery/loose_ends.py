@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.runs import Run
+from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.evidence import address_of, copies
 from sitefacts.pipeline.monitors.polling import watches
 from sitefacts.pipeline.paid.batch_orders import orders
@@ -41,6 +43,7 @@ def _owner(token: str) -> str:
 def _ready_sources(copy: Store, dataset: str) -> set[str]:
     """Gives the owners of their tokens. A provider's batch keeps its own, since its pages are paid for."""
     owners, hosts, purged = set(), set(), {}
+    readings: dict[str, int] = {}  # by list: the latest generation that an item names
     batches = {order.name for order in readable(orders(copy, dataset))}
     for row in readable(copy.sources(dataset)):
         source = row.value
@@ -50,16 +53,27 @@ def _ready_sources(copy: Store, dataset: str) -> set[str]:
             hosts.add(source.host)
         if source.purged:
             purged[row.name] = source.settled
+        if list_id := source.spec.listed_by:
+            readings[list_id] = max(readings.get(list_id, 0), source.listed_in)
     now = copy.clock.now()
     with suppress(DamagedRow):  # a repair of the restored store does the same
         for host in hosts:
             copy.host_plans(dataset).update(
                 host, lambda plan: replace(plan, due_at=min(plan.due_at, now)) if plan else HostPlan(now, now)
             )
+        for list_id, generation in readings.items():
+            copy.sources(dataset).update(list_id, partial(_past, generation))
         restore_interrupted(copy, dataset)
         _finish_purges(copy, dataset, purged)
     mark(copy, dataset, (row.name for row in readable(copy.sources(dataset)) if indexed_document(row.value)))
     return owners
+
+
+def _past(generation: int, listing: Source | None) -> Source | None:
+    """A list was copied before its items, and may not use a generation again that has seen some of them."""
+    if listing is None or listing.phase != "idle" or listing.settled >= generation:
+        return None
+    return replace(listing, wanted=generation, serving=generation, settled=generation)
 
 
 def _finish_purges(copy: Store, dataset: str, purged: dict[str, int]) -> None:

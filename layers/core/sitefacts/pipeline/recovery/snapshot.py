@@ -148,10 +148,18 @@ class Snapshot:
     def _catch_up(self, dataset: str) -> None:
         """Only what a person does calls for one more round, so a run cannot keep it from ending."""
         copier = SourceCopier(self._origin, self._copy, dataset)
-        moved: Iterable[str] = self._changed_sources(dataset)
+        # Lists go first. A cursor can then only lag behind the items, which are stored again without harm.
+        lists = self._lists(dataset)
+        for taken in in_parallel(copier.take, sorted(lists)):
+            copier.put(taken)
+        moved: Iterable[str] = (each for each in self._changed_sources(dataset) if each not in lists)
         while True:
             for taken in in_parallel(copier.take, moved):
                 copier.put(taken)
+            # Items may name pages that are newer than their list's row.
+            for taken in in_parallel(copier.take, sorted(self._lists(dataset))):
+                if taken.pages:
+                    copier.put(taken._replace(writes=[]))
             self._with_blobs(self._origin.datasets(), dataset, lambda row: [row.settings])
             self._copy_anew(Partition.OPEN_DECISIONS.key(dataset))
             moved = self._copy_decisions(dataset) | self._copy_changes(dataset)
@@ -159,6 +167,9 @@ class Snapshot:
                 break
         for keys in batches(copier.spare_blobs, _BATCH):
             delete_unnamed(self._copy, dataset, keys)
+
+    def _lists(self, dataset: str) -> set[str]:
+        return {row.sk for row in self._origin.table.scan(self._origin.lists(dataset).pk)}
 
     def _copy_anew(self, pk: str) -> None:
         table = self._copy.table

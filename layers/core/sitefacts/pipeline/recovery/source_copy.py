@@ -34,6 +34,8 @@ _BY_ID = (
     Partition.RULINGS,
     Partition.REMOVAL_HOLDS,
     Partition.PURGE_OUTBOX,
+    Partition.LISTS,
+    Partition.LIST_OUTBOX,
 )
 
 
@@ -71,6 +73,7 @@ class SourceCopier:
             Delete(row.key, ANYTHING) for row in self._rows_in(copy, source_id, urls) if row.key not in rows
         ]
         addresses = {digest(each.spec.address) for each in versions}
+        addresses.update(*(each.listing.addresses for each in versions if each.listing))
         addresses |= self._addresses_in(origin, source_id) | self._addresses_in(copy, source_id)
         pages = SourcePages(origin, dataset, source_id)
         seen = (

@@ -101,6 +101,9 @@ def _fetch_again(store: Store, deployment: Deployment, problems: set[Problem], p
         ids = sorted({problem.id for problem in problems if problem.dataset == dataset and problem.id})
         with suppress(DamagedRow, Missing):
             saved_settings(store, dataset)  # without them, nothing can be fetched
+            # An item's pages come with its list.
+            listed = store.sources(dataset).get_many(ids).values()
+            ids = sorted({*ids, *(row.value.spec.listed_by for row in listed if row.value.spec.listed_by)})
             for source_id in ids:
                 store.sources(dataset).update(source_id, without_validators)
             entries = freeze(map(Entry, ids))
@@ -145,7 +148,9 @@ def _check_dataset(
     hosts_with_work: set[str] = set()
 
     def check_batch(batch: list[Stored[Source]]) -> tuple[int, list[Finding]]:
-        removed.update({row.name: row.value for row in batch if row.value.removed})
+        removed.update(
+            {row.name: row.value for row in batch if row.value.removed and not row.value.spec.many}
+        )
         hosts_with_work.update(row.value.host for row in batch if row.value.phase != "idle")
         return len(batch), [finding for row in batch for finding in at_rest(rows, row, sources.check)]
 
