@@ -20,7 +20,7 @@ def arguments(data: str) -> dict[str, list[str]]:
         "accuracy": [data, PEER_PYTHON],
         "features": [data],
         "storage": [data],
-        **{name: [] for name in ("pace", "scale", "manifests", "sitemaps", "console")},
+        **{name: [] for name in ("pace", "scale", "manifests", "sitemaps", "console", "lists")},
         "search": [data],
         **{name: [] for name in ("growth", "hostile", "kills", "installs", "aws_costs")},
     }
