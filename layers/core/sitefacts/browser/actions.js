@@ -1,42 +1,25 @@
-// What a visitor does: asks a list for more, and fills a form in.
-const MORE = new RegExp(
-  "(load|show|view|see|display)( \\S+){0,2} more|more (products|items|results|articles)|load next|^more$" +
-    "|(mehr|weitere)( \\S+){0,2} (laden|anzeigen|zeigen|sehen)|(mehr|weitere) (produkte|artikel|ergebnisse)" +
-    "|(voir|afficher|charger) (plus|davantage)|plus de (produits|résultats)|(ver|cargar|mostrar) más" +
-    "|(ver|carregar|mostrar) mais|(mostra|carica|vedi) (altr|di più)|meer (laden|tonen|producten)" +
-    "|(toon|laad|bekijk) meer|(visa|ladda) (fler|mer)|(vis|indlæs|last) (flere|mere?)|(näytä|lataa) lisää" +
-    "|(pokaż|załaduj|wczytaj|zobacz) więcej|(načíst|zobrazit) (další|více)|(показать|загрузить) (ещ|больше)" +
-    "|daha fazla|もっと見る|さらに表示|加载更多|查看更多|더 ?보기",
-  "i",
-);
-const NOT_THE_LIST = /review|comment|filter|detail|descri|brand|categor|colou?r|bewertung|avis/i;
-const MORE_CLASS = /(load|show)[-_]?more/i;
-const CONTROLS = "button, a, [role=button], input[type=button], [class*=more i], [id*=more i]";
-const BESIDE_THE_LIST = "nav:not([class*=pag i]), aside, body > header, body > footer, [class*=filter i]";
-const LABEL_CHARS = 60;
-
+// What a visitor does: asks a list for more, and fills a form in. Capitals name what html/load_more.py has.
 const seenLinks = new Set();
 const idleLabels = new Set(); // of controls that were pressed to no effect
 
 const elements = () => [...composed(document.documentElement)];
 const links = () => elements().filter((each) => each.matches("a[href]") && each.checkVisibility());
 const labelOf = (each) => (each.innerText || each.value || each.ariaLabel || "").replace(/\s+/g, " ").trim();
-const nameOf = (control) => `${control.className} ${labelOf(control)}`;
+const nameOf = (control) => `${labelOf(control)} ${control.id} ${control.className}`;
 
 function offersMore(control) {
   if (!control.matches(CONTROLS) || control.disabled || !control.checkVisibility()) return false;
   if (control.closest(BESIDE_THE_LIST) || control.querySelector(CONTROLS)) return false;
   const label = labelOf(control);
-  if (label.length > LABEL_CHARS || NOT_THE_LIST.test(label)) return false;
-  return MORE.test(label) || MORE_CLASS.test(`${control.id} ${control.className}`);
+  if (!label || label.length > LABEL_CHARS || NOT_THE_LIST.test(label)) return false;
+  return SURELY_MORE.test(nameOf(control)) || PERHAPS_MORE.test(nameOf(control));
 }
 
-// A label that stands on every card belongs to the cards.
 function moreControls() {
   const controls = elements().filter(offersMore);
   const tally = new Map();
   controls.forEach((control) => count(tally, nameOf(control)));
-  return controls.filter((control) => tally.get(nameOf(control)) <= 2 && !idleLabels.has(nameOf(control)));
+  return controls.filter((control) => tally.get(nameOf(control)) <= MOST_ALIKE && !idleLabels.has(nameOf(control)));
 }
 
 // How far the list has come. A list that drops its first cards as it grows has `lost` some.
@@ -44,7 +27,8 @@ function extent() {
   const shown = new Set(links().filter((link) => !offersMore(link)).map((link) => link.href));
   shown.forEach((link) => seenLinks.add(link));
   const rows = elements().filter((each) => each.matches("tr, li, article") && each.checkVisibility());
-  return { size: seenLinks.size + rows.length, lost: seenLinks.size - shown.size };
+  const offers = elements().some((each) => offersMore(each) && SURELY_MORE.test(nameOf(each)));
+  return { size: seenLinks.size + rows.length, lost: seenLinks.size - shown.size, offers };
 }
 
 let pressed = null;
@@ -53,7 +37,8 @@ let pressed = null;
 async function askForMore(lastHelped) {
   if (pressed !== null && !lastHelped) idleLabels.add(pressed);
   forgetRoutines();
-  const control = moreControls().at(-1);
+  const controls = moreControls();
+  const control = controls.findLast((each) => SURELY_MORE.test(nameOf(each))) ?? controls.at(-1);
   pressed = control ? nameOf(control) : null;
   control?.click();
   const isPane = (each) => each.scrollHeight > each.clientHeight && /auto|scroll/.test(getComputedStyle(each).overflowY);

@@ -12,6 +12,7 @@ from enum import Enum, auto
 from urllib.parse import parse_qsl, urlsplit
 
 from sitefacts.browser.orders import Lack
+from sitefacts.domain.clock import HOUR
 from sitefacts.domain.urls import host_of, masked
 from sitefacts.fetch.guard import is_address
 
@@ -37,7 +38,7 @@ _EXTRAS = re.compile(r"recommend|related|review|rating|wishlist")
 _OF_THE_VISITOR = re.compile(r"\b(?:me|user|account|customer|session|auth|profile|cart|basket)s?\b")
 _LOOKS_LIKE_DATA = re.compile(r"\b(?:api|json|data)\b")
 _NUMBER = re.compile(r"\d+")
-_CACHE_BUSTER = re.compile(r"\b1\d{9}(?:\d{3})?\b(?<!/\d{10})(?<!/\d{13})|\b0\.\d{6,}")
+_TIME_OR_CHANCE = re.compile(r"\b(\d{10})(?:\d{3})?\b|\b0\.\d{6,}")
 _COMPANY_DOMAINS = {"co", "com", "net", "org"}  # as in shop.co.uk
 
 
@@ -168,7 +169,7 @@ class Ledger:
 
     def _entry(self, url: str, kind: str, body: str) -> Entry:
         is_own = _site_of(url) == self._site
-        question = _CACHE_BUSTER.sub("", f"{url}{'' if '?' in url else '?'} {body}")
+        question = _TIME_OR_CHANCE.sub(_unless_cache_buster, f"{url}{'' if '?' in url else '?'} {body}")
         weight = self._weigh(url, body[:_BODY_CHARS], is_own) if kind in DATA_KINDS else Weight.UNKNOWN
         return Entry(url, kind, weight, question, is_own)
 
@@ -185,6 +186,11 @@ class Ledger:
         names_the_page = path != parts.path or any(value in self._ids for _, value in parse_qsl(parts.query))
         asks_for_values = _VALUES.search(f"{parts.query} {body.lower()}")
         return Weight.ESSENTIAL if is_own and (names_the_page or asks_for_values) else Weight.UNKNOWN
+
+
+def _unless_cache_buster(number: re.Match[str]) -> str:
+    """A random fraction is one, and so is the present time."""
+    return number[0] if number[1] and abs(int(number[1]) - time.time()) > HOUR else ""
 
 
 def _named(entry: Entry) -> str:

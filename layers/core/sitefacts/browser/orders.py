@@ -12,7 +12,7 @@ Cookie = dict[str, Any]  # as Playwright has them: name, value, domain, path, ex
 class Order(msgspec.Struct, frozen=True):
     request: Request  # its validators are not used: the same document may show other data today
     expand: bool = False  # press "load more" and scroll, until the page gains no more links
-    cookies: list[Cookie] = []  # the only ones that the page starts with
+    cookies: tuple[Cookie, ...] = ()  # the only ones that the page starts with
     form: dict[str, str] = {}  # typed into the fields of these names, whose form is then sent
 
 

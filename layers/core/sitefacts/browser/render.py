@@ -52,7 +52,7 @@ class Render:
         """Has no time limit of its own, and does not end when the traffic does."""
         order, context = self._order, self._tab.page.context
         if order.cookies:
-            await context.add_cookies(cast(Any, order.cookies))
+            await context.add_cookies(cast(Any, list(order.cookies)))
         await self._tab.session.send("Page.navigate", {"url": order.request.url})
         snapshot, lack = await self._ready()
         if order.form:
@@ -161,7 +161,7 @@ class Render:
             if not has_grown and (ledger.lack(Weight.ESSENTIAL) or ledger.lack(Weight.UNKNOWN)):
                 return True
             if not has_grown and not has_pressed:
-                return self._traffic.was_kept
+                return self._traffic.was_kept or bool(extent["offers"])
         return True
 
     async def _grown(self, before: dict[str, int]) -> dict[str, int]:

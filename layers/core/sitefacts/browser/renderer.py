@@ -3,7 +3,6 @@
 import asyncio
 import os
 import threading
-import time
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -53,15 +52,15 @@ class Renderer:
 
     @contextmanager
     def tab(
-        self, purpose: Purpose, *, newer_than: float, patience: float
+        self, purpose: Purpose, *, now: float, since: float, patience: float
     ) -> Iterator[Callable[[Order, Manners], Rendered]]:
         """Hold a tab, and give the function that renders one page in it. Raises NoTab and SourceFault.
 
-        The tab, and so all in its cache, is at most `newer_than` seconds old.
+        The tab, and so all in its cache, is from the time `since` or later.
         """
-        since = time.monotonic() - min(newer_than, _TAB_SECONDS)
+        since = max(since, now - _TAB_SECONDS)
         chromium, tab = self._wait_for(self._take(purpose, since, time_allowed(patience)))
-        is_sound = True
+        tab.opened_at, is_sound = min(tab.opened_at or now, now), True
 
         def render(order: Order, manners: Manners) -> Rendered:
             nonlocal is_sound

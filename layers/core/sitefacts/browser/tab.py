@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import time
+import re
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -13,6 +13,7 @@ from playwright.async_api import Browser, CDPSession, Error, Page
 from sitefacts.browser.proxy import CheckingProxy
 from sitefacts.fetch.connections import Connections, Origin
 from sitefacts.fetch.direct import USER_AGENT
+from sitefacts.html import load_more
 from sitefacts.html.visibility import HIDING_CLASS
 
 _SCRIPTS = ("watch.js", "snapshot.js", "actions.js")
@@ -41,7 +42,7 @@ class Tab:
         self.session = session
         self.frame = frame  # the id of its main frame
         self.origins: set[str] = set()  # of the documents that have run in it
-        self.opened_at = time.monotonic()
+        self.opened_at = 0.0  # by its user's clock
 
     @classmethod
     async def open(cls, browser: Browser, purpose: Purpose) -> Self:
@@ -102,10 +103,18 @@ async def _close_popup(popup: Page) -> None:
 
 @cache
 def _script() -> str:
-    code = "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS)
-    hiding_class = json.dumps(f"^(?:{HIDING_CLASS.pattern})$")
-    return f"""(() => {{
-        const HIDING_CLASS = new RegExp({hiding_class});
-        {code}
-        Object.defineProperty(window, "__sitefacts", {{ value: Object.freeze({{ {_OFFERED} }}) }});
-    }})();"""
+    """Our scripts in one scope, after the constants that they share with Python."""
+    shared = {name: value for name, value in vars(load_more).items() if name.isupper() and name[0] != "_"}
+    shared["HIDING_CLASS"] = re.compile(f"^(?:{HIDING_CLASS.pattern})$")
+    lines = [
+        *(f"const {name} = {_literal(value)};" for name, value in shared.items()),
+        *(files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS),
+        f'Object.defineProperty(window, "__sitefacts", {{ value: Object.freeze({{ {_OFFERED} }}) }});',
+    ]
+    return "(() => {\n" + "\n".join(lines) + "\n})();"
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, re.Pattern):
+        return f"/{value.pattern}/{'i' if value.flags & re.IGNORECASE else ''}"
+    return json.dumps(value)

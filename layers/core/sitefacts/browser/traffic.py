@@ -31,6 +31,8 @@ Paused = dict[str, Any]  # the event Fetch.requestPaused
 _CODE = ("Script", "Stylesheet")  # loaded at once. Images, media, fonts, beacons and frames are not loaded
 _DATA = ("XHR", "Fetch", "EventSource", "Preflight", "Other")  # the last is such as a worker's script
 _HTML = ("text/html", "application/xhtml+xml")
+# The body is decoded by now, and speculation rules would be followed without interception.
+_NOT_PASSED_ON = ("content-encoding", "content-length", "transfer-encoding", "speculation-rules")
 _PIECE = 2**20
 _MESSAGE_CHARS = 10_000
 
@@ -211,11 +213,12 @@ class Traffic:
     async def _run(self, paused: Paused, document: Response) -> None:
         self.document, self.ledger = replace(document, body=b""), Ledger(document.url)
         self._tab.origins.add("/".join(document.url.split("/")[:3]))
-        spent = ("content-encoding", "content-length", "transfer-encoding")
         answer = {
             "requestId": paused["requestId"],
             "responseCode": document.status,
-            "responseHeaders": [h for h in paused["responseHeaders"] if h["name"].lower() not in spent],
+            "responseHeaders": [
+                h for h in paused["responseHeaders"] if h["name"].lower() not in _NOT_PASSED_ON
+            ],
             "body": base64.b64encode(document.body).decode(),
         }
         await self._interception.send("Fetch.fulfillRequest", answer)

@@ -63,6 +63,11 @@ Element.prototype.attachShadow = function (options) {
   return root;
 };
 
+// Chromium would fetch what these rules name without asking us first.
+new MutationObserver(() => {
+  for (const rules of document.querySelectorAll("script[type=speculationrules i]")) rules.remove();
+}).observe(document, { subtree: true, childList: true });
+
 // Nobody is here to answer.
 window.alert = window.print = () => {};
 window.confirm = () => false;

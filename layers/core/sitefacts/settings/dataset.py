@@ -11,7 +11,7 @@ from sitefacts.domain.sources import FILES
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
 from sitefacts.settings.embedding import EmbeddingSettings
-from sitefacts.settings.fetch import Connections, FetchSettings, Headers, Rate, RetrySettings, Via
+from sitefacts.settings.fetch import BROWSER, Connections, FetchSettings, Headers, Rate, RetrySettings, Via
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.providers import Provider, ProviderSettings
 from sitefacts.settings.retention import RetentionSettings
@@ -50,7 +50,9 @@ class DatasetTable(Rules):
     search: bool = False
     ocr: Literal["off", "tesseract", "context-dev"] = "off"
     via: Via | None = None
-    fallback: Provider | None = None  # for pages that need scripts
+    fallback: Literal[Provider, "browser", "none"] | None = (
+        None  # for scripts; unset, a browser if there is one
+    )
     refresh_every_hours: float = Field(24, ge=0)  # on AWS; 0 turns the schedule off
     scope: Scope | None = None
     lists: dict[str, ListRules] = Field(default_factory=dict)  # by the list's id
@@ -94,7 +96,7 @@ class SiteSettings(Section):
     def providers(self) -> set[str]:
         """The paid services without which no page of this site can be read."""
         mappers = {self.recipe.mapper, *(rule.mapper for rule in self.recipe.fields.values())}
-        return {name for name in (self.via, *mappers) if name and name not in ("direct", "product")}
+        return {name for name in (self.via, *mappers) if name and name not in ("direct", BROWSER, "product")}
 
     def withheld_from(self, provider: str) -> list[str]:
         """The names of the headers that the provider may not be sent."""

@@ -14,7 +14,7 @@ from sitefacts.settings.section import Section
 
 BROWSER = "browser"
 
-Via = Literal["direct", "context-dev", "nstproxy"]
+Via = Literal["direct", "browser", "context-dev", "nstproxy"]
 Rate = Annotated[float, Field(ge=0.0001)]
 Connections = Annotated[int, Field(ge=1, le=256)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
@@ -50,7 +50,7 @@ def is_cut(response: Response) -> bool:
 class BrowserFetcher:
     dataset: str
     expand: bool = False
-    cookies: list[Cookie] = field(default_factory=list)
+    cookies: tuple[Cookie, ...] = ()
     # On the last try, a page that lacks data is delivered with a mark, and so goes to review.
     is_last_try: bool = False
     check: Callable[[str], None] = lambda _: None  # sees each document's URL first, and may raise
@@ -81,10 +81,11 @@ class BrowserFetcher:
 
         purpose = Purpose(self.dataset, origin, connections, digest(request.headers))
         # What a tab has cached from before the request does not answer it.
-        age = 0 if request.no_cache else visit.clock.now() - visit.requested_at
+        now = visit.clock.now()
+        since = now if request.no_cache else visit.requested_at
         try:
             # The host's turn comes last: any wait after it would let requests bunch up.
-            with renderer.tab(purpose, newer_than=age, patience=_TAB_PATIENCE) as render:
+            with renderer.tab(purpose, now=now, since=since, patience=_TAB_PATIENCE) as render:
                 visit.under_way = True
                 with visit.turn(request.url):
                     rendered = render(order, _Manners(self, visit))

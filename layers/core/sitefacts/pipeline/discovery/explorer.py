@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import DAY, HOUR
@@ -17,11 +18,19 @@ from sitefacts.fetch.sitemaps import read_sitemap
 from sitefacts.fetch.statuses import status_fault
 from sitefacts.html.links import links_of, locate
 from sitefacts.html.page import Page
+from sitefacts.html.rendered import lack_of
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.core.fetchers import site_request
 from sitefacts.pipeline.core.job import errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
+from sitefacts.pipeline.core.rendering import (
+    BrowserFetcher,
+    fallback_of,
+    is_cut,
+    is_rendered,
+    why_not_rendered,
+)
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.discovery.bounds import Bounds, site_of
 from sitefacts.pipeline.discovery.candidates import Candidates
@@ -29,6 +38,7 @@ from sitefacts.pipeline.discovery.frontier import Frontier, Task
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.pipeline.discovery.traps import recurrence, rooted
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.fetch import BROWSER
 from sitefacts.settings.scope import Scope
 from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
@@ -68,7 +78,7 @@ class Explorer:
         self._visit = self._new_visit()
 
     def close(self) -> None:
-        self._session.client(self.settings.fetch.allow_networks).close()
+        self._session.close()
 
     def show(self, progress: Progress) -> None:
         made = self.frontier.tasks_made
@@ -199,14 +209,15 @@ class Explorer:
     def _crawl(self, task: Task) -> None:
         key = canonical_url(task.url)
         kept = self.crawled.get(key) if self.crawled else None
-        if kept is None or kept.response.provider:
-            response = self._fetch(task.url, lambda url: self._check_hop(key, url))
-            delivery = Delivery(response, self.store.clock.now() - response.age)
-        else:
-            delivery, response = kept, kept.response
-        page = _as_page(response)
-        rejection = screen(page, page.url) if page else None
-        reason, detail = (rejection.reason, rejection.detail or "") if rejection else (None, "")
+        is_ours = kept and (not kept.response.provider or is_rendered(kept.response.provider))
+        is_for_browser = self.settings.site(host_of(key)).via == BROWSER
+        delivery = kept if kept and is_ours else self._get_page(task, key, rendered=is_for_browser)
+        page, reason, detail = _screened(delivery.response)
+        may_render = fallback_of(self.settings) == BROWSER and not is_rendered(delivery.response.provider)
+        if reason == "needs_javascript" and may_render:
+            delivery = self._get_page(task, key, rendered=True)
+            page, reason, detail = _screened(delivery.response)
+        response = delivery.response
         if reason in ("challenge_page", "soft_404", "login_required"):
             raise SourceFault(reason, detail, blames_host=reason == "challenge_page")
         key = self._arrive(key, response.url)
@@ -219,7 +230,23 @@ class Explorer:
         if page:
             self._read_page(task, key, page, links)
         if reason == "needs_javascript":
-            raise SourceFault(reason, detail)  # its scripts may make links
+            advice = why_not_rendered(self.settings) or ""
+            raise SourceFault(reason, f"{detail} {advice}".strip())  # its scripts may make links
+        if lack := page and lack_of(page.body):
+            raise SourceFault("data_missing", lack)
+        if is_cut(response):
+            self.frontier.miss("page_failed", task.url, "The page has more to load than was loaded.")
+
+    def _get_page(self, task: Task, key: str, *, rendered: bool) -> Delivery:
+        check = partial(self._check_hop, key)
+        if not rendered:
+            response = self._fetch(task.url, check)
+            return Delivery(response, self.store.clock.now() - response.age)
+        is_last_try = task.failures + 1 >= self.settings.retry.attempts
+        browser = BrowserFetcher(self.scope.id, expand=True, is_last_try=is_last_try, check=check)
+        delivery = browser.fetch(site_request(self.settings, task.url, self.secret), self._visit)
+        _require_success(delivery.response)
+        return delivery
 
     def _check_hop(self, key: str, url: str) -> None:
         target = canonical_url(url)
@@ -268,9 +295,20 @@ class Explorer:
 
     def _fetch(self, url: str, check: Callable[[str], None]) -> Response:
         response = self._visit.fetch(site_request(self.settings, url, self.secret), check)
-        if not 200 <= (response.status or 200) < 300:
-            raise status_fault(response.status or 0)
+        _require_success(response)
         return response
+
+
+def _require_success(response: Response) -> None:
+    if not 200 <= (response.status or 200) < 300:
+        raise status_fault(response.status or 0)
+
+
+def _screened(response: Response) -> tuple[Page | None, str | None, str]:
+    """The web page, if it is one, and the reason and detail for which it is of no use."""
+    page = _as_page(response)
+    rejection = screen(page, page.url) if page else None
+    return (page, rejection.reason, rejection.detail or "") if rejection else (page, None, "")
 
 
 def _as_page(response: Response) -> Page | None:

@@ -30,6 +30,7 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
 from sitefacts.pipeline.reading.documents import as_page, describe, is_document, is_web_page, read_text
 from sitefacts.pipeline.reading.items import read_item
+from sitefacts.pipeline.reading.rendered import after_rendering
 
 _Row = TypeVar("_Row", Record, Held)
 
@@ -80,6 +81,7 @@ def _read_web_page(job: Job, inputs: Inputs) -> Reading:
         raise SourceFault(
             reason, extraction.detail or "", transient=reason == "outage_page", blames_host=True
         )
+    extraction = after_rendering(job, page, extraction)
     is_accepted = extraction.outcome == "accepted"
     if (is_accepted and recipe.record_schema == "none") or (
         recipe.search and _is_ordinary_page(job, extraction)

@@ -26,6 +26,7 @@ from sitefacts.pipeline.lists.pages import digests_key, keep_digests, page_name
 from sitefacts.pipeline.lists.progress import Revoked, Step, advance, cursor_of, moved, state_of
 from sitefacts.pipeline.reading.check import judged_by, note_verdict, with_verdict
 from sitefacts.pipeline.reading.items import Parsed, list_reader
+from sitefacts.pipeline.worker import expanding
 from sitefacts.pipeline.worker.receive import receive
 from sitefacts.pipeline.worker.retrieve import retrieve, retrieve_rendered
 from sitefacts.pipeline.worker.store import defer, fail, finish
@@ -119,9 +120,10 @@ class _ListWork:
         try:
             with self._new_visit(fetch) as visit, errors_as_faults():
                 stored, parsed = self._retrieve(fetch, visit, earlier)
+                rest = expanding.unloaded_rest(fetch, parsed)
         finally:
             job.new_page, job.delivery = fetch.new_page, fetch.delivery
-        stored = replace(stored, judged_by=judged_by(fetch))
+        stored = replace(stored, judged_by=judged_by(fetch), reason=rest.reason if rest else None)
         if parsed and parsed.listed.question:
             self._commit(lambda: Step(state_of(job.source)), earlier)
             return holds.asked(job, stored, parsed.listed.question)
@@ -133,6 +135,7 @@ class _ListWork:
 
         def step() -> Step:
             cursor = paging.after_page(self._cursor, page, is_file=job.source.spec.file is not None)
+            cursor = replace(cursor, gap=self._cursor.gap or rest or cursor.gap)
             cursor = replace(cursor, shop_url=page.shop_url) if cursor.pages == 1 else cursor
             return Step(moved(job.source, cursor), [self._rows.put(name, page)])
 
@@ -146,12 +149,15 @@ class _ListWork:
     ) -> tuple[StoredPage, Parsed | None]:
         """The page, parsed unless it is the earlier one under the same rules. Raises SourceFault."""
         stored, page = receive(fetch, retrieve(fetch, visit))
-        if earlier and earlier.digests == digests_key(self._job, stored.ref):
+        was_whole = earlier and earlier.stored.reason != LIST_INCOMPLETE
+        if earlier and was_whole and earlier.digests == digests_key(self._job, stored.ref):
             return stored, None
         parsed = self._parse(stored, page)
-        if refusals.needs_scripts(parsed) and (rendered := retrieve_rendered(fetch, visit)):
+        needs_scripts = refusals.needs_scripts(parsed) or expanding.may_have_more(fetch, parsed)
+        if needs_scripts and (rendered := retrieve_rendered(fetch, visit)):
             stored, page = receive(fetch, rendered)
             parsed = self._parse(stored, page)
+        expanding.check_rendering(fetch, parsed)
         refusals.check(fetch, parsed, self._reader, earlier)
         return stored, parsed
 

@@ -21,6 +21,7 @@ from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
 from sitefacts.pipeline.reading.check import Past, check, judged_by
 from sitefacts.pipeline.reading.read import Reading, read
+from sitefacts.pipeline.reading.rendered import rendering_notes
 from sitefacts.pipeline.worker.services import stored_inputs
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
@@ -124,6 +125,7 @@ class Replay:
 
     def _read(self, job: Job, stored: StoredPage, readings: Readings, past: Past | None = None) -> Result:
         job.attempt.final_url, job.attempt.content_hash = stored.url, stored.content_hash
+        job.attempt.provider = rendering_notes(job, stored)
         key = stored.content_hash, stored.url, job.site.recipe_id
         while True:
             try:

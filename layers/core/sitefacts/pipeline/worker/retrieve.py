@@ -3,14 +3,22 @@
 import msgspec
 from msgspec.structs import replace
 
+from sitefacts.documents.kinds import kind_by_name
+from sitefacts.domain.comparison import differences
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Response, SourceFault
+from sitefacts.domain.sources import StoredPage
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.fetchers import DIRECT, Direct, Fetcher, fetcher_name, site_request
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import Visit
+from sitefacts.pipeline.core.rendering import BrowserFetcher, fallback_of, is_rendered
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.core.throttle import Deferred
+from sitefacts.pipeline.reading.documents import is_web_page
+from sitefacts.pipeline.reading.read import Reading
+from sitefacts.pipeline.worker.script_hosts import always_needs_scripts, note_need, note_no_need
 from sitefacts.pipeline.worker.validators import page_to_validate
+from sitefacts.settings.fetch import BROWSER
 from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Missing
 
@@ -22,12 +30,53 @@ def retrieve(job: Job, visit: Visit) -> Delivery:
             return _take(job, visit, delivery)
         if source.spec.file:
             return _take(job, visit, Delivery(_read_file(job, source.spec.file), job.store.clock.now()))
-        return _take(job, visit, _fetch_once(fetcher_name(job.site), job, visit))
+        name = fetcher_name(job.site)
+        if name == DIRECT and _falls_back_on_browser(job) and _is_known_to_need_scripts(job):
+            name = BROWSER
+        return _take(job, visit, _fetch_once(name, job, visit))
+
+
+def needs_rendering(job: Job, reading: Reading | StoredPage) -> bool:
+    """Whether the answer needs scripts, or says other things than the rendered page that it follows.
+
+    A price in the HTML may be one that scripts replace. What a plain answer says of its host is noted.
+    """
+    needs_scripts = reading.reason == "needs_javascript"
+    if not (_falls_back_on_browser(job) and job.delivery and not job.delivery.response.provider):
+        return needs_scripts
+    if needs_scripts:
+        note_need(job)
+    elif isinstance(reading, Reading) and _differs_from_rendered(job, reading):
+        return True
+    elif reading.reason is None:
+        note_no_need(job)
+    return needs_scripts
+
+
+def _falls_back_on_browser(job: Job) -> bool:
+    return not job.source.spec.file and fallback_of(job.settings) == BROWSER
+
+
+def _is_known_to_need_scripts(job: Job) -> bool:
+    """The sources that share a URL go the way of the first."""
+    if job.fetched:
+        return DIRECT not in job.fetched
+    spec = job.source.spec
+    return not spec.many and kind_by_name(spec.address) in (None, "html") and always_needs_scripts(job)
+
+
+def _differs_from_rendered(job: Job, reading: Reading) -> bool:
+    if job.source.accepted is None or not is_web_page(reading.inputs.page):
+        return False
+    last_good = job.store.records(job.dataset).value(job.source.spec.id)
+    if last_good is None or not is_rendered(last_good.provenance.provider):
+        return False
+    return reading.reason is not None or bool(differences(last_good.data, reading.extraction.data or {}))
 
 
 def retrieve_rendered(job: Job, visit: Visit) -> Delivery | None:
     """The page from the dataset's fallback, if it has one, for when the first answer needs scripts."""
-    name = job.settings.dataset.fallback
+    name = fallback_of(job.settings)
     if not name or job.source.spec.file or (job.delivery and job.delivery.response.provider):
         return None
     visit.under_way = True
@@ -35,14 +84,14 @@ def retrieve_rendered(job: Job, visit: Visit) -> Delivery | None:
         with job.timing("retrieve"):
             return _take(job, visit, _fetch_once(name, job, visit))
     except SourceFault as fault:
-        if fault.reason == "address_forbidden":
+        if fault.reason == "address_forbidden" and name != BROWSER:
             return None  # a private page is not for the provider, so it still needs scripts
         raise
 
 
 def _take(job: Job, visit: Visit, delivery: Delivery) -> Delivery:
     job.delivery = delivery  # first, so that a page that was paid for outlives a wait
-    if provider := delivery.response.provider.get("name"):
+    if (provider := delivery.response.provider.get("name")) not in (None, BROWSER):
         from sitefacts.pipeline.paid.pages import PAID_FETCHERS
 
         job.delivery = PAID_FETCHERS[provider](job).follow_up(delivery, visit)
@@ -75,6 +124,11 @@ def _fetch(name: str, job: Job, visit: Visit) -> Delivery:
 def _fetcher(name: str, job: Job) -> Fetcher:
     if name == DIRECT:
         return Direct()
+    if name == BROWSER:
+        is_last_try = job.source.attempts >= job.settings.retry.attempts
+        return BrowserFetcher(
+            job.dataset, expand=job.source.spec.many, is_last_try=is_last_try, parsing=job.parsing
+        )
     from sitefacts.pipeline.paid.pages import PAID_FETCHERS
 
     return PAID_FETCHERS[name](job)
@@ -88,10 +142,10 @@ def _delivered(job: Job, key: str) -> Delivery | None:
         detail = "The page fetched earlier is lost or damaged."
         raise SourceFault("evidence_missing", detail, transient=True) from error
     is_crawled = key.startswith(f"{Folder.RUNS}/")
-    if is_crawled and delivery.response.provider and job.site.headers:
+    notes = delivery.response.provider
+    if is_crawled and notes and not is_rendered(notes) and job.site.headers:
         return None
     if failure := delivery.failure:
-        notes = delivery.response.provider
         raise SourceFault(failure.reason, failure.detail, transient=failure.transient, provider=notes)
     return delivery
 

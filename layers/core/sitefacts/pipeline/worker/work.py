@@ -23,7 +23,7 @@ from sitefacts.pipeline.reading.read import Reading, read
 from sitefacts.pipeline.worker.claim import claim
 from sitefacts.pipeline.worker.lists import work_on_list
 from sitefacts.pipeline.worker.receive import is_older, receive
-from sitefacts.pipeline.worker.retrieve import retrieve, retrieve_rendered
+from sitefacts.pipeline.worker.retrieve import needs_rendering, retrieve, retrieve_rendered
 from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.pipeline.worker.store import defer, fail, finish
 from sitefacts.settings.secrets import Secrets
@@ -97,7 +97,7 @@ def retrieve_and_read(job: Job, visit: Visit) -> Reading | StoredPage:
     """The reading, or only the page's row where that holds a verdict under today's rules."""
     with errors_as_faults():
         reading = read_delivery(job, retrieve(job, visit))
-        if reading.reason == "needs_javascript" and (rendered := retrieve_rendered(job, visit)):
+        if needs_rendering(job, reading) and (rendered := retrieve_rendered(job, visit)):
             return read_delivery(job, rendered)
         return reading
 

@@ -1,0 +1,48 @@
+"""Which hosts' pages all need scripts, so that they are rendered without a plain request first.
+
+The first page of each refresh, and a share of the rest, is still asked for plainly. One that can be read so
+makes the host an ordinary one again.
+"""
+
+import msgspec
+
+from sitefacts.domain.digests import digest
+from sitefacts.pipeline.core.job import Job
+from sitefacts.storage.layout import Partition
+from sitefacts.storage.rows import Rows
+
+_PAGES_TO_BE_SURE = 3
+_CHECK_ONE_IN = 20
+
+
+class _Need(msgspec.Struct, frozen=True):
+    pages: int  # in a row that needed scripts
+    seen_at: float  # the latest of those
+
+
+def always_needs_scripts(job: Job) -> bool:
+    source = job.source
+    if int(digest(source.spec.id, source.serving), 16) % _CHECK_ONE_IN == 0:
+        return False
+    need = _hosts(job).value(source.host)
+    if need is None or need.pages < _PAGES_TO_BE_SURE:
+        return False
+    return source.requested_at <= need.seen_at <= job.store.clock.now()
+
+
+def note_need(job: Job) -> None:
+    """A plain request has brought a page that needs scripts."""
+    now = job.store.clock.now()
+    _hosts(job).update(
+        job.source.host, lambda need: _Need(min((need.pages if need else 0) + 1, _PAGES_TO_BE_SURE), now)
+    )
+
+
+def note_no_need(job: Job) -> None:
+    hosts = _hosts(job)
+    if hosts.get(job.source.host):
+        job.store.table.commit([hosts.delete(job.source.host)])
+
+
+def _hosts(job: Job) -> Rows[_Need]:
+    return job.store.rows(Partition.SCRIPT_HOSTS, _Need, job.dataset)
