@@ -23,9 +23,10 @@ lint: setup
 test-aws: setup
 	$(BIN)/pytest -q -n 2 -m "aws and not extras"
 
-# Tests may reach only loopback, so the embedding model is downloaded first.
+# Tests may reach only loopback, so the embedding model, React and Vue are downloaded first.
 test-extras: setup
 	$(BIN)/python -c 'from sitefacts.search.local_model import *; model_files(EmbeddingSettings())'
+	$(BIN)/python -m testkit.script_shop
 	$(BIN)/pytest -q -m extras
 
 test-stack: setup

@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-PEER = Path(".tools/peer").absolute()
-PEER_PYTHON = str(PEER / "bin" / "python")
+PEERS = Path(".tools").absolute()
+PEER_PYTHON = str(PEERS / "peer" / "bin" / "python")
 
 
 def arguments(data: str) -> dict[str, list[str]]:
@@ -22,16 +22,20 @@ def arguments(data: str) -> dict[str, list[str]]:
         "storage": [data],
         **{name: [] for name in ("pace", "scale", "manifests", "sitemaps", "console", "lists")},
         "search": [data],
-        **{name: [] for name in ("growth", "hostile", "kills", "installs", "aws_costs")},
+        **{name: [] for name in ("growth", "hostile", "kills", "browser", "installs", "aws_costs")},
     }
 
 
-def install_peer() -> None:
-    uv = os.environ.get("UV", "uv")
-    subprocess.run([uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, PEER], check=True)
-    packages = ["scrapy", "extruct", "price-parser"]
-    install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", PEER_PYTHON, *packages]
+def install_peer(name: str, packages: list[str]) -> str:
+    """In an environment of its own. Gives its Python."""
+    uv, folder = os.environ.get("UV", ".tools/uv/bin/uv"), PEERS / name
+    python = str(folder / "bin" / "python")
+    subprocess.run(
+        [uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, folder], check=True
+    )
+    install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", python, *packages]
     subprocess.run(install, check=True)
+    return python
 
 
 def main(data: str, *names: str) -> None:
@@ -40,7 +44,7 @@ def main(data: str, *names: str) -> None:
         sys.exit(f"There is no benchmark {', '.join(unknown)}. There are: {', '.join(known)}.")
     if not Path(data, "data").is_dir():
         sys.exit(f"{data} holds no public data. docs/performance.md says what to put there.")
-    install_peer()
+    install_peer("peer", ["scrapy", "extruct", "price-parser"])
     failed = []
     for name in names or known:
         print(f"\n== {name}", flush=True)
