@@ -110,6 +110,38 @@ def test_a_custom_schema_gives_typed_columns_and_an_earlier_schemas_values_are_k
     assert (row["salary.low"], row["seats"], json.loads(row["skills"])) == ("-1.5", "2", ["=a", "b"])
 
 
+def test_parquet_holds_lists_in_their_own_types(local_rig, site):
+    local_rig.run(stock(site, 3))
+    tiers = [
+        {"quantity": 10, "price": "9.90125", "tax": "excluded"},
+        {"quantity": 50, "price": "9", "tax": None},
+    ]
+    set_data(local_rig, "p0", {"tiers": tiers})
+    set_data(local_rig, "p1", {"tiers": []})
+    table = written(local_rig, "parquet")
+    entry = pa.struct({"quantity": pa.int64(), "price": pa.decimal128(38, 5), "tax": pa.string()})
+    assert table.schema.field("tiers").type.value_type == entry
+    exact = [tier | {"price": Decimal(tier["price"])} for tier in tiers]
+    assert table["tiers"].to_pylist() == [exact, [], None]
+    assert json.loads(written(local_rig, "csv")[0]["tiers"]) == tiers
+
+
+@pytest.mark.parametrize(("other", "column"), [(None, [["a", "b"], None]), ("many", ['["a","b"]', "many"])])
+def test_a_list_of_a_custom_schema_is_typed_unless_a_value_is_no_list(local_rig, site, other, column):
+    local_rig.run(stock(site, 2))
+    local_rig.configure(dataset={"schema": SCHEMA})
+    set_data(local_rig, "p0", {"skills": ["a", "b"]})
+    set_data(local_rig, "p1", {"skills": other})
+    assert written(local_rig, "parquet")["skills"].to_pylist() == column
+
+
+def test_a_sites_extra_field_has_a_column_of_its_type(local_rig, site):
+    extra = {"weight": {"type": "number"}}
+    local_rig.configure(dataset={"sites": {"127.0.0.1": {"extra_fields": extra}}})
+    observe(local_rig, site, product_page(extra="<p>Weight: 1.5 kg</p>"))
+    assert written(local_rig, "parquet")["weight"].to_pylist() == [1.5]
+
+
 def test_page_text_and_labels_cannot_become_a_formula_or_an_escape_code(local_rig, site):
     site.serve("/a", product_page())
     local_rig.run([Spec("@a", site.url("/a"), labels={"=note": " +1+1", "size": '1/2" - 3, ü\nb'})])

@@ -10,9 +10,12 @@ from sitefacts.extraction.fields.schemas import schema_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.records import Json
+from sitefacts.settings.dataset import Settings
 from sitefacts.storage.store import Store
 
-Kind = Literal["text", "decimal", "integer", "number", "boolean", "date", "date-time", "labels"]
+Kind = Literal[
+    "text", "decimal", "integer", "number", "boolean", "date", "date-time", "labels", "array", "object"
+]
 
 _BATCH = 500
 _DEEPEST = 4  # objects below this stay JSON, since a schema may refer to itself
@@ -25,6 +28,7 @@ class Column(NamedTuple):
     name: str
     kind: Kind
     path: tuple[str, ...]  # within a row as JSON Lines has it
+    parts: tuple["Column", ...] = ()  # a list's one item, or the members of an object in a list
 
 
 def _column(path: str, kind: Kind = "text", name: str = "") -> Column:
@@ -44,6 +48,9 @@ _OF_OBSERVATIONS = (
 _OF_BOTH = (
     _column("last_known_price.price", "decimal", "last_known_price"),
     _column("last_known_price.currency", name="last_known_currency"),
+    _column("last_known_price.tax", name="last_known_tax"),
+    _column("last_known_price.price_quantity", "integer", "last_known_quantity"),
+    _column("last_known_price.unit", name="last_known_unit"),
     _column("last_known_price.retrieved_at", "date-time", "last_known_at"),
     _column("quality.schema_valid", "boolean"),
     _column("quality.evidence_check"),
@@ -72,7 +79,7 @@ class _LabelsOfSource(msgspec.Struct):
 class Layout:
     def __init__(self, store: Store, dataset: str, *, of_observations: bool) -> None:
         self._store, self._dataset = store, dataset
-        shape = Shape(schema_of(saved_settings(store, dataset).recipe_for("")))
+        shape = Shape(_schema(saved_settings(store, dataset)))
         leading = _OF_OBSERVATIONS if of_observations else _OF_RECORDS
         has_lists = next(store.lists(dataset).scan(), None) is not None
         trailing = _CORRECTIONS if of_observations else _OF_ITEMS if has_lists else ()
@@ -128,13 +135,31 @@ def as_text(values: Sequence[Any]) -> list[str | None]:
     return [value if value is None or type(value) is str else _encode(value).decode() for value in values]
 
 
+def _schema(settings: Settings) -> Json:
+    """The dataset's, with the extra fields of all its sites."""
+    whole, *of_sites = (schema_of(settings.recipe_for(host)) for host in ("", *settings.dataset.sites))
+    for schema in of_sites:
+        known = whole.get("properties", {})
+        if added := {name: each for name, each in schema.get("properties", {}).items() if name not in known}:
+            whole = whole | {"properties": known | added}
+    return whole
+
+
 def _fields(shape: Shape, path: tuple[str, ...]) -> Iterator[Column]:
     for name, member in shape.properties.items():
         if member.properties and len(path) < _DEEPEST:
             yield from _fields(member, (*path, name))
         else:
-            kind: Kind = next((each for each in _TYPED if each == member.kind), "text")
-            yield Column(member.path, kind, (*path, name))
+            yield _typed(member, member.path)._replace(path=(*path, name))
+
+
+def _typed(shape: Shape, name: str, depth: int = 0) -> Column:
+    if shape.kind == "array" and depth < _DEEPEST:
+        return Column(name, "array", (), (_typed(shape.items, "item", depth + 1),))
+    if shape.properties and 0 < depth < _DEEPEST:
+        members = (_typed(member, key, depth + 1) for key, member in shape.properties.items())
+        return Column(name, "object", (), tuple(members))
+    return Column(name, next((each for each in _TYPED if each == shape.kind), "text"), ())
 
 
 def _tree(paths: Iterable[tuple[str, ...]]) -> Json:
