@@ -36,6 +36,21 @@ class Contents(msgspec.Struct, frozen=True):
     bookmarks: list[Bookmark]
 
 
+class Word(msgspec.Struct, array_like=True, gc=False):
+    """Characters with no space between them, as a reader holds the page: `middle` grows downwards."""
+
+    text: str
+    left: float
+    right: float
+    middle: float
+    height: float
+
+
+def read_words(pdf: bytes, max_pages: int) -> list[list[Word]]:
+    """The words of each page."""
+    return _ask(pdf, list[list[Word]], "words", max_pages)
+
+
 def read_contents(pdf: bytes, pages: tuple[int, int] | None) -> Contents:
     return _ask(pdf, Contents, "read", *(pages or ()))
 

@@ -12,7 +12,7 @@ import msgspec
 import pypdfium2
 from pypdfium2 import raw
 
-from sitefacts.documents.pdfium import REFUSED, TIME_LIMIT_SECONDS, Bookmark, Contents
+from sitefacts.documents.pdfium import REFUSED, TIME_LIMIT_SECONDS, Bookmark, Contents, Word
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 from sitefacts.values.numbers import RAISED_CENTS
 from sitefacts.values.superscripts import (
@@ -34,6 +34,9 @@ _SMALL_TYPE = 0.85  # of the height of the type before it
 _MAX_MEMORY = 4 * 2**30
 _OCR_SCALE = 300 / 72
 _MAX_PIXELS = 36e6
+_WORD = re.compile(r"\S+")
+_MAX_WORDS = 1_500_000
+_WIDEST_LETTER = 1.1  # of its height
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 
@@ -54,6 +57,52 @@ def read_contents(pdf: pypdfium2.PdfDocument, first: int = 1, last: int | None =
         if size > MAX_DOCUMENT_BYTES:
             raise SourceFault("too_large", f"the text passes {MAX_DOCUMENT_BYTES >> 20} MiB at page {number}")
     return Contents(_title(pdf), first, texts, scanned, list(_bookmarks(pdf)))
+
+
+def read_words(pdf: pypdfium2.PdfDocument, max_pages: int) -> list[list[Word]]:
+    if len(pdf) > max_pages:
+        raise SourceFault("too_large", f"the PDF has more than {max_pages:,} pages")
+    pages, count = [], 0
+    for index in range(len(pdf)):
+        with closing(pdf[index]) as page:
+            pages.append(list(_words(page.get_textpage())))
+        count += len(pages[-1])
+        if count > _MAX_WORDS:
+            raise SourceFault("too_large", f"the PDF has more than {_MAX_WORDS:,} words")
+    return pages
+
+
+def _words(page: pypdfium2.PdfTextPage) -> Iterator[Word]:
+    text = page.get_text_range()
+    found = list(_WORD.finditer(text))
+    if not found:
+        return
+    is_indexed_alike = len(text) == page.count_chars()
+    turns = round(raw.FPDFText_GetCharAngle(page, page.count_chars() // 2) / (math.pi / 2)) % 4
+    handle, rect = page.raw, raw.FS_RECTF()
+
+    def box(at: int) -> Box:
+        index = at if is_indexed_alike else raw.FPDFText_GetCharIndexFromTextIndex(handle, at)
+        raw.FPDFText_GetLooseCharBox(handle, index, rect)
+        left, bottom, right, top = rect.left, rect.bottom, rect.right, rect.top
+        for _ in range(turns):
+            left, bottom, right, top = -top, left, -bottom, right
+        return left, bottom, right, top
+
+    for word in found:
+        first = box(word.start())
+        last = box(word.end() - 1) if len(word[0]) > 1 else first
+        height = first[3] - first[1]
+        left, right = min(first[0], last[0]), max(first[2], last[2])
+        if abs(last[1] - first[1]) < height and right - left <= len(word[0]) * height * _WIDEST_LETTER:
+            letters = _in_reading_order(page, word) if _RIGHT_TO_LEFT.fullmatch(word[0]) else word[0]
+            if abs(last[3] - last[1] - height) > height * (1 - _SMALL_TYPE):
+                letters = _with_superscripts(page, word)
+            yield Word(letters, left, right, -(first[1] + first[3]) / 2, height)
+        else:  # it is broken over two lines, or spread over two cells
+            for at in range(*word.span()):
+                left, bottom, right, top = box(at)
+                yield Word(text[at].replace("\ufffe", "-"), left, right, -(bottom + top) / 2, top - bottom)
 
 
 def render_page(pdf: pypdfium2.PdfDocument, number: int) -> bytes:
@@ -173,9 +222,11 @@ def _bookmarks(pdf: pypdfium2.PdfDocument) -> Iterator[Bookmark]:
             continue
 
 
-def _answer(task: str, numbers: list[int]) -> Contents | bytes:
+def _answer(task: str, numbers: list[int]) -> Contents | bytes | list[list[Word]]:
     try:
         pdf = pypdfium2.PdfDocument(sys.stdin.buffer.read())
+        if task == "words":
+            return read_words(pdf, *numbers)
         return read_contents(pdf, *numbers) if task == "read" else render_page(pdf, *numbers)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):

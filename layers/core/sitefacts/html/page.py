@@ -61,7 +61,7 @@ class Page:
         return _known_encoding(declared[1]) if declared else None
 
     @property
-    def _xml_encoding(self) -> str | None:
+    def xml_encoding(self) -> str | None:
         """That of an XML declaration. As in browsers, a meta tag outranks it unless the page is XHTML."""
         declared = _XML_ENCODING.match(self.body)
         is_xml = "xml" in (self.content_type or "").lower()
@@ -72,7 +72,7 @@ class Page:
     @cached_property
     def document(self) -> Document:
         """The tree that every reader shares. One that changes it takes a `copy` first."""
-        encoding = self.charset or self._xml_encoding
+        encoding = self.charset or self.xml_encoding
         document = turbohtml.parse(
             self.body,
             encoding=encoding,

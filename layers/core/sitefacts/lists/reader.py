@@ -1,26 +1,110 @@
 """One page of a list in, whatever its format; its items out."""
 
-from urllib.parse import urljoin, urlsplit
+import re
+from dataclasses import replace
+from urllib.parse import urljoin
 
 from sitefacts.documents.kinds import kind_of
+from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES
+from sitefacts.domain.verdicts import Doubt
 from sitefacts.html.page import Page
-from sitefacts.lists.plain import read_plain
+from sitefacts.lists.cards.reader import read_web_list
+from sitefacts.lists.feeds.reader import read_feed
+from sitefacts.lists.feeds.shops import is_shopify_url
+from sitefacts.lists.feeds.trees import parse_json, parse_xml
 from sitefacts.lists.results import ListPage
+from sitefacts.lists.tables.delimited import read_delimited
+from sitefacts.lists.tables.mapper import map_tables, wanted_headings
+from sitefacts.lists.tables.pdfs import read_pdf_tables
+from sitefacts.lists.tables.rows import Unreadable, damaged, too_large
+from sitefacts.lists.tables.web import read_price_tables
+from sitefacts.lists.tables.workbooks import read_workbook
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
+from sitefacts.values.decoding import decode_text
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_HTML = re.compile(
+    r"(?is)(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
+    r"<(?:!doctype\s+html|html|head|body|meta|title|table|div|main|h1|p|ul|br|b|script|style)[\s>/]"
+)
+_JSON = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{"]|\Z)|\{\s*\Z')
+_XML = re.compile(r"<[?!\w]")
+_OPENING = 4096  # bytes
 
 
 def read_list(page: Page, recipe: Recipe, rules: ListRules, shop: Page | None = None) -> ListPage:
-    """`shop` is the document at `shop_url(page)`, where there is one and it could be fetched."""
-    if kind_of(page.body, page.content_type, page.url) == "html":
-        from sitefacts.lists.cards.reader import read_web_list
+    """Tell the format from the bytes, since servers and file names often mislead.
 
-        return read_web_list(page, recipe, rules)
-    return read_plain(page, recipe, rules)
+    `shop` is the document at `shop_url(page)`, where there is one and it could be fetched.
+    """
+    format = _format_of(page)
+    if format == "web page":
+        return _read_web_page(page, recipe, rules)
+    try:
+        if len(page.body) > MAX_DOCUMENT_BYTES:
+            raise too_large(f"{MAX_DOCUMENT_BYTES >> 20} MB")
+        return _read_file(format, page, recipe, rules, shop)
+    except Unreadable as error:
+        return ListPage(format, refusal=error.doubt)
 
 
 def shop_url(page: Page) -> str | None:
     """Another document that states what the feed leaves out: Shopify's has no currency."""
-    address = urlsplit(page.url)
-    is_shopify = address.scheme in ("http", "https") and address.path.endswith("/products.json")
-    return urljoin(page.url, "/meta.json") if is_shopify else None
+    return urljoin(page.url, "/meta.json") if is_shopify_url(page.url) else None
+
+
+def _format_of(page: Page) -> str:
+    if page.body.startswith(_WORKBOOKS):
+        return "workbook"
+    kind = kind_of(page.body, page.content_type, page.url)
+    if kind == "pdf" and b"%PDF-" in page.body[:1024]:
+        return "PDF price list"
+    opening = page.body[:_OPENING].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    if _HTML.match(opening):
+        return "web page"
+    if _JSON.match(opening):
+        return "JSON feed"
+    if _XML.match(opening):
+        is_feed = kind != "html" or opening.startswith(("<?xml", "<rss", "<feed"))
+        return "XML feed" if is_feed else "web page"
+    return "web page" if kind == "html" and re.search(r"</\w+>", opening) else "CSV file"
+
+
+def _read_file(format: str, page: Page, recipe: Recipe, rules: ListRules, shop: Page | None) -> ListPage:
+    wanted = wanted_headings(recipe, rules)
+    if format == "workbook":
+        tables = read_workbook(page.body, rules.items, wanted)
+    elif format == "PDF price list":
+        tables = read_pdf_tables(page.body, wanted)
+    elif format == "CSV file":
+        tables = read_delimited(_text_of(page), wanted)
+    else:
+        parse = parse_json if format == "JSON feed" else parse_xml
+        return read_feed(parse(_text_of(page).lstrip()), format, page, recipe, rules, shop)
+    return map_tables(format, tables, page.url, recipe, rules)
+
+
+def _text_of(page: Page) -> str:
+    try:
+        text = decode_text(page.body, page.charset or page.xml_encoding).text
+    except UnicodeError as error:
+        raise damaged("The file is cut short, or is not text in the encoding that it declares.") from error
+    if "\0" in text[:_OPENING]:
+        raise Unreadable(Doubt("unsupported_content", "It is no web page, feed, table, workbook or PDF."))
+    if not text.strip():
+        raise Unreadable(Doubt("retrieval_empty", "The file is empty."))
+    return text
+
+
+def _read_web_page(page: Page, recipe: Recipe, rules: ListRules) -> ListPage:
+    """Its cards, unless a plain table lists as many items or more."""
+    cards = read_web_list(page, recipe, rules)
+    if rules.items or (cards.refusal and cards.refusal.reason != "nothing_found"):
+        return cards
+    if (table := read_price_tables(page, recipe, rules)) is None:
+        return cards
+    in_cards, in_table = list(cards.entries), list(table.entries)
+    if table.question or table.refusal or len(in_table) >= max(len(in_cards), 1):
+        return replace(table, entries=in_table, next=cards.next, total=cards.total)
+    return replace(cards, entries=in_cards)

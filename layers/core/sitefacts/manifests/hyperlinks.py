@@ -63,7 +63,7 @@ def _formula_links(data: bytes, sheet_name: str) -> dict[Position, str]:
     """The library gives only a formula's result, which is its label."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            content = archive.read(_part_of(archive, sheet_name))
+            content = archive.read(sheet_files(archive)[sheet_name])
     except KeyError:  # its parts are not where spreadsheets put them
         return {}
     links: dict[Position, str] = {}
@@ -74,22 +74,24 @@ def _formula_links(data: bytes, sheet_name: str) -> dict[Position, str]:
             for cell in element:
                 formula = _FORMULA.match(cell.findtext("{*}f") or "")
                 if formula and (reference := _REFERENCE.fullmatch(cell.get("r", ""))):
-                    links[int(reference[2]) - 1, _column_number(reference[1])] = formula[1].replace('""', '"')
+                    links[int(reference[2]) - 1, column_number(reference[1])] = formula[1].replace('""', '"')
             element.clear()
     return links
 
 
-def _part_of(archive: zipfile.ZipFile, sheet_name: str) -> str:
-    """The name of the sheet's file in the archive."""
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    attributes = next((sheet.attrib for sheet in sheets if sheet.get("name") == sheet_name), {})
-    relation = next((value for name, value in attributes.items() if name.endswith("}id")), None)
+def sheet_files(archive: zipfile.ZipFile) -> dict[str, str]:
+    """The name of each sheet's file in the archive, by the sheet's name."""
     relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next((each.get("Target", "") for each in relations if each.get("Id") == relation), "")
-    return posixpath.join("/xl", target).lstrip("/")
+    targets = {each.get("Id"): each.get("Target", "") for each in relations}
+    files = {}
+    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        relation = next((value for name, value in sheet.attrib.items() if name.endswith("}id")), None)
+        files[sheet.get("name", "")] = posixpath.join("/xl", targets.get(relation, "")).lstrip("/")
+    return files
 
 
-def _column_number(letters: str) -> int:
+def column_number(letters: str) -> int:
+    """From 0."""
     number = 0
     for letter in letters:
         number = 26 * number + ord(letter) - ord("A") + 1

@@ -26,7 +26,7 @@ def read_delimited(text: str, *, plain: bool) -> Iterator[Row]:
     known, position = headers[delimiter]
     if not known and plain:
         return _read_list(text)
-    return name_cells(_split(text, delimiter), position if known else None)
+    return name_cells(split_delimited(text, delimiter), position if known else None)
 
 
 def find_header(rows: Iterable[Cells]) -> tuple[int, int]:
@@ -111,11 +111,12 @@ def _lines(text: str) -> Iterator[str]:
 def _first_rows(text: str, delimiter: str) -> Iterator[Cells]:
     # Under the wrong delimiter quotes seem misplaced; under the right one, the real reading reports them.
     with suppress(Flaw):
-        yield from _split(text, delimiter)
+        yield from split_delimited(text, delimiter)
 
 
-def _split(text: str, delimiter: str) -> Iterator[Cells]:
-    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+def split_delimited(text: str, delimiter: str, *, strict: bool = True) -> Iterator[Cells]:
+    """Unless `strict`, a stray quote is part of its cell, and one that is never closed is no fault."""
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
     escaped = "'" in text
     line = 1
     try:

@@ -18,7 +18,7 @@ from sitefacts.manifests.tables import Cells, find_header, name_cells
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 
-_DAMAGE = (
+DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
     zlib.error,
@@ -39,16 +39,16 @@ def read_workbook(data: bytes) -> Iterator[Row]:
         padding = _inspect(data)
         sheet, header = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)))
         links = links_in(data, sheet)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise Flaw(
             f"this is not a readable xlsx workbook ({error}). Save it again as xlsx, with no password."
         ) from error
-    for place, cells in name_cells(_with_addresses(_rows(sheet), header, links), header):
+    for place, cells in name_cells(_with_addresses(sheet_rows(sheet), header, links), header):
         for column, cell in cells.items():
             if not isinstance(cell, str):
                 if column in _NAMES and (doubt := _doubt(cell, padding)):
                     raise Flaw(f"the {column} {doubt}. Format the column as text and enter it again.", place)
-                cells[column] = _as_text(cell)
+                cells[column] = cell_text(cell)
         yield place, cells
 
 
@@ -67,7 +67,7 @@ def _choose_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, int | None
         for sheet in workbook.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible
     ]
-    filled = [(sheet, *find_header(_rows(sheet))) for sheet in sheets if sheet.start is not None]
+    filled = [(sheet, *find_header(sheet_rows(sheet))) for sheet in sheets if sheet.start is not None]
     tables = [(sheet, position) for sheet, known, position in filled if known]
     if len(tables) == 1:
         return tables[0]
@@ -79,7 +79,7 @@ def _choose_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, int | None
     raise Flaw(f"the sheets {names} each list sources. Keep one, or hide the others.")
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Cells]:
+def sheet_rows(sheet: CalamineSheet) -> Iterator[Cells]:
     """Each row, with a cell that is merged down several rows repeated in all of them, as people read it."""
     left = sheet.start[1] if sheet.start else 0
     merges: dict[int, list[tuple[int, int]]] = {}
@@ -106,14 +106,14 @@ def _with_addresses(rows: Iterator[Cells], header: int | None, links: Links) -> 
         elif index in links:
             cells = list(cells)
             for at, target in links[index].items():
-                if (header is None or at in columns) and (text := _as_text(cells[at])).strip():
+                if (header is None or at in columns) and (text := cell_text(cells[at])).strip():
                     cells[at] = address_of(text, target, place)
         yield place, cells
 
 
 def _doubt(cell: object, padding: int) -> str | None:
     """Why a cell that names something may not hold what its author typed or sees."""
-    text = _as_text(cell)
+    text = cell_text(cell)
     if isinstance(cell, date | time | timedelta):
         return f"has become the date or time {text}"
     if isinstance(cell, CellError):
@@ -125,7 +125,8 @@ def _doubt(cell: object, padding: int) -> str | None:
     return None
 
 
-def _as_text(cell: object) -> str:
+def cell_text(cell: object) -> str:
+    """A cell as text, with a float cut to the digits that a spreadsheet keeps."""
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, float):

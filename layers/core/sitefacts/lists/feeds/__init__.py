@@ -1,0 +1,1 @@
+"""JSON and XML feeds, as rows of named cells."""

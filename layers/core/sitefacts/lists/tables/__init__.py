@@ -1,0 +1,1 @@
+"""Rows of named cells: finding them in files, and the one mapping from cells to fields."""

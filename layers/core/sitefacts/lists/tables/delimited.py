@@ -1,0 +1,79 @@
+"""CSV and its kin, with any of the usual delimiters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+
+from sitefacts.lists.tables.cells import is_amount
+from sitefacts.lists.tables.grids import Sheet, count_known, find_tables, within_limits
+from sitefacts.lists.tables.headings import names_price, tax_in
+from sitefacts.lists.tables.rows import MAX_ROWS, Table, cut_short, damaged, too_large
+from sitefacts.lists.tables.words import TOTALS
+from sitefacts.manifests.formats import Flaw
+from sitefacts.manifests.tables import HEADER_WITHIN, Cells, split_delimited
+
+_DELIMITERS = "\t;|,"  # where two fit as well, the first: a comma may be a decimal mark
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=[\r\n])')
+_AS_TEXT = re.compile(r'="([^"]*)"')  # how a spreadsheet is told to keep leading zeros
+_ROWS_TO_COMPARE = 20
+_LEAST_ROWS_TO_COMPARE = 3
+
+
+def read_delimited(text: str, wanted: Iterable[str]) -> list[Table]:
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS * 20:
+        raise too_large(f"{MAX_ROWS:,} rows")
+    hint = _EXCEL_HINT.match(text)
+    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda each: _fit(text, each))
+    rows = _split(text[hint.end() :] if hint else text, delimiter)
+    if not text.endswith(("\n", "\r")) and _breaks_off(rows):
+        raise cut_short(f"The file breaks off in {rows[-1][0]}.")
+    if '="' in text:
+        rows = [(place, [_unwrap(cell) for cell in cells]) for place, cells in rows]
+    return find_tables(rows, Sheet(is_delimited=True), wanted)
+
+
+def _split(text: str, delimiter: str) -> list[Cells]:
+    try:
+        return list(within_limits(split_delimited(text, delimiter)))
+    except Flaw as flaw:
+        # Programs that quote nothing write 1/2" and "Best" valve, but never a line break within a cell.
+        with suppress(Flaw):
+            rows = list(within_limits(split_delimited(text, delimiter, strict=False)))
+            is_in_lines = not any("\n" in cell or "\r" in cell for _, cells in rows for cell in cells)
+            if is_in_lines and rows[-1][0] != flaw.place:
+                return rows
+        raise damaged(f"In {flaw.place}, {flaw} The file may be cut short.") from flaw
+
+
+def _fit(text: str, delimiter: str) -> tuple[int, int]:
+    """How well it splits the first rows: into a header that we know, and into rows of one width."""
+    rows: list[Cells] = []
+    with suppress(Flaw):
+        rows += islice(split_delimited(text, delimiter, strict=False), HEADER_WITHIN * 2)
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    known = max((count_known(cells) for _, cells in rows[:HEADER_WITHIN]), default=0)
+    return known, max(widths.values(), default=0)
+
+
+def _breaks_off(rows: list[Cells]) -> bool:
+    """Whether a last line that has no line end is less than the rows before it."""
+    *before, last = [cells for _, cells in rows[-_ROWS_TO_COMPARE:]] or [[]]
+    if not before or not last or len(before[-1]) < 2 or TOTALS.labels(last[0]):
+        return False
+    full = [cells for cells in before if len(cells) > 1]
+    if len(last) == 1:
+        is_note = last[0].startswith(("*", "#")) or last[0].endswith(".") or len(last[0].split()) > 4
+        return not (is_note or names_price(last[0]) or tax_in(last[0])[0])
+    if len(last) < min(map(len, full)):
+        return True
+    ends = [cells[-1] for cells in full if len(cells) == len(last) and is_amount(cells[-1])]
+    has_cents = [re.search(r"[.,]\d\d$", end) for end in ends]
+    is_always_priced = len(ends) >= max(len(full) - 1, _LEAST_ROWS_TO_COMPARE) and all(has_cents)
+    return is_always_priced and re.fullmatch(r"\d*[.,]\d?", last[-1]) is not None
+
+
+def _unwrap(cell: str) -> str:
+    found = _AS_TEXT.fullmatch(cell)
+    return found[1] if found else cell
