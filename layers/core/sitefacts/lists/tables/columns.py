@@ -23,7 +23,7 @@ def meanings_of(table: Table) -> dict[str, Meaning]:
 
 
 def find_column(table: Table, name: str, *, is_ruled: bool = True) -> str | None:
-    """The column of a name, however that is cased or spaced. A rule may also give a letter or part of a path."""
+    """The column of a name, however it is cased or spaced. A rule may also give a letter or a path."""
     if name in table.columns:
         return name
     matches = [column for column in table.columns if squash(column) == squash(name) != ""]
