@@ -12,6 +12,7 @@ from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.web.formats import web_link
 from sitefacts.web.highlights import highlighted
 from testkit.embeddings import Embeddings
+from testkit.model import Model
 from testkit.pages import CHALLENGE_PAGE, product_page
 from tests.pipeline.review.doubtful import largest, mismatch, serve, waiting
 from tests.pipeline.search.library import SALARIES, TORQUE, Library
@@ -74,6 +75,17 @@ def test_records_are_filtered_and_paged_both_ways(client, rig, site, monkeypatch
     assert list(walk("/records?status=missing&host=127.0.0.1", "j")) == [["b"]]
     assert list(walk("/records?reason=not_found", "j")) == [[]]
     assert list(walk(f"/records?find={site.url('/c')}", "j")) == [["c"]]
+
+
+def test_an_inferred_value_is_not_shown_as_found(client, rig, site):
+    with Model({"use": {"value": "plumbing", "quotes": []}}) as model:
+        rig.configure(
+            model={"base_url": model.base_url, "name": "small"},
+            dataset={"extra_fields": {"use": {"mapper": "model", "inferred": True}}},
+        )
+        rig.run(serve(site, a=product_page()))
+    row = texts(read(client.get("/record?id=a")), ".fields tr:last-child > *")
+    assert row == ["use", "plumbing", "inferred from the page as a whole", "inferred"]
 
 
 def test_a_record_shows_its_evidence_its_prices_and_the_last_known_one(client, rig, site):

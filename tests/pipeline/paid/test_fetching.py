@@ -214,6 +214,15 @@ def test_a_schema_is_sent_with_nothing_required_so_that_nothing_is_guessed(paid)
     assert paid.rig.record("p0")["evidence"]["title"][0]["method"] == "text"
 
 
+def test_an_extra_field_is_asked_for_by_a_schema(paid):
+    paid.configure({"extra_fields": {"heading": {"mapper": "context-dev"}}})
+    sources = paid.shop(1)
+    paid.service.pages[URL].values = {"heading": "Valve p0"}
+    assert paid.rig.run(sources) == {"changed": 1}
+    assert "heading" in paid.calls()[0].json()["jsonParams"]["schema"]["properties"]
+    assert paid.rig.record("p0")["data"]["heading"] == "Valve p0"
+
+
 def test_nstproxy_records_its_task_and_tells_the_targets_status_from_its_own(paid):
     paid.configure({"via": "nstproxy"})
     with FakeNstproxy() as service:

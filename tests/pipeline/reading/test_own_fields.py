@@ -134,6 +134,14 @@ def test_a_pdf_is_mapped_by_labels_and_its_evidence_names_the_page(local_rig, si
     assert evidence_found(rig) == dict.fromkeys(NOTICE, True)
 
 
+def test_a_products_sheet_has_a_currency_and_a_products_checks(own, site):
+    record = read_file(own, site, "a.txt", "Name: Gate valve\nPrice: £12.40", "text/plain")
+    assert record["data"]["currency"] == "GBP"
+    assert all(evidence_found(own).values())
+    record = read_file(own, site, "a.txt", "Name: Gate valve\nPrice: £124.00", "text/plain")
+    assert record["reason"] == "suspicious_change"
+
+
 def test_a_pdf_is_mapped_by_a_model(local_rig, site):
     with Model(copying(reference=r"Reference: (\S+)")) as model:
         rig = use(local_rig, {"reference": TEXT}, {"base_url": model.base_url, "name": "m"}, mapper="model")

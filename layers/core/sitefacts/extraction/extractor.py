@@ -62,7 +62,7 @@ def read_fields(
     from sitefacts.extraction.fields.reader import Reader
     from sitefacts.extraction.fields.stamps import stamps
     from sitefacts.extraction.mapping import check_record, map_fields
-    from sitefacts.extraction.product_mapper import map_product
+    from sitefacts.extraction.product_mapper import map_product, map_product_sheet
     from sitefacts.extraction.product_overrides import overlay
 
     reader = Reader(page, recipe)
@@ -72,8 +72,8 @@ def read_fields(
         return overlay(reader, findings, pins, proposed)
     findings |= stamps(recipe, address or page.url, now)
     if isinstance(page, TextPage):
-        placed = page.with_places(check_record(reader, findings))
-        return placed.model_copy(update={"product": {} if recipe.reads_product else None})
+        mapping = map_product_sheet if recipe.reads_product else check_record
+        return page.with_places(mapping(reader, findings))
     return map_product(reader, findings, pins) if recipe.reads_product else check_record(reader, findings)
 
 

@@ -13,7 +13,7 @@ from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.reader import find_product, reject
 from sitefacts.extraction.product.schema import FIELDS
-from sitefacts.extraction.product_overrides import follow_price, hold_to_pin, says
+from sitefacts.extraction.product_overrides import currency_of, follow_price, hold_to_pin, says
 from sitefacts.extraction.results import Finding, Reading
 from sitefacts.values.lexicon import squash
 
@@ -62,6 +62,15 @@ def map_product(reader: Reader, mapped: dict[str, Finding], pins: dict[str, str]
     return result.model_copy(
         update={"product": {name: own[name].value for name in CHECKED if name not in unpriced}}
     )
+
+
+def map_product_sheet(reader: Reader, findings: dict[str, Finding]) -> Extraction:
+    """The record of a document, whose fields were read by their labels. The price brings its currency."""
+    price, shape = findings.get("price", Finding()), fields_for("product", reader.recipe).get("currency")
+    if shape and price.evidence and not says(findings["currency"]):
+        currency = convert_finding(reader, currency_of(reader, price.evidence[0], Finding()), shape)
+        findings = findings | {"currency": currency}
+    return check_record(reader, findings).model_copy(update={"product": {}})
 
 
 def _other_doubts(base: Reading | None, pins: dict[str, str], *, takes_price: bool) -> list[Doubt]:

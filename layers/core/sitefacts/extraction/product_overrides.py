@@ -124,14 +124,15 @@ def follow_price(
         stale.append("list_price")
     findings.update({name: Finding() for name in stale if name not in ruled})
     if "currency" not in ruled:
-        findings["currency"] = _currency(reader, price.evidence[0], findings["currency"])
+        findings["currency"] = currency_of(reader, price.evidence[0], findings["currency"])
 
 
 def _amount(value: Any) -> Decimal | None:
     return read_machine_amount(value) if isinstance(value, str) else None
 
 
-def _currency(reader: Reader, price: Evidence, own: Finding) -> Finding:
+def currency_of(reader: Reader, price: Evidence, own: Finding) -> Finding:
+    """By the price's sign. `own` is the currency that was read without it."""
     meanings = next((amount.currencies for amount in find_amounts(price.quote) if amount.sign), ())
     declared = reader.recipe.currency
     if len(meanings) == 1:
