@@ -91,7 +91,7 @@ def _distinct_entries(rows: Iterator[Row], if_empty: BadInput) -> Iterator[Entry
 
 
 def _hash_details(spec: Spec) -> int:
-    pins = spec.sku, spec.variant, spec.title, spec.pages, spec.open_url
+    pins = spec.sku, spec.variant, spec.title, spec.pages, spec.open_url, spec.many
     return hash((pins, frozenset(spec.groups), frozenset(spec.labels.items())))
 
 

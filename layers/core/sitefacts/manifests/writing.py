@@ -14,6 +14,7 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.urls import derived_id
 from sitefacts.drafts import replacing
 from sitefacts.manifests.formats import FORMULA, Format, format_of
+from sitefacts.manifests.rows import read_spec
 
 MAX_SHEET_ROWS = 2**20 - 1  # Excel's limit, less the header
 
@@ -47,9 +48,10 @@ def _write_list(rows: Rows, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for row in rows:
             url = row.get("url", "").replace(" ", "%20")
-            if not url or row.get("groups") or (row.get("id") and row["id"] != derived_id(url)):
+            is_list = row.get("many") and read_spec(row).many
+            if not url or row.get("groups") or is_list or (row.get("id") and row["id"] != derived_id(url)):
                 raise BadInput(
-                    "A text manifest holds only URLs: no ids, files or groups. Write a .csv instead."
+                    "A text manifest holds only URLs: no ids, files, lists or groups. Write a .csv instead."
                 )
             file.write(url + "\n")
 
