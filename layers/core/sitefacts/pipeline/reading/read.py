@@ -174,7 +174,7 @@ def record_of(job: Job, reading: Reading) -> Record:
 
 
 def _urls_beside(page: StoredPage) -> list[str]:
-    return [ref.url for ref in (page.beside.shop, *page.beside.rivals) if ref] if page.beside else []
+    return [ref.url for ref in page.beside.refs] if page.beside else []
 
 
 def _at_time(data: Data, job: Job, now: str) -> Data:

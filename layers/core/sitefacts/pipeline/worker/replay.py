@@ -80,9 +80,12 @@ class Replay:
 
     def is_due(self, source: Source) -> bool:
         """Whether there may be anything to do for it."""
-        return self._is_unread(source)
+        return self._is_unread(source) or self._is_outdated_list(source)
 
     def one(self, stored: Stored[Source]) -> Replayed:
+        if self._is_outdated_list(stored.value) and not self.dry_run:
+            # Only a run finds new items, and the next has to read it even if the rules are changed back.
+            self.store.sources(self.dataset).update(stored.name, lambda old: old and replace(old, recipe=""))
         return self._replay(stored, {})
 
     def skipped(self, stored: Stored[Source]) -> Replayed:
@@ -97,6 +100,9 @@ class Replay:
         if source.page is None or source.phase != "idle" or source.removed or source.spec.many:
             return False
         return source.page.judged_by != judged_by(self._job(source))
+
+    def _is_outdated_list(self, source: Source) -> bool:
+        return source.spec.many and source.recipe not in ("", self._job(source).site.recipe_id)
 
     def _job(self, source: Source) -> Job:
         attempt = Attempt(self.store.clock.now())
