@@ -578,7 +578,9 @@ Resources:
                   - !Sub ${EvidenceBucket.Arn}/robots/*
               - Effect: Allow
                 Action: s3:DeleteObject
-                Resource: !Sub ${EvidenceBucket.Arn}/evidence/*-delivery-*
+                Resource:
+                  - !Sub ${EvidenceBucket.Arn}/evidence/*-delivery-*
+                  - !Sub ${EvidenceBucket.Arn}/evidence/*-entries-*
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:ListBucket"]
                 Resource: [!GetAtt ManifestBucket.Arn, !Sub "${ManifestBucket.Arn}/uploads/*"]
