@@ -42,7 +42,13 @@ def shortfall(pages: list[ListedPage], size: int) -> Gap | None:
 
 def _with_page(cursor: Cursor, page: ListedPage) -> Cursor:
     visited = (*cursor.visited, *_marks_of(page), page.keys)
-    return replace(cursor, pages=cursor.pages + 1, entries=cursor.entries + page.count, visited=visited)
+    return replace(
+        cursor,
+        format=cursor.format or page.format,
+        pages=cursor.pages + 1,
+        entries=cursor.entries + page.count,
+        visited=visited,
+    )
 
 
 def _ended(cursor: Cursor, why_early: str | None) -> Cursor:

@@ -9,6 +9,7 @@ from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.lists.progress import cursor_of, state_of
 from sitefacts.pipeline.reading.documents import is_web_page
 from sitefacts.pipeline.reading.items import ListReader, Parsed
 
@@ -25,7 +26,12 @@ def needs_scripts(parsed: Parsed) -> bool:
 
 def check(fetch: Job, parsed: Parsed, reader: ListReader, earlier: ListedPage | None) -> None:
     """Raises SourceFault. `earlier` is what the last reading got at the same URL."""
-    doubt = _diversion(fetch, parsed.page) or parsed.listed.refusal or _cut_short(parsed, reader, earlier)
+    doubt = (
+        _diversion(fetch, parsed.page)
+        or parsed.listed.refusal
+        or _error_page(fetch, parsed, earlier)
+        or _cut_short(parsed, reader, earlier)
+    )
     if doubt:
         raise SourceFault(
             *doubt, transient=doubt.reason in _MAY_PASS, blames_host=doubt.reason in _NOT_THE_SITE
@@ -40,6 +46,19 @@ def _diversion(fetch: Job, page: Page) -> Doubt | None:
     with fetch.parsing():
         refused = screen(page, asked)
     return Doubt(refused.reason or "", refused.detail or "") if refused and refused.reason in GONE else None
+
+
+def _error_page(fetch: Job, parsed: Parsed, earlier: ListedPage | None) -> Doubt | None:
+    """A web page that lists nothing would pass for the list's end, or for its being empty."""
+    if parsed.entries or parsed.listed.question or not is_web_page(parsed.page):
+        return None
+    cursor = cursor_of(fetch.source)
+    expected = cursor.format or state_of(fetch.source).format
+    if expected and expected != parsed.listed.format:
+        return Doubt(NOTHING_LISTED.reason, f"A web page came in place of the {expected}.")
+    if cursor.pages and earlier and earlier.count:
+        return Doubt(NOTHING_LISTED.reason, "It had items before, and now has none.")
+    return None
 
 
 def _cut_short(parsed: Parsed, reader: ListReader, earlier: ListedPage | None) -> Doubt | None:
