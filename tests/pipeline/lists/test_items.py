@@ -226,3 +226,10 @@ def test_any_key_gives_an_id_of_its_own_that_can_be_typed(keys):
     assert one != other
     assert one.isprintable()
     assert could_name_a_row(one)
+
+
+def test_a_caches_older_copy_of_a_list_changes_no_record(acme):
+    acme.run(priced(2))
+    acme.site.serve("/list", as_csv(priced(2) | {"A0": "9.00"}), headers=CSV | {"Age": "7200"})
+    assert acme.run() == {"failed": 1}
+    assert acme.prices() == priced(2)

@@ -92,6 +92,12 @@ def is_older(job: Job, retrieved_at: float) -> bool:
     return known is not None and retrieved_at < known.retrieved_at <= job.store.clock.now()
 
 
+def outdated_copy() -> SourceFault:
+    return SourceFault(
+        "outdated_copy", "A cache answered with a page that is older than the stored one.", transient=True
+    )
+
+
 def _ended_properly(job: Job, known: StoredPage | None) -> bool:
     """A proxy can pass on half a page under a length of its own, so only the stored page can tell."""
     try:

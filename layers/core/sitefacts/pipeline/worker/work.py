@@ -22,7 +22,7 @@ from sitefacts.pipeline.reading.check import check, repeat_verdict
 from sitefacts.pipeline.reading.read import Reading, read
 from sitefacts.pipeline.worker.claim import claim
 from sitefacts.pipeline.worker.lists import work_on_list
-from sitefacts.pipeline.worker.receive import is_older, receive
+from sitefacts.pipeline.worker.receive import is_older, outdated_copy, receive
 from sitefacts.pipeline.worker.retrieve import needs_rendering, retrieve, retrieve_rendered
 from sitefacts.pipeline.worker.services import gather_inputs
 from sitefacts.pipeline.worker.store import defer, fail, finish
@@ -120,8 +120,6 @@ def _keep_newer(job: Job, result: Result) -> Result:
     known = job.source.page
     assert known is not None
     if result.outcome != "unchanged" or known.outcome != "unchanged":
-        raise SourceFault(
-            "outdated_copy", "A cache answered with a page that is older than the stored one.", transient=True
-        )
+        raise outdated_copy()
     job.new_page, job.attempt.content_hash = None, known.content_hash
     return repeat_verdict(job, known)
