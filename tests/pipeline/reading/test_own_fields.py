@@ -3,6 +3,7 @@
 import pytest
 
 from sitefacts.demo.pdf import write_pdf
+from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.changes import changes
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.reporting.explain import explain
@@ -140,6 +141,16 @@ def test_a_products_sheet_has_a_currency_and_a_products_checks(own, site):
     assert all(evidence_found(own).values())
     record = read_file(own, site, "a.txt", "Name: Gate valve\nPrice: £124.00", "text/plain")
     assert record["reason"] == "suspicious_change"
+
+
+def test_a_lists_item_passes_its_audit_and_gets_a_products_checks(own, site):
+    for price in ("1.20", "12.00"):
+        rows = f"sku,name,price\nA1,Elbow,{price}\nA2,Tee,2.20\n"
+        site.handle("/l.csv", lambda _, rows=rows: Reply(rows, headers={"Content-Type": "text/csv"}))
+        own.run([Spec("l", site.url("/l.csv"), many=True)], refresh=True)
+    assert own.record("l/A1")["reason"] == "suspicious_change"
+    found = explain(own.store, own.name, "l/A2")["audit"]["evidence_found"]
+    assert found == dict.fromkeys(["name", "sku", "price"], True)
 
 
 def test_a_pdf_is_mapped_by_a_model(local_rig, site):

@@ -37,15 +37,19 @@ def recheck(
     audit = _Audit(Reader(page, recipe or Recipe()), {**(product or {}), **data})
     if audit.reader.recipe.record_schema == "none":
         return {}
-    shape, stamped = shape_of(audit.reader.recipe), fields_for(BY_PIPELINE, audit.reader.recipe)
     return {
         name: audit.holds(
             name, [Evidence.model_validate(item, from_attributes=True) for item in evidence.get(name, ())]
         )
-        for name in {**data, **evidence}
-        if evidence.get(name)
-        or (name not in stamped and data.get(name) not in (None, [], shape.member(name).unknown))
+        for name in stated_fields(data, evidence, audit.reader.recipe)
     }
+
+
+def stated_fields(data: Mapping[str, Any], evidence: Mapping[str, Any], recipe: Recipe) -> list[str]:
+    """Those that need evidence: not the unknown ones, nor those that the pipeline fills."""
+    shape, stamped = shape_of(recipe), fields_for(BY_PIPELINE, recipe)
+    known = {name for name, value in data.items() if value not in (None, [], shape.member(name).unknown)}
+    return [name for name in {**data, **evidence} if evidence.get(name) or name in known - stamped.keys()]
 
 
 def find_evidence(page: Page, field: str, value: Any, recipe: Recipe | None = None) -> list[Evidence]:

@@ -70,7 +70,7 @@ def map_product_sheet(reader: Reader, findings: dict[str, Finding]) -> Extractio
     if shape and price.evidence and not says(findings["currency"]):
         currency = convert_finding(reader, currency_of(reader, price.evidence[0], Finding()), shape)
         findings = findings | {"currency": currency}
-    return check_record(reader, findings).model_copy(update={"product": {}})
+    return check_record(reader, findings)
 
 
 def _other_doubts(base: Reading | None, pins: dict[str, str], *, takes_price: bool) -> list[Doubt]:

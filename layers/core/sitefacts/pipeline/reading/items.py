@@ -12,6 +12,7 @@ from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import StoredPage
 from sitefacts.domain.verdicts import Candidate, Doubt, Extraction
+from sitefacts.extraction.audit import stated_fields
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import shape_of
 from sitefacts.html.page import Page
@@ -178,11 +179,7 @@ def recheck_item(reader: ListReader, source_id: str, record: Record) -> dict[str
             return True
         return bool(citing(cited, name, value, reader.recipe))
 
-    return {
-        name: holds(name)
-        for name in {**record.data, **record.evidence}
-        if record.evidence.get(name) or record.data.get(name) not in (None, [])
-    }
+    return {name: holds(name) for name in stated_fields(record.data, record.evidence, reader.recipe)}
 
 
 def _statements(reading: Extraction) -> Iterator[tuple[str, Any, list[Citation]]]:

@@ -158,6 +158,7 @@ def record_of(job: Job, reading: Reading) -> Record:
     quality = Quality(extraction.schema_valid, extraction.evidence_check)
     is_product = job.site.recipe.record_schema == "product"
     kind: Kind = "text" if text_only else "product" if is_product else "custom"
+    is_checked_as_product = kind == "custom" and job.site.recipe.reads_product
     record = Record(
         _at_time(extraction.data or {}, job, now),
         evidence,
@@ -167,7 +168,7 @@ def record_of(job: Job, reading: Reading) -> Record:
         spec.subject_id,
         listed_by=spec.listed_by,
         beside=page.beside,
-        product=extraction.product,
+        product=extraction.product or ({} if is_checked_as_product else None),
         tax_setting=job.site.recipe.tax,
     )
     return _sized(record, 1)
