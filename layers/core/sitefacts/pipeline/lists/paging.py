@@ -13,11 +13,11 @@ _LEAST_OF_TOTAL = 0.9  # shops count a little differently from how they list
 
 def after_page(cursor: Cursor, page: ListedPage, *, is_file: bool) -> Cursor:
     """Its `next` is None once there is nothing more to fetch."""
-    if page.keys in cursor.visited:
+    if page.count and page.keys in cursor.visited:
         # Many shops answer for a page past their last with the last one again.
         return _ended(_with_page(cursor, page), None if page.keys == cursor.visited[-1] else _loop(cursor))
     cursor = _with_page(cursor, page)
-    if page.next is None or is_file or not page.count or _mark(page.next) in _marks_of(page):
+    if page.next is None or is_file or _mark(page.next) in _marks_of(page):
         return _ended(cursor, None)
     if _mark(page.next) in cursor.visited:
         return _ended(cursor, _loop(cursor))

@@ -24,6 +24,13 @@ def needs_scripts(parsed: Parsed) -> bool:
     return parsed.listed.refusal is not None and parsed.listed.refusal.reason == "needs_javascript"
 
 
+def is_empty_web_page(parsed: Parsed) -> bool:
+    if parsed.entries or parsed.listed.question:
+        return False
+    is_json = parsed.page.body.lstrip().startswith((b"{", b"["))  # whatever its server calls it
+    return is_web_page(parsed.page) and not is_json
+
+
 def check(fetch: Job, parsed: Parsed, reader: ListReader, earlier: ListedPage | None) -> None:
     """Raises SourceFault. `earlier` is what the last reading got at the same URL."""
     doubt = (
@@ -50,7 +57,7 @@ def _diversion(fetch: Job, page: Page) -> Doubt | None:
 
 def _error_page(fetch: Job, parsed: Parsed, earlier: ListedPage | None) -> Doubt | None:
     """A web page that lists nothing would pass for the list's end, or for its being empty."""
-    if parsed.entries or parsed.listed.question or not is_web_page(parsed.page):
+    if not is_empty_web_page(parsed):
         return None
     cursor = cursor_of(fetch.source)
     expected = cursor.format or state_of(fetch.source).format

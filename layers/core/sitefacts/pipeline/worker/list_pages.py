@@ -116,9 +116,10 @@ class PageFetcher:
         ids = list(keep_digests(self._job, key, parsed))
         shop = None if fetch.source.spec.file else shop_url(parsed.page)
         keys = paging.keys_mark(ids)
+        following = None if refusals.is_empty_web_page(parsed) else listed.next  # some shops link on for ever
         url, address = fetch.source.spec.address, digest(fetch.pages_at)
         return ListedPage(
-            url, address, stored, key, listed.format, len(ids), keys, listed.next, listed.total, shop
+            url, address, stored, key, listed.format, len(ids), keys, following, listed.total, shop
         )
 
     def _job_for(self, url: str | None, known: StoredPage | None) -> Job:
