@@ -158,6 +158,7 @@ def undo(reviewer: Reviewer, name: str | None) -> Committed:
         reviewer.progress("Undo", len(replayed), len(sources))
     answers = [row.value for row in rows if lists.is_answer(row.value)]
     for answer in answers:
+        replayed = [each for each in replayed if each.id != answer.id]  # its items tell what has changed
         replayed += lists.withdraw_items(store, dataset, answer, pending.id, dry_run=reviewer.dry_run)
     run_id = None
     if not reviewer.dry_run:
