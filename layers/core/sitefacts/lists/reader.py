@@ -8,7 +8,7 @@ from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.html.page import Page
-from sitefacts.lists.cards.reader import read_web_list
+from sitefacts.lists.cards.reader import PRODUCT_PAGE, read_web_list
 from sitefacts.lists.feeds.reader import read_feed
 from sitefacts.lists.feeds.shops import is_shopify_url
 from sitefacts.lists.feeds.trees import parse_json, parse_xml
@@ -100,7 +100,8 @@ def _text_of(page: Page) -> str:
 def _read_web_page(page: Page, recipe: Recipe, rules: ListRules) -> ListPage:
     """Its cards, unless a plain table lists as many items or more."""
     cards = read_web_list(page, recipe, rules)
-    if rules.items or (cards.refusal and cards.refusal.reason != "nothing_found"):
+    has_variants = cards.format == PRODUCT_PAGE and len(list(cards.entries)) > 1
+    if rules.items or has_variants or (cards.refusal and cards.refusal.reason != "nothing_found"):
         return cards
     if (table := read_price_tables(page, recipe, rules)) is None:
         return cards
