@@ -18,6 +18,7 @@ def arguments(data: str) -> dict[str, list[str]]:
         "throughput": [data, PEER_PYTHON],
         "dataset": [data],
         "accuracy": [data, PEER_PYTHON],
+        "categories": [data],
         "features": [data],
         "storage": [data],
         **{name: [] for name in ("pace", "scale", "manifests", "sitemaps", "console", "lists")},
