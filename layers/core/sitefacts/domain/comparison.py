@@ -16,13 +16,15 @@ SUSPICIOUS_FACTOR = 5
 
 _DECIMAL = re.compile(r"\d+(\.\d+)?")
 _NOT_FOR_SALE = ("out_of_stock", "discontinued")
-_PICTURE = re.compile(r"[^/]+\.(?:jpe?g|png|webp|avif|gif|svg)\Z", re.IGNORECASE)
-# Parameters that sign an address, date it or name a session. They say nothing of what it leads to.
-_PASSING = re.compile(
-    r"x-(?:amz|goog)-.*|.*(?:signature|token|sess(?:ion)?_?id)|sig|s[etvprk]?|expires?|exp|policy|key-pair-id"
-    r"|awsaccesskeyid|hmac|sid|v|ver|version|rev|t|ts|time|timestamp|cb|cache|cachebust(?:er)?|_|\d+",
-    re.IGNORECASE,
+_PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".gif", ".svg")
+# The parameters that say nothing of what an address leads to: those that sign it or name a session and, for
+# an image, those that date it. On a page's address, `v` may well be a variant.
+_SIGNING = (
+    r"x-(?:amz|goog)-.*|\w*(?:signature|token|sess(?:ion)?_?id)|sig|expires?|exp|policy|key-pair-id"
+    r"|awsaccesskeyid|hmac|sid|timestamp|cb|cachebust(?:er)?|_"
 )
+_DATING = r"s[etvprk]?|v|ver|version|rev|t|ts|time|cache|\d+"
+_PASSING = {"url": re.compile(_SIGNING), "image": re.compile(f"{_SIGNING}|{_DATING}")}
 
 
 def differences(old: Data, new: Data) -> dict[str, tuple[Any, Any]]:
@@ -41,24 +43,26 @@ def _same(field: str, old: object, new: object) -> bool:
         )
     if not (isinstance(old, str) and isinstance(new, str)):
         return False
-    if field in ("image", "url"):
-        return _leads_to(old) == _leads_to(new)
+    if field in _PASSING:
+        return _leads_to(field, old) == _leads_to(field, new)
     amounts = field in AMOUNTS and all(map(_DECIMAL.fullmatch, (old, new)))
     return amounts and Decimal(old) == Decimal(new)
 
 
-def _leads_to(address: str) -> object:
+def _leads_to(field: str, address: str) -> object:
     """What stays the same while an address is signed anew, or a picture moves between caches."""
     try:
         parts = urlsplit(canonical_url(address))
     except ValueError:
         return address
-    if picture := _PICTURE.search(parts.path):
-        return picture[0]
+    if field == "image" and parts.path.lower().endswith(_PICTURES):
+        return parts.path.rpartition("/")[2]
     query = [
-        (name, value.partition("?")[0]) for name, value in parse_qsl(parts.query, keep_blank_values=True)
+        (name, value.partition("?")[0])  # a resizer's parameter holds the picture's own address
+        for name, value in parse_qsl(parts.query, keep_blank_values=True)
+        if not _PASSING[field].fullmatch(name.lower())
     ]
-    return parts.netloc, parts.path, [pair for pair in query if not _PASSING.fullmatch(pair[0])]
+    return parts.netloc, parts.path, query, address.partition("#")[2]
 
 
 def news(old: Record, new: Record) -> dict[str, tuple[Any, Any]]:
