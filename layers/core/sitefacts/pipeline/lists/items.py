@@ -103,7 +103,9 @@ class Applier:
             cursor = replace(cursor, page=cursor.page + 1, through="")
         else:
             cursor = replace(cursor, through=ids[start + done - 1])
-        return Step(moved(job.source, replace(cursor, outcomes=dict(outcomes))), batch.writes)
+        # SQLite stores rows as they come. With the small ones side by side, a refresh rewrites far less.
+        writes = sorted(batch.writes, key=lambda write: write.key.pk)
+        return Step(moved(job.source, replace(cursor, outcomes=dict(outcomes))), writes)
 
     def sweep(self) -> Step | None:
         """Note the next items that a whole reading has not seen. None once all have been looked at."""
