@@ -139,6 +139,30 @@ def test_a_card_that_is_sold_out_is_an_item_without_a_price():
     assert last.data["price"] is None
 
 
+def test_a_category_that_is_all_sold_out_keeps_its_items():
+    listed = read(grid(template=lambda name, slug, *_: card(name, slug, "", shown="Sold out")))
+    assert values(listed, "availability") == ["out_of_stock"] * len(PRODUCTS)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        '<li><a href="/p/{slug}">{name} – £{price}</a></li>',
+        '<div><a href="/p/{slug}" aria-label="{name}"></a><img><p>Acme</p><p>{name}</p><p>£{price}</p></div>',
+        '<div><h4><a href="/brands/{slug}">Acme</a></h4><a href="/p/{slug}"><img>{name}</a>£{price}</div>',
+        '<div><a href="/p/{slug}">{name}</a><p>£{price}</p><a href="/credit"><img>Pay later</a></div>',
+    ],
+)
+def test_the_name_and_the_link_are_the_products(shape):
+    listed = read(grid(template=lambda name, slug, price, _: shape.format(name=name, slug=slug, price=price)))
+    assert values(listed, "name") == NAMES
+    assert values(listed, "url") == [f"https://shop.example/p/{slug}" for _, slug, *_ in PRODUCTS]
+
+
+def test_a_name_may_be_a_short_code():
+    assert values(read(grid([("M8", "m8", "1.00", None), *PRODUCTS])), "name") == ["M8", *NAMES]
+
+
 def test_cards_without_links_are_keyed_by_number_or_name():
     def unlinked(name, slug, price, _):
         number = "<p>SKU: BV-100</p>" if slug == "ball-valve" else ""

@@ -11,13 +11,14 @@ from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.heading import MAX_NAME_CHARS
 from sitefacts.html.page import Page
 from sitefacts.html.text import text_prefix
-from sitefacts.lists.cards.keys import is_on_site, item_url
+from sitefacts.lists.cards.keys import is_on_site, item_url, leads_elsewhere
 from sitefacts.lists.cards.names import BESIDE_THE_NAME, HEADINGS, MAX_CANDIDATES, TITLES, find_name, is_name
 
 MAX_ELEMENTS = 250  # whose classes make a box's shape
 MAX_CLASSES = 3  # of an element; later ones tend to be of its state
 MAX_LINKS = 30
 LINK_TEXT_CHARS = 40
+ELSEWHERE_WEIGHT = -3.0  # of a link to a brand or a category
 # How much of their shapes two boxes share.
 ALIKE = 0.5
 SAME_TEMPLATE = 0.7
@@ -86,7 +87,7 @@ class Box:
         if len(links) < 2:
             return dict(links)
         ranked = sorted(
-            links, key=lambda url: (is_on_site(self.page, url), _weight(links[url])), reverse=True
+            links, key=lambda url: (is_on_site(self.page, url), _weight(url, links[url])), reverse=True
         )
         return {url: links[url] for url in ranked}
 
@@ -131,9 +132,9 @@ def _link_attribute(link: Element) -> str:
     return next((name for name in _LINK_ATTRIBUTES if link.attr(name)), "href")
 
 
-def _weight(links: list[Element]) -> float:
+def _weight(url: str, links: list[Element]) -> float:
     """How much speaks for these being the links to a card's product."""
-    weight = 0.0
+    weight = ELSEWHERE_WEIGHT if leads_elsewhere(url) else 0.0
     for link in (each for each in links if each.tag == "a"):
         near = [link, *([link.parent] if isinstance(link.parent, Element) else [])]
         is_beside = any(BESIDE_THE_NAME.search(each.attr("class") or "") for each in near)

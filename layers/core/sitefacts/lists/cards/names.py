@@ -45,7 +45,9 @@ def find_name(page: Page, card: Element, url: str | None, links: list[Element]) 
         key=lambda each: -_weight(each, texts[each], links, echoes),
     )
     if not (best := next((each for each in ranked if is_name(each, texts[each])), None)):
-        return next((label for label in labels if not _has_amount(label.value)), None)
+        unpriced = (label for label in labels if not _has_amount(label.value))
+        before_price = (_before_price(link, texts[link]) for link in links[:MAX_CANDIDATES])
+        return next(filter(None, (*unpriced, *before_price)), None)
     name = Claim(texts[best], TEXT, best, texts[best])
     if not name.value.endswith(_ELLIPSES):
         return name
@@ -60,15 +62,23 @@ def is_name(element: Element, text: str) -> bool:
     if len(words) <= MAX_LABEL_WORDS:
         for lexicon in (BUY, STOCK, ON_REQUEST) if is_heading else (BEFORE, BUY, STOCK, ON_REQUEST):
             words = words_outside(words, lexicon.find(words))
-    if not any(word.isalpha() and (len(word) > 1 or not word.isascii()) for word in words):
-        return False
+    has_words = any(word.isalpha() and (len(word) > 1 or not word.isascii()) for word in words)
     if not _has_amount(text):
-        return True
+        return has_words or (is_heading and any(map(str.isalpha, words)))  # such as "M8"
+    if not has_words:
+        return False
     if is_price or element.select_one("[class*=price i]"):
         return False
     is_one_text = next(islice(element.stripped_strings, 1, None), None) is None
     is_wordy = is_one_text and sum(map(str.isalpha, words)) >= MIN_WORDS_BY_AMOUNT
     return is_heading or element.matches(TITLES) or is_wordy
+
+
+def _before_price(link: Element, text: str) -> Claim | None:
+    """The name in a link such as "Ball Valve - £12.50"."""
+    start = next((amount.start for amount in find_amounts(text) if amount.sign), 0)
+    name = text[:start].rstrip(" -–—:|(")
+    return Claim(name, TEXT, link, name) if is_name(link, name) else None
 
 
 def _has_amount(text: str) -> bool:

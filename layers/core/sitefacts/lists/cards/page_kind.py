@@ -71,7 +71,7 @@ class PageKind:
             (-3, not is_listing and self._is_prose(cards)),
             (-4, are_plans and not are_pictured),
             (-4, not are_sold and not most(_has_room_for_price)),
-            (-5, not are_sold and most(lambda card: card.shown.mentions and not _shows_price(card))),
+            (-5, not are_sold and most(_mentions_amounts_in_passing)),
             (-5, "editorial" in self._filings and not self.is_filed_as_listing),
             (-10, most(lambda card: card.shown.span and leads_elsewhere(card.box.url))),  # subcategories
             (-10, most(_leads_to_no_goods)),
@@ -166,6 +166,12 @@ def _shows_price(card: Card) -> bool:
         each.styled or each.words <= MAX_LABEL_WORDS or each.is_labelled or each.basis
         for each in card.shown.prices
     )
+
+
+def _mentions_amounts_in_passing(card: Card) -> bool:
+    mentions = card.shown.mentions
+    is_explained = not card.draft.doubts and not card.shown.prices
+    return bool(mentions) and not _shows_price(card) and not is_explained
 
 
 def _has_room_for_price(card: Card) -> bool:

@@ -21,6 +21,7 @@ MAX_LABEL_CHARS = 60
 MAX_OTHER_WORDS = 3  # after "next" or "load more"
 PAGER_LEVELS = 4
 MAX_CANDIDATES = 10
+MAX_NUMBERED = 2000
 
 _NEXT_ADDRESSES = ("data-next-url", "data-next", "data-next-page", "data-next-link")
 _ADDRESS_NAME = re.compile(r"url|.href|link|next|onclick|value")
@@ -101,6 +102,7 @@ class _Pager:
     def __init__(self, page: Page, cards: set[Element]) -> None:
         self._page, self._cards = page, cards
         self._here = _place(page.url)
+        self._marked: dict[Element, int | None] = {}
         self._paths = {_place(address.geturl()).path for address in page.addresses}
         controls = page.content.select(_CONTROLS)[:MAX_LINKS]
         self._labels = {each: text_prefix(each, MAX_LABEL_CHARS) for each in controls}
@@ -154,8 +156,9 @@ class _Pager:
 
     def _numbered(self) -> Iterator[str]:
         """The link whose number follows that of the current page."""
-        for control, text in self._labels.items():
-            if (number := _number(text)) and number > 1 and (url := self._forward(control)):
+        numbers = ((control, _number(text) or 0) for control, text in self._labels.items())
+        for control, number in islice((each for each in numbers if each[1] > 1), MAX_NUMBERED):
+            if url := self._forward(control):
                 place = _place(url)
                 is_pager = _is_in_pager(control) or (place.is_numbered and place.path in self._paths)
                 if is_pager and number == self._current(control) + 1:
@@ -164,15 +167,9 @@ class _Pager:
     def _current(self, control: Element) -> int:
         """The number that a pager marks or leaves without a link, or else that of the address."""
         for box in control.find_all(axis=Axis.ANCESTORS, limit=2):
-            marked = [
-                *box.select(_CURRENT),
-                *(
-                    each
-                    for each in box.select("span, b, strong, li, em")
-                    if not each.closest("a") and not each.select_one("a")
-                ),
-            ]
-            if number := next(filter(None, (_number(text_prefix(each, 30)) for each in marked[:20])), None):
+            if box not in self._marked:
+                self._marked[box] = _marked_number(box)
+            if number := self._marked[box]:
                 return number
         return self._here.page or (0 if self._here.offset else 1)
 
@@ -197,6 +194,12 @@ def _hrefs(control: Element) -> Iterator[str]:
 def _is_one_phrase(label: str) -> bool:
     words = words_of(label)
     return (phrase := PAGER.opening(words)) is not None and phrase.end == len(words)
+
+
+def _marked_number(pager: Element) -> int | None:
+    unlinked = pager.select(":is(span, b, strong, li, em):not(a *, :has(a))")
+    texts = (text_prefix(each, MAX_LABEL_CHARS) for each in (*pager.select(_CURRENT), *unlinked))
+    return next(filter(None, map(_number, islice(texts, MAX_CANDIDATES))), None)
 
 
 def _number(label: str) -> int | None:

@@ -61,9 +61,10 @@ class Rows:
         return self._boxes[element]
 
     def _rows_in(self, parent: Element) -> list[Row]:
-        children = self._children[parent]
+        tags = Counter(child.tag for child in self._children[parent])
+        children = [child for child in self._children[parent] if tags[child.tag] > 1]
         are_columns = parent.tag == "tr" and not all(child.select_one("a img") for child in children)
-        if len(children) < 2 or are_columns:
+        if are_columns:
             return []
         groups: list[list[Box]] = []
         for box in filter(_may_be_card, map(self.box, children)):
@@ -131,7 +132,8 @@ def _may_be_card(box: Box) -> bool:
 def _may_be_lone_card(box: Box) -> bool:
     """The filters of a list have amounts, links and pictures too."""
     has_filters = len(box.element.select(_FILTERS)) > MAX_CHECKBOXES or len(box.links) > MAX_LONE_CARD_LINKS
-    return not has_filters and box.is_shorter(MAX_LONE_CARD_CHARS)
+    has_several = len(box.element.select(":is(h2, h3, h4) a")) > 2 and len(box.links) > 2
+    return not has_filters and not has_several and box.is_shorter(MAX_LONE_CARD_CHARS)
 
 
 def _is_alike(box: Box, *others: Box) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from turbohtml import Element
 
 from sitefacts.extraction.product.price_words import ON_REQUEST
+from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, text_prefix
 from sitefacts.values.lexicon import words_of
@@ -20,7 +21,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def find_spots(page: Page) -> list[Element]:
-    """The elements of amounts of money and of "price on request", and those that are styled as prices.
+    """The elements of amounts of money, of "sold out" and "price on request", and those styled as prices.
 
     Hidden ones count, since many shops reveal their list by a script.
     """
@@ -48,4 +49,6 @@ def _prices_in(line: str, locale: str | None) -> list[tuple[int, int]]:
             for each in amounts
             if each.sign or each.text.endswith((",-", ".-", ",–", ".–"))
         ]
-    return [(0, len(line))] if len(line) <= MAX_LABEL_CHARS and ON_REQUEST.find(words_of(line)) else []
+    words = words_of(line) if len(line) <= MAX_LABEL_CHARS else []
+    is_sold_out = (phrase := STOCK.opening(words)) is not None and phrase.label == "out_of_stock"
+    return [(0, len(line))] if is_sold_out or ON_REQUEST.find(words) else []
