@@ -50,6 +50,8 @@ def assert_evidence_is_on_the_page(page, result):
 
 def assert_values(result, **wanted):
     def same(field, value):
+        if field == "tiers" and value and result.data[field]:
+            return [{key: tier[key] for key in value[0]} for tier in result.data[field]] == value
         return same_amount(result.data[field], value) if "price" in field else result.data[field] == value
 
     assert {field: result.data[field] for field, value in wanted.items() if not same(field, value)} == {}

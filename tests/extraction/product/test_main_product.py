@@ -94,9 +94,8 @@ def test_a_buyable_product_whose_price_stands_apart_is_held():
     assert_held(read(page), "ambiguous_price", price="64")
 
 
-def test_the_amount_after_a_former_price_is_the_price_in_any_language():
-    page = html("<p>Alama 1 = $1</p><p><s>$80.00</s></p><p>Bei ya leo $64.00</p>")
-    assert_accepted(read(page), price="64", list_price="80")
+def test_an_amount_among_words_that_no_list_has_is_held():
+    assert_held(read(html("<p>SKU: L-1</p><p><s>$80.00</s></p><p>Bei ya leo $64.00</p>")), "ambiguous_price")
 
 
 def test_markup_of_another_name_neither_names_the_product_nor_corroborates_its_price():

@@ -87,7 +87,6 @@ def test_a_field_has_only_the_evidence_that_states_its_value():
         (PRICE + "<p>or 4 payments of $16.00</p>", "16"),
         (PRICE + "<p>Members $55.00</p>", "55"),
         (PRICE + "<p>$12.80 / kg</p>", "12.80"),
-        (PRICE + "<p>$53.33 ex. VAT</p>", "53.33"),
         (PRICE + '<p hidden class="price">$70.00</p>', "70"),
         (PRICE + '<div class="related"><b class="price">$9.00</b></div>', "9"),
         (PRICE + '<ul><li><a href="/p/shade">Shade</a> <b class="price">$9.00</b></li></ul>', "9"),

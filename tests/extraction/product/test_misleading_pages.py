@@ -19,6 +19,6 @@ def test_a_misleading_page_is_read_rightly_or_not_accepted(case):
     elif case["verdict"] == "accept" or result.outcome == "accepted":
         assert_accepted(result, **case.get("data", {}), **dict.fromkeys(case.get("null", [])))
     else:
-        assert result.outcome == "review"
+        assert result.outcome == "review" or result.reason == "needs_javascript"
     if result.data:
         jsonschema_rs.validate(SCHEMA, result.data)

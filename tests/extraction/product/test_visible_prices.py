@@ -290,10 +290,11 @@ RANGES = [
 @pytest.mark.parametrize("markup", [[], [product(offer("4.00", None))]], ids=["text", "markup"])
 def test_a_range_is_not_a_price(lang, shown, high, markup):
     result = read(html(f'<p class="price">{shown}</p>', *markup, lang=lang))
-    if high:
-        assert_accepted(result, price=None, price_low="4", price_high=high)
-    else:
-        assert_held(result, "ambiguous_price", price="4", price_low="4")
+    assert_accepted(result, price=None, price_low="4", price_high=high, no_price="range")
+
+
+def test_a_lowest_price_that_the_markup_contradicts_is_held():
+    assert_held(read(html('<p class="price">From $4.00</p>', product(offer("9.00")))), "ambiguous_price")
 
 
 def test_markup_bears_out_a_lowest_price():

@@ -7,6 +7,8 @@ from typing import Any
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, EvidenceCheck, Extraction
 from sitefacts.html.page import Page
 
+_UNREAD = ("needs_javascript", "login_required")  # the values are not on this page, so no person can choose
+
 
 @dataclass
 class Finding:
@@ -56,6 +58,8 @@ class Reading:
         }
         if not self.doubts:
             return page.verdict("accepted", evidence_check=self.check, **fields)
+        if self.doubts[0].reason in _UNREAD:
+            return page.verdict("rejected", self.doubts[0].reason, detail=self.doubts[0].detail)
         candidates = {name: each.candidates() for name, each in self.findings.items() if each.doubts}
         reason, detail = self.doubts[0]
         return page.verdict("review", reason, detail=detail, candidates=candidates, **fields)

@@ -8,6 +8,7 @@ from itertools import islice
 from turbohtml import Axis, Element, Node, Text
 
 from sitefacts.html.visibility import UNSEEN_TAGS
+from sitefacts.values.currencies import SIGNS
 from sitefacts.values.numbers import RAISED_CENTS
 from sitefacts.values.superscripts import (
     CONTEXT_CHARS,
@@ -34,6 +35,9 @@ _BLOCK_TAGS = frozenset(
 _CENTS = re.compile(r"\d\d(?: ?(?:[^\w\s%]|zł|Kč|kr|lei|лв\.?|TL))?")
 _CENTS_CLASS = re.compile(r"cents?(?![a-z])|decimal|fraction|penn|minor|sup(?![a-z])", re.IGNORECASE)
 _PRICE_CLASS = re.compile(rf"price|preis|prix|{_CENTS_CLASS.pattern}", re.IGNORECASE)
+_SPLIT_PRICE = re.compile(r"(?P<before>[^\d\s]{1,4})? ?\d[\d.,\s]*\s\d\d ?(?P<after>[^\d\s*]{1,4})?[ *]*")
+_SPLIT_DEPTH = 4
+_NO_PART = "del, s, strike, input, button, [class*=old-price i], [class*=qty i], [class*=quantity i]"
 _NEARBY_NODES = 6
 _CONTROLS = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
@@ -157,7 +161,8 @@ class VisibleText:
         """What separates these words from the last, given the white space between them."""
         last = self._pieces[-1]
         if words[0].isdecimal() and last[-1] in "0123456789.,":
-            if _CENTS.fullmatch(words) and self._ends_in_whole_number() and (not gap or _holds_cents(node)):
+            may_be_cents = _CENTS.fullmatch(words) and self._ends_in_whole_number()
+            if may_be_cents and (not gap or _holds_cents(node) or _splits_price(self._nodes[-1], node)):
                 return RAISED_CENTS
             if last[-1].isdecimal() and gap != "\n" and node.parent != self._nodes[-1].parent:
                 return gap + JOINT
@@ -220,6 +225,24 @@ def _holds_cents(node: Text) -> bool:
     return isinstance(parent, Element) and (
         parent.tag in ("sup", "small") or _CENTS_CLASS.search(parent.attr("class") or "") is not None
     )
+
+
+def _splits_price(whole: Text, cents: Text) -> bool:
+    """Whether a box holds only a number, two digits in another element, and one currency sign."""
+    above = set(islice(whole.ancestors, _SPLIT_DEPTH))
+    box = next((node for node in islice(cents.ancestors, 1, _SPLIT_DEPTH) if node in above), None)
+    first, second = whole.parent, cents.parent
+    if not (isinstance(box, Element) and isinstance(first, Element) and isinstance(second, Element)):
+        return False
+    if box.tag in ("tr", "ul", "ol", "dl", "select") or first == second or box.select_one(_NO_PART):
+        return False
+    for near in (box, *box.find_all(axis=Axis.ANCESTORS, limit=1)):
+        if found := _SPLIT_PRICE.fullmatch(" ".join(islice(near.stripped_strings, _NEARBY_NODES + 1))):
+            signs = [each for each in (found["before"], found["after"]) if each]
+            is_priced = _PRICE_CLASS.search(near.attr("class") or "") or first.tag not in _BLOCK_TAGS
+            if len(signs) == 1:
+                return signs[0] in SIGNS and bool(is_priced)
+    return False
 
 
 def text_prefix(element: Node, max_chars: int) -> str:

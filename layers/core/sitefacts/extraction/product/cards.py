@@ -44,7 +44,7 @@ def is_card(element: Element, page: Page, *, is_beside_heading: bool = False) ->
         return False
     if len(text := text_prefix(element, MAX_CARD_CHARS)) == MAX_CARD_CHARS:
         return _is_long_card(element, links[0])
-    if any(link.select_one("h2, h3, h4") or link.closest("h2, h3, h4, h5") for link in links):
+    if any(map(_is_title, links)):
         return True
     picture = next((link for link in links if link.select_one("img")), None)
     if picture and (_repeats(element) or not _follows_price(picture, element)):
@@ -53,6 +53,14 @@ def is_card(element: Element, page: Page, *, is_beside_heading: bool = False) ->
         return False
     is_shaped = element.tag in ("li", "article") or _CARD_CLASS.search(element.attr("class") or "")
     return bool(is_shaped) or _repeats(element) or (not is_beside_heading and _follows_subheading(element))
+
+
+def _is_title(link: Element) -> bool:
+    """A heading that only holds a link somewhere, as to a lender under the price, is not a card's."""
+    heading = link.closest("h2, h3, h4, h5")
+    if heading:
+        return 2 * len(text_prefix(link, 200)) >= len(text_prefix(heading, 200))
+    return link.select_one("h2, h3, h4") is not None
 
 
 def _is_long_card(element: Element, link: Element) -> bool:

@@ -96,6 +96,7 @@ class Draft:
 
     fields: dict[str, list[Claim]] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
+    tiers: list[tuple[int, Claim, str | None]] = field(default_factory=list)  # quantity, price and tax
     _held: dict[str, tuple[Doubt, list[Claim]]] = field(default_factory=dict)
 
     def value(self, name: str) -> Any:
@@ -129,6 +130,11 @@ class Draft:
         }
         for name, (doubt, rivals) in self._held.items():
             findings[name].doubts, findings[name].rivals = [doubt], _candidates(rivals, locate_once)
+        if self.tiers:
+            steps = [
+                {"quantity": least, "price": each.json_value, "tax": tax} for least, each, tax in self.tiers
+            ]
+            findings["tiers"] = Finding(steps, [each.evidence(locate_once) for _, each, _ in self.tiers])
         return findings
 
 

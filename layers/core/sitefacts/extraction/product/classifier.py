@@ -14,12 +14,13 @@ from turbohtml import Axis
 
 from sitefacts.extraction.product.claims import Declared, Draft
 from sitefacts.extraction.product.mentions import MAX_LABEL_WORDS, Mention, Role
+from sitefacts.extraction.product.no_price import has_empty_price_box, notice_of
 from sitefacts.extraction.product.page_words import ACCOUNT_PAGES, CAPTIONS, MARKUP_TYPES, SECTIONS, TEMPLATES
-from sitefacts.extraction.product.price_words import ON_REQUEST
-from sitefacts.extraction.product.region import NEAR_HEADING, Region
+from sitefacts.extraction.product.region import NEAR_HEADING, QUANTITY_FIELD, Region
 from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.extraction.product.stock import UNAVAILABLE
 from sitefacts.extraction.product.visible_prices import VisiblePrices
+from sitefacts.html.page import Page
 from sitefacts.values.lexicon import squash, words_of, words_outside
 
 SURE = 5  # a product
@@ -30,7 +31,6 @@ AT_HEADING = 250  # characters of visible text
 
 _PRICE_OR_STOCK = re.compile("price|preis|prix|prec|prezzo|stock|availab|sold", re.IGNORECASE)
 _FOLDER = re.compile(r"[A-Za-z]+(?:[-_][A-Za-z]+)?")  # and no slug or id
-_QUANTITY_FIELD = "input[name*=qty i], input[name*=quantity i], select[name*=qty i], select[name*=quantity i]"
 
 
 @dataclass
@@ -55,7 +55,8 @@ class Classifier:
 
     def declares_offer(self) -> bool:
         offers = (offer for each in self.products for offer in each.offers)
-        return any("price" in offer.claims or "availability" in offer.claims for offer in offers)
+        stated = ("price", "availability", *(["price_low"] if self.can_be_bought() else []))
+        return any(not offer.claims.keys().isdisjoint(stated) for offer in offers)
 
     def declares_stock(self) -> bool:
         return any("availability" in offer.claims for each in self.products for offer in each.offers)
@@ -102,7 +103,7 @@ class Classifier:
         return any(urlsplit(target).hostname in hosts for target in targets)
 
     def asks_quantity(self) -> bool:
-        field = self.region.container.select_one(_QUANTITY_FIELD)
+        field = self.region.container.select_one(QUANTITY_FIELD)
         return field is not None and not self.region.is_about_another(field)
 
     def shows_number(self) -> bool:
@@ -123,8 +124,13 @@ class Classifier:
             or line.element.matches("button[disabled]")
             or (self._is_small and not line.element.closest("a, button"))
             for line in self.region.lines
-            if line.distance <= AT_HEADING and (ON_REQUEST.find(line.words) or STOCK.find(line.words))
+            if line.distance <= AT_HEADING and (notice_of(line) or STOCK.find(line.words))
         )
+
+    def awaits_price(self) -> bool:
+        """Whether a button or an empty box for the price stands by the name, but no price."""
+        has_amount = self._price or any(each.styled for each in self.shown.own)
+        return not has_amount and (self.can_be_bought() or has_empty_price_box(self.region))
 
     def says_little_else(self) -> bool:
         """On a page with little else, a name and a price are enough."""
@@ -230,16 +236,9 @@ class Classifier:
 
     @cached_property
     def _filings(self) -> set[str]:
-        """The kinds of page that its addresses, its template and the types of its markup name."""
-        page = self.region.page
-        kinds = {kind for kind, types in MARKUP_TYPES.items() if self.types & types}
-        if page.opengraph.get("og:type") == "product.group" and not self.declares_offer():
-            kinds.add("listing")
-        kinds.update(TEMPLATES.get(squash(name), "") for name in (page.content.attr("class") or "").split())
-        for url in page.addresses:
-            folders = (each for each in url.path.strip("/").split("/")[:-1][:20] if _FOLDER.fullmatch(each))
-            kinds.update(SECTIONS.labels(" ".join(folders))[-1:])
-        return kinds
+        kinds = filings(self.region.page, self.types)
+        is_group = self.region.page.opengraph.get("og:type") == "product.group"
+        return kinds | {"listing"} if is_group and not self.declares_offer() else kinds
 
     def _tiles(self, within: int | None = None) -> int:
         """How many different prices of other products the page shows."""
@@ -247,6 +246,17 @@ class Classifier:
         return len({each.value for each in others if within is None or each.distance < within})
 
 
+def filings(page: Page, types: set[str]) -> set[str]:
+    """The kinds of page that its addresses, its template and the types of its markup name."""
+    kinds = {kind for kind, named in MARKUP_TYPES.items() if types & named}
+    kinds.update(TEMPLATES.get(squash(name), "") for name in (page.content.attr("class") or "").split())
+    for url in page.addresses:
+        folders = (each for each in url.path.strip("/").split("/")[:-1][:20] if _FOLDER.fullmatch(each))
+        kinds.update(SECTIONS.labels(" ".join(folders))[-1:])
+    return kinds
+
+
+# Weights learned from the labelled pages missed as many products, and took more other pages for products.
 _WEIGHTS: dict[Callable[[Classifier], bool], float] = {
     Classifier.declares_product: 1.5,
     Classifier.declares_offer: 2,
@@ -265,6 +275,7 @@ _WEIGHTS: dict[Callable[[Classifier], bool], float] = {
     Classifier.is_addressed_by_number: 2,
     Classifier.shows_stock: 1,
     Classifier.explains_no_price: 3,
+    Classifier.awaits_price: 2,
     Classifier.says_little_else: 2,
     Classifier.has_product_captions: 1,
     Classifier.is_filed_as_product: 1.5,

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from turbohtml import Element, Node, NodeFilter, TreeWalker
 
 from sitefacts.extraction.product.address_codes import address_codes
-from sitefacts.extraction.product.addresses import fill_addresses
 from sitefacts.extraction.product.cards import is_elsewhere
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft
 from sitefacts.extraction.product.heading import Heading
@@ -77,7 +76,6 @@ def fill_numbers(draft: Draft, region: Region, products: list[Declared], choice:
         name = draft.value("name") or ""
         names = _sole([claim for claim in choice.claims("variant") if not is_same_name(claim.value, name)])
         draft.fill("variant", sorted(names, key=lambda claim: len(claim.value)))
-    fill_addresses(draft, region, products, choice)
 
 
 def meets_pin(

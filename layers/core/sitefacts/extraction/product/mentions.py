@@ -1,11 +1,14 @@
 """The amounts of money that a reader sees near the product."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
+from msgspec.structs import replace
 from turbohtml import Element
 
 from sitefacts.extraction.product.claims import TEXT, Claim
@@ -17,8 +20,11 @@ from sitefacts.values.money import RANGE_LINK, Amount, find_amounts
 
 MAX_MENTIONS = 30  # of a passage
 MAX_LABEL_WORDS = 4
+LABEL_WORDS = 1.5  # one word, or three characters of a script without spaces
 BEST_RATING = 5
 
+_LONE_CENTS = re.compile(r"\d\d ?[^\d.,]+")
+_LONE_NUMBER = re.compile(rf"(?m)^\d+[.,]?\s{JOINT}?\Z")
 _NAMING_ATTRIBUTES = ("class", "id", "itemprop", "data-testid", "data-price-type")
 
 
@@ -46,6 +52,21 @@ class Role(StrEnum):
     ANOTHER = "another_product"
 
 
+class Context(NamedTuple):
+    """The text between an amount and the ends of its line or its neighbours."""
+
+    before: str = ""
+    after: str = ""
+    above: str = ""  # the line before, where the amount starts its own
+    below: str = ""
+    preceded: bool = False  # by another amount on its line
+    followed: bool = False
+    is_last: bool = True
+
+
+_ALONE = Context()
+
+
 @dataclass(slots=True, eq=False)
 class Mention:
     amount: Amount
@@ -60,6 +81,10 @@ class Mention:
     is_set_apart: bool = False  # in a box with a heading of its own
     basis: Role | None = None  # what the words after it say, such as net or by the unit
     unit: Claim | None = None
+    tax: Claim | None = None  # as its own words or its column say; `Basis` knows more
+    least: Claim | None = None  # the quantity from which it holds
+    unknown_words: float = 0  # of those that go with it, the ones that no list has
+    context: Context = _ALONE
 
     @property
     def value(self) -> Decimal:
@@ -81,12 +106,32 @@ class Mention:
         )
 
     @property
+    def is_understood(self) -> bool:
+        """Whether its words are known. One strange word may label what a class or a label calls a price."""
+        return self.unknown_words <= (LABEL_WORDS if self.styled else 0)
+
+    @property
+    def role_alone(self) -> Role:
+        """Its role as the one price of its page."""
+        by_tax = {"excluded": Role.NET, "included": Role.GROSS}
+        return by_tax[self.tax.value] if self.tax else Role.CURRENT
+
+    @property
     def in_prose(self) -> bool:
         return self.words > (16 if self.styled else 7)
 
     @property
     def claim(self) -> Claim:
         return shown_amount(self.amount, self.element, self.role.value)
+
+    def cite(self, value: object, words: str) -> Claim:
+        """A claim that some words of its context make."""
+        text, words = self.passage.visible.marked, words.strip()
+        ahead, behind = text.find(words, self.amount.end), text.rfind(words, 0, self.amount.start)
+        is_ahead = behind < 0 or 0 <= ahead - self.amount.end < self.amount.start - behind - len(words)
+        start = ahead if is_ahead else behind
+        element = self.passage.visible.element_around(start, start + len(words))
+        return Claim(value, TEXT, element, as_quote(words))
 
     def is_beside(self, other: "Mention") -> bool:
         gap = max(self.amount.start - other.amount.end, other.amount.start - self.amount.end)
@@ -107,25 +152,26 @@ def find_mentions(passage: Passage, locale: str | None, currency: str | None) ->
     amounts = [each for each in find_amounts(visible.marked, locale, currency) if each.value]
     prices = (
         amount
-        for last, amount, following in zip([None, *amounts], amounts, [*amounts[1:], None], strict=False)
+        for amount, following in zip(amounts, [*amounts[1:], None], strict=False)
         if amount.sign
         or amount.text.endswith((",-", ",–", ".-", ".–"))
         or _opens_range(visible.marked, amount, following)
-        or _shares_sign(visible.marked, last, amount)
         or _is_labelled_number(visible.marked, amount)
         or _stands_for_price(passage, amount)
         or _is_styled_number(passage, amount)
     )
     return [
-        Mention(amount, visible.element_around(amount.start, amount.end), passage)
+        Mention(_as_sized(visible.marked, amount), visible.element_around(amount.start, amount.end), passage)
         for amount in islice(prices, MAX_MENTIONS)
     ]
 
 
-def _shares_sign(text: str, last: Amount | None, amount: Amount) -> bool:
-    """Whether a number with cents ends a line straight after a price, as in "4.50 CHF 2.25"."""
-    is_next = last is not None and last.sign is not None and text[last.end : amount.start].strip(JOINT) == " "
-    return is_next and amount.has_cents and _ends_line(text, amount)
+def _as_sized(text: str, amount: Amount) -> Amount:
+    """Two digits and a sign under a bare number may be only its cents."""
+    is_split = _LONE_CENTS.fullmatch(amount.text) and _LONE_NUMBER.search(
+        text, max(amount.start - 10, 0), amount.start
+    )
+    return replace(amount, is_readable=False) if is_split else amount
 
 
 def class_labels(element: Element) -> tuple[str, ...]:

@@ -1,5 +1,8 @@
 """The words that tell what an amount is the price of. Most labels are roles; see `mentions.Role`."""
 
+import re
+
+from sitefacts.extraction.product.basis_words import GROSS, NET, TAX
 from sitefacts.values.lexicon import Lexicon
 
 _LIST = """was, rrp, msrp, srp, compare at, compare at price, compared at, original price, originally,
@@ -15,7 +18,7 @@ _LIST = """was, rrp, msrp, srp, compare at, compare at price, compared at, origi
     piyasa fiyatı, старая цена, было, стара ціна, без скидки, цена без скидки, preț vechi, eredeti ár,
     αρχική τιμή, 定価, 参考価格, 希望小売価格, 原价, 原價, 市场价, 市價, 定價, 划线价, 建議售價, 吊牌价,
     정가, 소비자가, بدلا من, بدلاً من, السعر السابق, السعر الأصلي, كان, قبل الخصم, पहले, giá gốc,
-    harga asli, recommended retail price, suggested retail price, previous, former price,
+    harga asli, suggested price, recommended retail price, suggested retail price, previous, former price,
     ehemaliger preis, prix précédent, precio antes, pvp anterior, preço recomendado, van prijs,
     cena przed obniżką, cena sugerowana, predtým, odporúčaná cena, vejledende pris, veiledende pris,
     aiemmin, önceki fiyat, стара цена, предишна цена, цена до скидки, prp, preț inițial, preț anterior,
@@ -46,21 +49,6 @@ _MEMBER = """member, members, member price, members price, member's price, club 
     with the code, with promo code, con el código, con código, con il codice, com o código, met code,
     med kod, з промокодом, wholesale, händlerpreis, precio mayorista, cena hurtowa, оптовая цена,
     оптова ціна"""
-_NET = """ex vat, exc vat, excl vat, excluding vat, ex gst, excl gst, excl tax, ex tax, excluding tax,
-    before tax, without vat, + vat, plus vat, + gst, net, net price, netto, nettopreis, zzgl mwst,
-    zzgl 0 % mwst, zzgl ust, zzgl gesetzl mwst, exkl mwst, ohne mwst, exkl ust, ht, hors taxes,
-    hors taxe, hors tva, htva, sin iva, + iva, más iva, iva no incluido, iva esclusa, iva escl,
-    senza iva, sem iva, s / iva, excl btw, ex btw, exclusief btw, bez vat, bez dph, exkl moms,
-    ekskl moms, ex moms, uden moms, eks mva, ekskl mva, uten mva, + kdv, kdv hariç, без ндс, без пдв,
-    fără tva, nettó, + áfa, 税抜, 税別, 本体価格, 不含税, 未稅, 부가세 별도, غير شامل, بدون ضريبة,
-    bez pdv, bez pdv a, brez ddv, без ддс, χωρίς φπα, + φπα, alv 0 %, veroton, לפני מע מ, לא כולל מע מ,
-    chưa vat, chưa bao gồm vat, ไม่รวม vat, ไม่รวมภาษี, áfa nélkül"""
-_GROSS = """inc vat, incl vat, including vat, inc gst, incl gst, incl tax, inc tax, with vat,
-    vat included, brutto, bruttopreis, inkl mwst, inkl 0 % mwst, inkl ust, ttc, tvac, con iva,
-    iva incluido, iva incl, iva inclusa, com iva, c / iva, iva incluído, incl btw, inclusief btw, z vat,
-    s dph, vč dph, včetně dph, inkl moms, inkl mva, sis alv, kdv dahil, с ндс, з пдв, cu tva, bruttó,
-    税込, 含税, 含稅, 부가세 포함, شامل, s pdv, sa pdv, z ddv, с ддс, με φπα, כולל מע מ, tva inclus,
-    tva incluse, áfával, med moms"""
 _SUBSCRIPTION = """subscribe, subscription, subscribe save, subscribe and save, subscribers, auto ship,
     autoship, auto delivery, auto replenish, abo, im abo, spar abo, abonnement, suscripción, abbonamento,
     assinatura, subskrypcja, předplatné, prenumeration, abonelik, подписка, по подписке, 定期, 订阅,
@@ -94,7 +82,8 @@ BEFORE = Lexicon(
         новая цена, со скидкой, 販売価格, セール価格, 特価, 现价, 現價, 售价, 售價, 特價, 促销价, 優惠價,
         網路價, 판매가, 할인가, الآن, अब, akciová cena, akciós ár, preț nou, preț redus, akcijska cijena,
         промо цена, акційна ціна, τώρα, τελική τιμή, מחיר מבצע, עכשיו, ราคาพิเศษ, giá khuyến mãi,
-        harga promo""",
+        harga promo, new price, neuer preis, nouveau prix, nuevo precio, nuovo prezzo, novo preço, nowa cena,
+        nieuwe prijs, nová cena, nytt pris, ny pris, yeni fiyat, нова ціна, нова цена""",
     price="""price, preis, prix, precio, prezzo, preço, prijs, cena, pris, hinta, fiyat, fiyatı, цена,
         ціна, preț, ár, cijena, τιμή, 価格, 价格, 價格, 가격, السعر, سعر, कीमत, मूल्य, מחיר, giá, harga,
         ราคา""",
@@ -107,8 +96,8 @@ BEFORE = Lexicon(
     list=_LIST,
     regular=_REGULAR,
     member=_MEMBER,
-    net=_NET,
-    gross=_GROSS,
+    net=NET,
+    gross=GROSS,
     subscription=_SUBSCRIPTION,
     extra=_EXTRA,
     delivery=_DELIVERY
@@ -119,12 +108,12 @@ BEFORE = Lexicon(
         economize, poupe, poupa, bespaar, je bespaart, oszczędzasz, ušetříte, spara, spar, du sparar,
         säästä, kazancınız, 节省, 立减, 省, 現省, وفر""",
     times="0 x, 0 ×, 0 x de, 0 x sem juros de",
-    free="free shipping, free delivery, livraison gratuite, envío gratis, kostenloser versand, 送料無料",
+    free="""free shipping, free delivery, livraison gratuite, envío gratis, kostenloser versand, 送料無料""",
     instalment="""payments of, payment of, instalments, installments, instalments of, pay in 0, monthly,
         per month, finance, financing, as low as 0, klarna, afterpay, affirm, clearpay, raten, monatlich,
         monatsrate, finanzierung, mtl, 0 fois, mensualités, cuotas, plazos, meses, rate da, rate di,
         parcelas, prestações, termijnen, rata, raty, rat, splátky, měsíčně, delbetala, delbetaling,
-        taksit, рассрочка, в рассрочку, в кредит, платежа, 分割, 月々, 分期, 할부, دفعات, أقساط, emi,
+        taksit, рассрочка, в рассрочку, в кредит, платежа, 分割, 月々, 分期, 每期, 할부, دفعات, أقساط, emi,
         δόσεις, δόσεις των, תשלומים, ผ่อน, trả góp, cicilan, részlet, havi, rate lunare, na splátky,
         оплата частинами, вноски, obroka""",
     unit="""unit price, price per, grundpreis, preis pro, preis je, prix au, soit, precio por, prezzo al,
@@ -155,18 +144,18 @@ AFTER = Lexicon(
     used="used, refurbished, open box, gebraucht, d'occasion, usado, usato",
     tier="when you buy, for 0 or more, for 0 +, ab 0, dès 0",
     member=_MEMBER + ", membership, les membres, mitgliedschaft",
-    net=_NET,
-    gross=_GROSS,
+    net=NET,
+    gross=GROSS,
     subscription=_SUBSCRIPTION + ", with subscription, with a subscription, per delivery, / delivery",
-    extra=_EXTRA + ", vat, tax, gst, mwst, de tva, de iva, btw, moms",
+    extra=f"{_EXTRA}, {TAX}",
     delivery=_DELIVERY
     + ", de livraison, de envío, di spedizione, d'achat, or more, 以上, 이상, ve üzeri, üzeri",
     saving=_SAVING + ", off, de remise, de réduction, de descuento, di sconto, de desconto, 引き, オフ",
-    instalment="""/ mo, / mth, / month, per month, a month, monthly, / week, / wk, per week, / year, / yr,
-        per year, x 0, × 0, / monat, pro monat, im monat, mtl, monatlich, / mois, par mois, / mes, al mes,
-        por mes, / mese, al mese, / mês, por mês, sem juros, / maand, per maand, p / m, / mnd, / mies,
-        miesięcznie, / měs, měsíčně, / mån, / md, / kk, / ay, / мес, в месяц, / 月, / 期, / 월, شهريا,
-        / माह, प्रति माह""",
+    instalment="""/ mo, / mon, / mth, / month, per month, a month, monthly, / week, / wk, per week,
+        / year, / yr, per year, x 0, × 0, / monat, pro monat, im monat, mtl, monatlich, / mois, par mois,
+        / mes, al mes, por mes, / mese, al mese, / mês, por mês, sem juros, / maand, per maand, p / m,
+        / mnd, / mies, miesięcznie, / měs, měsíčně, / mån, / md, / kk, / ay, / мес, в месяц, / 月, / 期,
+        / 월, شهريا, / माह, प्रति माह""",
     start="and up, 起, から, 부터, den başlayan, dan başlayan, से शुरू",
     per="/, per, pro, je, par, le, la, por, al, el, za, pr, за, لكل, प्रति",
 )
@@ -184,7 +173,7 @@ UNITS = Lexicon(
 # Words in the class or id of an amount's element.
 CLASS_WORDS = Lexicon(
     list="""old, was, strike, struck, strikethrough, striked, line through, crossed, compare, rrp, msrp,
-        uvp, cross, oldprice, wasprice, original, previous, before, barre, streichpreis, text price, non sale,
+        uvp, cross, oldprice, wasprice, original, previous, before, barre, streichpreis, non sale,
         alt preis, preis alt, antes, tachado, stara""",
     regular="regular, normal, standard, retail, mrp, list price, price list, listprice",
     current="""sale, special, final, current, now, new price, price new, actual, our price, selling,
@@ -196,14 +185,52 @@ CLASS_WORDS = Lexicon(
     unit="unit price, price unit, per unit, ppu, grundpreis, unitprice",
     member="member, club, loyalty, vip",
     subscription="subscription, subscribe, recurring",
-    net="ex vat, excl vat, exvat, excluding tax, ex tax, without tax, netto",
+    net="""ex vat, excl vat, exvat, excluding tax, ex tax, without tax, netto, price net,
+        net price, exc vat, excl tax, tax excl, tax excluded, novat, no vat""",
+    gross="""inc vat, incl vat, incvat, including tax, inc tax, incl tax, with tax, tax incl, with vat,
+        brutto, gross""",
     used="used, refurbished, other offers",
     option="swatch",
     tier="tier, tiers, bulk, volume, staffel, quantity breaks",
     extra="addon, add on, warranty, protection, insurance, deposit, coupon, surcharge, ecotax",
-    price="""price, prices, pricing, preis, prix, precio, prezzo, preco, prijs, cena, pris, hinta, fiyat,
-        money, amount""",
+    price="""price and shipping, price, prices, pricing, preis, prix, precio, prezzo, preco, prijs, cena,
+        pris, hinta, fiyat, money, amount""",
 )
+
+# Words that stand by a price and change nothing about it.
+HARMLESS = Lexicon(
+    harmless="""you pay, pay, our, your, the, is, at, from just, just, new, online, web, internet,
+        in store, store, shop, special, offer, deal, promo, promotion, clearance, best, low, great,
+        current, final, selling, buy, item, product, details, info, and, free, returns,
+        calculated at checkout, costs, cost, ihr, unser, dein, aktuell, angebot, aktion, nuovo, neu,
+        kostenlos, kostenloser, versandkostenfrei, zzgl, inkl, plus, notre, votre, nuestro, tu, nostro,
+        onze, uw, twoja, nasza, vaše, vårt, ditt, vores, din, ваша, наша, pvp, de venta, de vente,
+        di vendita, verkaufspreis, onlinepreis, stückpreis, einzelpreis, endpreis, kaina, hind, verð,
+        قیمت, 가, 価格, 値段, 单价, 単価, 단가, neuf, nuevo, novo, nieuw, voor, auf, fiyatlarla, den, dan,
+        通常購入, 本店价, розничная, роздрібна, detaliczna"""
+)
+
+# Parts of words, in any inflection, that give an amount a role where no phrase does.
+STEMS = {
+    "history": re.compile(
+        r"\b30 (?:day|tag|jour|derniers|d[ií]a|giorn|dag|d[nň]|päiv|gün|дн|zile|de zile|nap|dan|ημ|dien|päev)"
+        r"|\b(?:lowest|niedrigst|günstigst|laagste|najni[żž]|nejniž|lägsta|laveste|alin|mažiausia|zemākā)"
+        r"|le plus bas|más bajo|più basso|mais baixo"
+    ),
+    "member": re.compile(
+        r"\b(?:card\b|kart[aeąoiuy]|kort|carte\b|tarjeta|cartão|tessera|карт|[ck]lub|клуб|app\b|aplika"
+        r"|aplicaci|приложен|memb(?:er|r)|mitglied|medlem|jäsen|rewards|loyal|fid[eé]l|lojaln|věrnost)"
+        r"|(?:card|karte|kaart|kort|kortilla)\b"
+    ),
+    "delivery": re.compile(
+        r"\b(?:ship|deliver|orders\b|collect|pick ?up|courier|liefer|versand|abhol|livr|retrait|env[ií]"
+        r"|spedi|bezorg|verzend|dostaw|wysył|odbi[oó]r|doprav|doruč|frakt|leveran|toimitu|достав|самовывоз)"
+    ),
+    "extra": re.compile(
+        r"\b(?:fees?|charges?|frais|coste|suplemento|supplement|opłat|poplat|avgift|gebyr|сбор)\b"
+        r"|(?:kosten|gebühr|zuschlag|aufschlag|pauschale|toeslag)"
+    ),
+}
 
 # Words that may stand between an amount and the phrase after it: "$5 with membership".
 CONNECTIVES = {
@@ -221,24 +248,45 @@ CONNECTIVES = {
     "för",
     "dla",
     "для",
+    "z",
+    "s",
+    "med",
+    "с",
+    "по",
 }
 
 # Short words for "was" that mean other things too, each with its word for "now".
 WAS_NOW_PAIRS = {"de": "por", "van": "voor", "von": "auf", "da": "a"}
 
+# Why a page shows no price.
 ON_REQUEST = Lexicon(
     on_request="""price on request, price upon request, price on application, poa, call for price,
         call for pricing, contact us for price, contact us for pricing, contact for price, ask for price,
-        request a quote, request quote, request price, log in to see price, login to see price,
-        sign in to see price, log in for price, login for price, log in to see prices, see price in cart,
-        preis auf anfrage, angebot anfordern, prix sur demande, sur devis, demander un devis,
-        precio a consultar, consultar precio, precio bajo pedido, prezzo su richiesta, sob consulta,
-        prijs op aanvraag, cena na zapytanie, zapytaj o cenę, cena na dotaz, cena na vyžádání,
-        pris på förfrågan, pris på forespørsel, pris på forespørgsel, fiyat sorunuz, fiyat için arayın,
-        цена по запросу, 価格はお問い合わせ, 要見積, 价格面议, 询价, 가격 문의, السعر عند الطلب,
-        sign in for price, sign in for pricing, log in for pricing, login for pricing,
-        log in to view price, login to view price, preise nach anmeldung, preis nach anmeldung,
-        preise nach login, preise auf anfrage, connectez vous pour voir, inicia sesión para ver,
-        accedi per vedere, log in voor prijzen, цену уточняйте, уточняйте цену, ціна за запитом,
-        preț la cerere, ár kérésre, cijena na upit, צרו קשר לקבלת מחיר, giá liên hệ, สอบถามราคา"""
+        request a quote, request quote, request price, request a price, request pricing, call for a quote,
+        contact us for a quote, contact us for a price, call us for price, call us for pricing,
+        price available on request, pricing on request, enquire for price, inquire for price, rfq,
+        preis auf anfrage, preise auf anfrage, preis anfragen, angebot anfordern, prix sur demande, sur devis,
+        demander un devis, nous consulter, precio a consultar, consultar precio, precio bajo pedido,
+        solicitar presupuesto, solicitar precio, prezzo su richiesta, richiedi un preventivo,
+        richiedi preventivo, sob consulta, prijs op aanvraag, offerte aanvragen, cena na zapytanie,
+        zapytaj o cenę, cena na dotaz, cena na vyžádání, cena na vyžiadanie, pris på förfrågan, begär offert,
+        pris på forespørsel, pris på forespørgsel, ring for pris, pyydä tarjous, kysy hintaa, fiyat sorunuz,
+        fiyat için arayın, цена по запросу, цену уточняйте, уточняйте цену, ціна за запитом,
+        цена при запитване, 価格はお問い合わせ, 要見積, 价格面议, 询价, 가격 문의, السعر عند الطلب,
+        preț la cerere, ár kérésre, cijena na upit, cena na upit, τιμή κατόπιν, צרו קשר לקבלת מחיר,
+        giá liên hệ, สอบถามราคา, see price in cart"""
 )
+# A line with both says that prices are only for those who have signed in.
+SIGN_IN = re.compile(
+    r"\b(?:log(?:ged)? ?[io]n|sign(?:ed)? ?in|regist|an(?:ge)?meld|melden|einlog|eingelog|loggen|connect"
+    r"|identifi|inici[ae]r? ses|acced|accesso|inlog|ingelog|zalog|přihl|prihl|logga in|inloggad|log ind"
+    r"|logg inn|kirjaud|giriş|войд|войти|авториз|увійд|autentific|bejelentk|jelentkezz|prijav|συνδεθ)"
+    r"|ログイン|登录|登入|로그인|تسجيل الدخول|התחבר|đăng nhập|เข้าสู่ระบบ",
+    re.IGNORECASE,
+)
+PRICES = re.compile(
+    r"\b(?:pric|prix|preci|prezz|preç|prijs|prijz|cen[aęyu]|pris|hin[nt]|fiyat|цен|цін|preț|ár|cijen|τιμ)"
+    r"|preis|価格|价格|價格|가격|سعر|أسعار|מחיר|giá|ราคา",
+    re.IGNORECASE,
+)
+ALERTS = re.compile(r"al[ae]r[mt]|drop|notif|watch|match", re.IGNORECASE)  # "Sign in for a price alert"

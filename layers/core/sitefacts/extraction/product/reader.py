@@ -3,6 +3,7 @@
 from copy import copy
 
 from sitefacts.domain.verdicts import Doubt, Extraction
+from sitefacts.extraction.product.addresses import fill_addresses
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
 from sitefacts.extraction.product.classifier import POSSIBLE, SURE, Classifier
 from sitefacts.extraction.product.currency import expected_currency, fill_currency
@@ -13,12 +14,18 @@ from sitefacts.extraction.product.identifiers import fill_name, fill_numbers, me
 from sitefacts.extraction.product.main_product import main_products
 from sitefacts.extraction.product.markup import Markup
 from sitefacts.extraction.product.mentions import Mention
+from sitefacts.extraction.product.no_price import (
+    NEEDS_JAVASCRIPT,
+    PRICE_MISSING,
+    WITHOUT_PRICE,
+    price_notice,
+    waiting_for_scripts,
+)
 from sitefacts.extraction.product.options import Options
-from sitefacts.extraction.product.price_words import ON_REQUEST
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
 from sitefacts.extraction.product.schema import FIELDS
-from sitefacts.extraction.product.stock import UNAVAILABLE, fill_availability
+from sitefacts.extraction.product.stock import fill_availability
 from sitefacts.extraction.product.variants import ChosenOffers, choose
 from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.extraction.results import Reading
@@ -45,13 +52,13 @@ def find_product(
 
     `is_product` says that a site's own rules find a price, which settles a doubt about the kind of page.
     """
-    reader = _ProductReader(page, rules, sku, variant)
+    reader = ProductReader(page, rules, sku, variant)
     return _reading(reader, reader.weight(), is_product=is_product)
 
 
 def find_variants(page: Page, rules: Rules) -> list[Reading]:
     """A reading for each variant of the page's main product, or its only one; none if it has no product."""
-    reader = _ProductReader(page, rules, None, None)
+    reader = ProductReader(page, rules, None, None)
     weight = reader.weight()
     if not (whole := _reading(reader, weight)):
         return []
@@ -59,13 +66,16 @@ def find_variants(page: Page, rules: Rules) -> list[Reading]:
     return list(filter(None, readings)) or [whole]
 
 
-def _reading(reader: "_ProductReader", weight: float, *, is_product: bool = False) -> Reading | None:
+def _reading(reader: "ProductReader", weight: float, *, is_product: bool = False) -> Reading | None:
     if weight < POSSIBLE:
         return None
     draft = reader.priced_draft()
-    if "name" not in draft.fields or (weight < SURE and "price" not in draft.fields):
+    is_unread = any(doubt.reason == NEEDS_JAVASCRIPT for doubt in draft.doubts) and reader.awaits_price()
+    if "name" not in draft.fields or (weight < SURE and "price" not in draft.fields and not is_unread):
         return None
-    if weight < SURE and not is_product:
+    if is_product:
+        draft.doubts = [doubt for doubt in draft.doubts if doubt.reason not in WITHOUT_PRICE]
+    elif weight < SURE and not is_unread:
         detail = "The page shows a price, but too few other signs that it sells one product."
         draft.doubts.insert(0, Doubt("not_a_product", detail))
     found = draft.findings()
@@ -74,7 +84,7 @@ def _reading(reader: "_ProductReader", weight: float, *, is_product: bool = Fals
     return Reading(data, found, draft.doubts, "corroborated" if is_corroborated else "single_source")
 
 
-class _ProductReader:
+class ProductReader:
     """What the markup declares and the text shows, and the fields that need no price."""
 
     def __init__(self, page: Page, rules: Rules, sku: str | None, variant: str | None) -> None:
@@ -88,13 +98,13 @@ class _ProductReader:
             region.reach = REACH_TO_CHECK
         self._visible = self._read(region)
         self._options = Options(region, self._locale)
-        self._on_request = any(ON_REQUEST.find(line.words) and line.distance < 300 for line in region.lines)
+        self._on_request = price_notice(region) is not None
         self._start_draft(choose(page.url, products, self._options, sku, variant))
 
     def variants(self) -> list[ChosenOffers]:
         return each_variant(self._choice, self._options, self._visible)
 
-    def about(self, choice: ChosenOffers) -> "_ProductReader":
+    def about(self, choice: ChosenOffers) -> "ProductReader":
         """A reader of other offers on the same page."""
         reader = copy(self)
         reader._start_draft(choice)
@@ -108,12 +118,25 @@ class _ProductReader:
         is_named = heading or any(each.name for each in products)
         fill_name(draft, products, heading if is_named else title_of(page))
         fill_numbers(draft, region, products, self._choice)
+        fill_addresses(draft, region, products, choice)
         fill_availability(draft, region, self._choice, rules.trust.get("availability"))
 
     def weight(self) -> float:
         """How much speaks for a product's page."""
+        return self._classifier().weight()
+
+    def awaits_price(self) -> bool:
+        return self._classifier().awaits_price()
+
+    def _classifier(self) -> Classifier:
         seen = (self._region, self._visible, self._products, self._markup.types, self._draft)
-        return Classifier(*seen, on_request=self._on_request, has_heading=self._heading is not None).weight()
+        return Classifier(*seen, on_request=self._on_request, has_heading=self._heading is not None)
+
+    def pricing(self) -> Pricing:
+        trusted, tax = self._rules.trust.get("price"), self._rules.tax
+        return Pricing(
+            self._draft, self._visible, self._choice, trusted, on_request=self._on_request, tax=tax
+        )
 
     def has_own_markup(self) -> bool:
         """Whether the markup's name or address is the page's. Otherwise its agreement may be chance."""
@@ -123,10 +146,11 @@ class _ProductReader:
         draft, choice = self._draft, self._choice
         if choice.missing and not meets_pin(draft, self._products, choice, *self._pins):
             return _without_variant(draft, choice.missing)
-        trusted = self._rules.trust.get("price")
-        mention = Pricing(draft, self._visible, choice, trusted, on_request=self._on_request).fill()
-        if self._lacks_price():
+        mention = self.pricing().fill()
+        if [doubt.reason for doubt in draft.doubts] == [PRICE_MISSING] and choice.is_shown:
             mention = self._hold_far_price()
+        if draft.fields.keys().isdisjoint(("price", "price_low")):
+            draft.doubts[:0] = waiting_for_scripts(draft, self._region)
         fill_currency(draft, self._page, choice, mention, self._rules)
         return draft
 
@@ -144,21 +168,14 @@ class _ProductReader:
         currency = expected_currency(self._page, self._products, self._rules)
         return VisiblePrices(region, self._locale, currency, locale_is_sure=bool(self._rules.locale))
 
-    def _lacks_price(self) -> bool:
-        """Whether the product can be bought, and yet no price was found."""
-        draft = self._draft
-        if draft.doubts or not draft.fields.keys().isdisjoint(("price", "price_low")):
-            return False
-        is_explained = self._on_request or draft.value("availability") in UNAVAILABLE
-        return bool(self._region.buy_controls) and self._choice.is_shown and not is_explained
-
     def _hold_far_price(self) -> Mention | None:
         """Some layouts put the price far from the name. Nothing ties the two together, so a person must."""
-        box = find_price_box(self._page)
+        box = find_price_box(self._page) if self._region.buy_controls else None
         prices = self._read(Region(self._page, box)).prices if box else []
         if not prices:
             return None
         detail = f"The page shows {prices[0].claim.quote}, but far from the product's name."
+        self._draft.doubts.clear()
         self._draft.hold("price", [each.claim for each in prices], Doubt("ambiguous_price", detail))
         return prices[0]
 

@@ -22,6 +22,7 @@ NEAR_HEADING = 1200  # characters of visible text
 # How many characters after the heading are read to find a price, and to check a declared one.
 REACH_TO_FIND = 3500
 REACH_TO_CHECK = 2000
+QUANTITY_FIELD = "input[name*=qty i], input[name*=quantity i], select[name*=qty i], select[name*=quantity i]"
 
 _RELATED_ITEM = "[itemprop=isRelatedTo], [itemprop=isSimilarTo], [itemprop=isAccessoryOrSparePartFor]"
 _CONTROLS = "button, input, a[class*=cart i]"
@@ -60,6 +61,9 @@ class Line(Struct, frozen=True):
     def distance(self) -> int:
         return self.passage.distance(self.start)
 
+    def holds(self, passage: Passage, at: int) -> bool:
+        return passage is self.passage and self.start <= at < self.start + len(self.text)
+
     def claim(self, value: object) -> Claim:
         return Claim(value, TEXT, self.element, as_quote(self.text))
 
@@ -95,6 +99,10 @@ class Region:
     @cached_property
     def ancestors(self) -> set[Node]:
         return {self.heading, *self.heading.ancestors} if self.heading else {self.page.content}
+
+    @cached_property
+    def name_words(self) -> frozenset[str]:
+        return frozenset(words_of(self.page.title or ""))
 
     @property
     def container(self) -> Element:

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from sitefacts.extraction.product.mentions import Mention, Role, find_mentions
 from sitefacts.extraction.product.region import NEAR_HEADING, Region
 from sitefacts.extraction.product.roles import assign_roles
+from sitefacts.extraction.product.tiers import find_ladders
 from sitefacts.values.money import RANGE_LINK, Amount, find_amounts
 
 NEAR_PRICE = 150  # characters of visible text
 MAX_MENTIONS = 90
+MOST_TAX = Decimal("1.3")  # times the net amount
 
 _PAYABLE = (Role.CURRENT, Role.GROSS)
 _PERCENT = re.compile(r"(\d{1,2}) ?%|% ?(\d{1,2})")
@@ -35,6 +37,7 @@ class VisiblePrices:
     def __init__(
         self, region: Region, locale: str | None, currency: str | None, *, locale_is_sure: bool
     ) -> None:
+        self.region = region
         self.mentions: list[Mention] = []
         for passages in region.widen():
             for passage in passages:
@@ -53,12 +56,50 @@ class VisiblePrices:
                 if value is not None:
                     mention.amount = replace(mention.amount, value=value, alternative=None)
         self.own = [each for each in self.mentions if each.role != Role.ANOTHER and not each.in_prose]
+        self.ladders = find_ladders(self.mentions)
+        self.starts_at_break = self._price_by_breaks()
         self.prices = self._payable(region.button_distance)
         self.best = self.prices[0] if self.prices else None
         self.span = self._span()
 
     def having(self, *roles: Role) -> list[Mention]:
         return [mention for mention in self.own if mention.role in roles]
+
+    def net_of(self, price: Mention) -> Mention | None:
+        """The same price without tax, where that stands by it."""
+        is_net = price.role == Role.NET or (price.tax is not None and price.tax.value == "excluded")
+        near = (each for each in self._nets(price.value) if abs(each.distance - price.distance) <= NEAR_PRICE)
+        fitting = [each for each in near if each.may_be_in(price.amount.currencies)] if not is_net else []
+        fitting = [each for each in fitting if each.value < price.value or price.tax]
+        return min(fitting, key=lambda each: abs(each.distance - price.distance), default=None)
+
+    def net_below(self, price: Decimal) -> Mention | None:
+        """The amount without tax, for a price that only the markup states."""
+        return next((each for each in self._nets(price) if each.tax and each.value < price), None)
+
+    def _nets(self, price: Decimal) -> list[Mention]:
+        sure = (each for each in self.having(Role.NET) if each.amount.other_value is None)
+        return [each for each in sure if each.value <= price <= each.value * MOST_TAX]
+
+    def later_breaks(self) -> set[Decimal]:
+        """The prices that only a larger order gets."""
+        return {each.value for ladder in self.ladders for each in ladder[1:] if each.value < ladder[0].value}
+
+    def _price_by_breaks(self) -> bool:
+        """Where a table of breaks is all there is, its first row is the price. Teasers quote its last."""
+        later = self.later_breaks()
+        for each in self.having(Role.START, Role.END, Role.NET, *_PAYABLE) if later else ():
+            if each.value in later or each.role == Role.END:
+                each.role = Role.TIER
+        firsts = [ladder[0] for ladder in self.ladders if len(ladder) > 1]
+        for each in firsts:
+            each.styled = True
+        others = self.having(Role.REGULAR, Role.NET, *_PAYABLE)
+        has_price = any(each.prominence and not each.unknown_words for each in others)
+        for each in firsts:
+            if each.role == Role.TIER and not has_price:
+                each.role = each.role_alone
+        return bool(firsts) and not has_price
 
     def long_shots(self) -> list[Mention]:
         """Where no amount is plainly the price, those that a person might pick, the likeliest first."""
@@ -79,6 +120,10 @@ class VisiblePrices:
             and (other.stressed or not chosen.stressed)
             and not _is_side_note(chosen, other)
         ]
+
+    def is_in_plain_words(self, price: Mention) -> bool:
+        """Beside a regular price, even one strange word may say who gets the lower one."""
+        return price.is_understood and not (price.unknown_words and set(self.having(Role.REGULAR)) - {price})
 
     def list_prices(self, price: Mention) -> list[Mention]:
         """The higher, former or recommended prices that stand by this one, the nearest first."""
@@ -109,10 +154,14 @@ class VisiblePrices:
         return bool(prices) and is_plain
 
     def _payable(self, button_distance: int | None) -> list[Mention]:
-        prices = self.having(*_PAYABLE)
-        for higher in prices:
-            if any(self._is_discounted(higher, lower) for lower in prices if lower.is_beside(higher)):
-                higher.role = Role.LIST
+        prices = self.having(*_PAYABLE, Role.REGULAR)
+        former = {
+            higher.value
+            for higher in prices
+            if any(self._is_discounted(higher, lower) for lower in prices if lower.is_beside(higher))
+        }
+        for each in prices:
+            each.role = Role.LIST if each.value in former else each.role
         prices = self.having(*_PAYABLE)
         for role in (Role.REGULAR, Role.NET, Role.UNIT):
             prices += [each for each in self.having(role) if not any(_displaces(p, each) for p in prices)]
@@ -127,6 +176,8 @@ class VisiblePrices:
             prices = [
                 p for p in prices if p.amount.sign or not (p.value in signed or p.amount.text.isdecimal())
             ]
+        understood = {each.value for each in prices if not each.unknown_words and each.amount.is_readable}
+        prices = [each for each in prices if not each.unknown_words or each.value not in understood]
         return sorted(prices, key=lambda p: p.distance + (380, 300, 0)[p.prominence] - 40 * p.stressed)
 
     def _span(self) -> Span | None:
@@ -174,18 +225,21 @@ def _before_button(prices: list[Mention], button_distance: int | None) -> list[M
 
 
 def _is_side_note(price: Mention, other: Mention) -> bool:
-    """Whether a far smaller amount has words of its own, as a reward or a fee has in any language."""
-    return other.words >= price.words + 2 and other.value < price.value / 4 and not other.stressed
+    """Whether an amount has strange words of its own, and is too far from the price to have replaced it."""
+    is_near = may_be_reduction(price.value, other.value)
+    return other.unknown_words >= price.unknown_words + 2 and not is_near and not other.stressed
 
 
 def _may_be_reduced_to(price: Mention, other: Mention) -> bool:
     """Whether a bare amount beside or above a price could be what it has come down to."""
     is_above = other.distance < price.distance and not other.passage.before and other.amount.sign is not None
-    return (
-        not other.words
-        and (is_above or other.is_beside(price))
-        and price.value / 4 < other.value < price.value
-    )
+    is_placed = is_above or other.is_beside(price)
+    return not other.words and is_placed and may_be_reduction(price.value, other.value)
+
+
+def may_be_reduction(price: Decimal, lower: Decimal) -> bool:
+    """An amount that is far smaller is rather a fee, an instalment or a reward."""
+    return price / 4 < lower < price
 
 
 def _displaces(price: Mention, other: Mention) -> bool:

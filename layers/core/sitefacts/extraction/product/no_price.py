@@ -1,0 +1,74 @@
+"""Why a product's page has no price. Without a reason that it states, the page has not been read."""
+
+from itertools import islice
+
+from msgspec.structs import replace
+from turbohtml import Element
+
+from sitefacts.domain.verdicts import Doubt
+from sitefacts.extraction.product.claims import Claim, Draft
+from sitefacts.extraction.product.mentions import class_labels
+from sitefacts.extraction.product.price_words import ALERTS, ON_REQUEST, PRICES, SIGN_IN
+from sitefacts.extraction.product.region import NEAR_HEADING, Line, Region
+from sitefacts.extraction.product.stock import UNAVAILABLE
+from sitefacts.html.text import text_prefix
+
+PRICE_MISSING = "price_missing"
+LOGIN_REQUIRED = "login_required"
+NEEDS_JAVASCRIPT = "needs_javascript"
+WITHOUT_PRICE = (PRICE_MISSING, LOGIN_REQUIRED, NEEDS_JAVASCRIPT)
+
+_NODES_AT_PRICE = 40
+_AT_PRICE = 300  # characters from the heading, within which a notice stands in for the price
+
+
+def notice_of(line: Line) -> str | None:
+    """Whether a line says "sign in to see prices" or "price on request"."""
+    if PRICES.search(line.text) and SIGN_IN.search(line.text) and not ALERTS.search(line.text):
+        return LOGIN_REQUIRED
+    return "on_request" if ON_REQUEST.find(line.words) else None
+
+
+def price_notice(region: Region, reach: int = _AT_PRICE) -> Claim | None:
+    """Such a line by the heading. A price that a sign-in would show is not on request."""
+    said = [
+        line.claim(notice) for line in region.lines if line.distance < reach and (notice := notice_of(line))
+    ]
+    return min(said, key=lambda claim: claim.value != LOGIN_REQUIRED, default=None)
+
+
+def explain_no_price(draft: Draft, region: Region) -> None:
+    """Fill `no_price` or raise a doubt, unless there is a price or a doubt about it."""
+    if "price" in draft.fields or draft.doubts:
+        return
+    if low := draft.fields.get("price_low"):
+        draft.fill("no_price", [replace(low[0], value="range")])
+        return
+    notice, is_gone = price_notice(region), draft.value("availability") in UNAVAILABLE
+    notice = notice or (None if is_gone else price_notice(region, NEAR_HEADING))
+    if notice and notice.value == LOGIN_REQUIRED:
+        draft.doubts.append(Doubt(LOGIN_REQUIRED, f'The page says "{notice.quote}" in place of a price.'))
+    elif notice:
+        draft.fill("no_price", [notice])
+    elif is_gone:
+        draft.fill("no_price", [replace(claim, value="sold_out") for claim in draft.fields["availability"]])
+    else:
+        draft.doubts.append(Doubt(PRICE_MISSING, "The page shows no price, and does not say why."))
+
+
+def has_empty_price_box(region: Region) -> bool:
+    """Whether the heading is followed by a box that is named for the price, and shows no number."""
+    after = islice(region.heading.following, _NODES_AT_PRICE) if region.heading else ()
+    boxes = (node for node in after if isinstance(node, Element) and node.tag not in ("a", "script"))
+    box = next((each for each in boxes if "price" in class_labels(each)), None)
+    return box is not None and not any(map(str.isdecimal, text_prefix(box, 100)))
+
+
+def waiting_for_scripts(draft: Draft, region: Region) -> list[Doubt]:
+    """For a page with no amount that could be its price: the doubt, if scripts may yet bring one."""
+    if not draft.doubts or draft.doubts[0].reason not in (PRICE_MISSING, "ambiguous_price"):
+        return []
+    scripts = region.page.document.select("script")
+    if not any("json" not in (script.attr("type") or "") for script in scripts):
+        return []
+    return [Doubt(NEEDS_JAVASCRIPT, "The page shows no price until its scripts run.")]
