@@ -33,7 +33,7 @@ TROUBLES = {
     "a fifth": (Reply(product_page("17.80")), "review", "suspicious_change"),
     "currency": (Reply(product_page(currency="USD")), "review", "suspicious_change"),
     "another product": (Reply(product_page(name="Pump", sku="P-9")), "review", "suspicious_change"),
-    "no price, in stock": (Reply(product_page(None)), "review", "suspicious_change"),
+    "no price, in stock": (Reply(product_page(None)), "review", "price_missing"),
 }
 CONTENTS = ("data", "evidence", "quality", "provenance")
 

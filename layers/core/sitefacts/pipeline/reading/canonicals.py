@@ -4,7 +4,7 @@ import msgspec
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.discoveries import FOUND_BY, REVIEW
-from sitefacts.domain.records import Record
+from sitefacts.domain.records import STAMPS, Record
 from sitefacts.domain.urls import canonical_url
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.html.links import locate
@@ -13,6 +13,8 @@ from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Write
 
 REASON = "duplicate_canonical"
+
+_OF_THE_ADDRESS = ("url", "image", *STAMPS)  # these differ between two addresses of one page
 
 
 class _FirstPage(msgspec.Struct, frozen=True):
@@ -34,7 +36,8 @@ def claim_canonical(job: Job, link: str | None, record: Record) -> tuple[Doubt |
     located = locate(link, final_url) if link else None
     name = digest(located[0] if located else canonical_url(final_url))
     rows = job.store.rows(Partition.CANONICALS, _FirstPage, job.dataset)
-    first, ours = rows.get(name), _FirstPage(spec.id, digest(record.data))
+    content = {field: value for field, value in record.data.items() if field not in _OF_THE_ADDRESS}
+    first, ours = rows.get(name), _FirstPage(spec.id, digest(content))
     if first is None or not _is_rival(job, first.value.source_id):
         return None, [] if first and first.value == ours else [rows.replace(name, first, ours)]
     if is_new and first.value.data != ours.data:
