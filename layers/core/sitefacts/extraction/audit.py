@@ -7,8 +7,10 @@ from typing import Any
 
 from turbohtml import SelectorSyntaxError
 
+from sitefacts.domain.comparison import as_product_value
 from sitefacts.domain.records import INFERRED, LABEL
 from sitefacts.domain.verdicts import Evidence, Extraction
+from sitefacts.extraction.chosen_price import FOLLOWING, Prices, why_no_price
 from sitefacts.extraction.fields.reader import Reader, find_phrase, fold, same
 from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
@@ -16,6 +18,7 @@ from sitefacts.extraction.product.reader import read_product
 from sitefacts.extraction.product_mapper import convert
 from sitefacts.extraction.proposals.occurrences import find_occurrences
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
+from sitefacts.extraction.results import Finding
 from sitefacts.extraction.rules.selectors import cut, text_of
 from sitefacts.html.linked_data import scalars
 from sitefacts.html.page import Page
@@ -34,15 +37,14 @@ def recheck(
 
     `product` is the record's, and names its variant where the schema has no field for that.
     """
-    audit = _Audit(Reader(page, recipe or Recipe()), {**(product or {}), **data})
+    cited = {
+        name: [Evidence.model_validate(item, from_attributes=True) for item in found]
+        for name, found in evidence.items()
+    }
+    audit = _Audit(Reader(page, recipe or Recipe()), {**(product or {}), **data}, cited)
     if audit.reader.recipe.record_schema == "none":
         return {}
-    return {
-        name: audit.holds(
-            name, [Evidence.model_validate(item, from_attributes=True) for item in evidence.get(name, ())]
-        )
-        for name in stated_fields(data, evidence, audit.reader.recipe)
-    }
+    return {name: audit.holds(name) for name in stated_fields(data, evidence, audit.reader.recipe)}
 
 
 def stated_fields(data: Mapping[str, Any], evidence: Mapping[str, Any], recipe: Recipe) -> list[str]:
@@ -54,7 +56,7 @@ def stated_fields(data: Mapping[str, Any], evidence: Mapping[str, Any], recipe: 
 
 def find_evidence(page: Page, field: str, value: Any, recipe: Recipe | None = None) -> list[Evidence]:
     """Where the page states a value, by parsed value; nothing unless it states every part of it."""
-    audit = _Audit(Reader(page, recipe or Recipe()), {})
+    audit = _Audit(Reader(page, recipe or Recipe()), {}, {})
     shape = shape_of(audit.reader.recipe).member(field)
     if known := audit.product_evidence(shape, value):
         return known
@@ -73,8 +75,9 @@ def _patterns(rules: dict[str, FieldRule]) -> Iterator[str]:
 
 
 class _Audit:
-    def __init__(self, reader: Reader, data: Mapping[str, Any]) -> None:
+    def __init__(self, reader: Reader, data: Mapping[str, Any], evidence: dict[str, list[Evidence]]) -> None:
         self.reader = reader
+        self.evidence = evidence
         self._page = reader.page
         self._data = data
 
@@ -82,12 +85,16 @@ class _Audit:
     def visible(self) -> VisibleLines:
         return VisibleLines(self._page)
 
-    def holds(self, name: str, evidence: list[Evidence]) -> bool:
+    def holds(self, name: str) -> bool:
+        evidence = self.evidence.get(name, [])
         shape, value = shape_of(self.reader.recipe).member(name), self._data.get(name)
         if any(item.method == INFERRED for item in evidence):  # only its grounds can be checked
             return all(not item.quote or self.visible.find(item.quote) for item in evidence)
         # The product extractor also cites signals, such as an enabled basket button, that only it can read.
         vouched = self.product_evidence(shape, value)
+        if name in FOLLOWING and not set(evidence) <= set(vouched):
+            following = self._following.get(name, Finding())
+            vouched += following.evidence if self._is_products(value, following.value, shape) else []
         if not evidence or not all(item in vouched or self._is_on_page(item) for item in evidence):
             return False
         return any(item in vouched for item in evidence) or all(
@@ -103,6 +110,21 @@ class _Audit:
             for rival in product.candidates.get(shape.name, ()):
                 found += rival.evidence if self._is_products(value, rival.value, shape) else []
         return list(dict.fromkeys(found))
+
+    @cached_property
+    def _following(self) -> dict[str, Finding]:
+        """What follows from the record's other values, which a rule or a reviewer may have chosen."""
+        if not self._products:
+            return {}
+        findings = {
+            name: Finding(as_product_value(name, value), self.evidence.get(name, []))
+            for name, value in self._data.items()
+        }
+        price = findings.get("price", Finding())
+        prices = Prices(self._page, self.reader.recipe)
+        stated = prices.stated_with(price.value, price.evidence).fields if price.value else {}
+        unsaid = {name: each for name, each in findings.items() if name != "no_price"}
+        return stated | {"no_price": why_no_price(unsaid)}
 
     def _is_products(self, value: Any, products: Any, shape: Shape) -> bool:
         is_converted = self.reader.recipe.has_own_schema

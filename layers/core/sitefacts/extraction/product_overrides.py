@@ -4,17 +4,21 @@ from decimal import Decimal
 from typing import Any
 
 from sitefacts.domain.verdicts import Doubt, Evidence, EvidenceCheck, Extraction
+from sitefacts.extraction.chosen_price import Prices, rebase, why_no_price
 from sitefacts.extraction.fields.findings import brief, unmatched_doubt
 from sitefacts.extraction.fields.reader import Reader, fold, same
 from sitefacts.extraction.fields.schemas import BY_LABEL, fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.mapping import check_record
+from sitefacts.extraction.product.no_price import NEEDS_JAVASCRIPT, PRICE_MISSING
 from sitefacts.extraction.product.reader import find_product, read_product, reject
 from sitefacts.extraction.results import Finding, Reading
 from sitefacts.values.money import find_amounts
 from sitefacts.values.numbers import read_machine_amount
 
 _PRICES = ("price", "price_low", "price_high")
+_OR_WHY_NOT = ("price", "no_price")
+_UNEXPLAINED = (PRICE_MISSING, NEEDS_JAVASCRIPT)
 _WORDED = ("name", "brand", "variant", "unit")  # a longer or shorter wording of these is no conflict
 
 
@@ -39,11 +43,18 @@ def overlay(
         findings["name"] = _heading(reader)
     if "price" in ruled:
         follow_price(reader, findings, base, ruled)
+    if "no_price" not in ruled:
+        findings["no_price"] = why_no_price(findings)
     if pins:
         hold_to_pin(reader, findings, base, ruled, pins)
-    result = check_record(reader, findings, check=_evidence_check(findings["price"], base, shapes["price"]))
+    check = _evidence_check(findings["price"], base, shapes["price"])
+    result = check_record(reader, findings, check=check, doubts=lost_reason(findings, base))
+    if base and findings["no_price"].value:  # a rule has told why there is no price
+        base.doubts = [doubt for doubt in base.doubts if doubt.reason not in _UNEXPLAINED]
     if base and base.doubts and not _is_about_fields(base):
         own = base.verdict(reader.page)
+        if own.outcome == "rejected":
+            return own
         held = {"outcome": "review", "reason": own.reason, "detail": own.detail, "evidence_check": None}
         return result.model_copy(update=held | {"candidates": own.candidates | result.candidates})
     return result
@@ -51,6 +62,12 @@ def overlay(
 
 def says(finding: Finding | None) -> bool:
     return finding is not None and (finding.value is not None or bool(finding.doubts))
+
+
+def lost_reason(findings: dict[str, Finding], base: Reading | None) -> list[Doubt]:
+    """The doubt about a page whose price was missing for a reason that a rule now contradicts."""
+    is_lost = _own_finding(base, "no_price").value and not any(says(findings[name]) for name in _OR_WHY_NOT)
+    return [Doubt(PRICE_MISSING, "The page shows no price, and is not sold out.")] if is_lost else []
 
 
 def _is_about_fields(base: Reading) -> bool:
@@ -119,7 +136,9 @@ def follow_price(
         if price.unmatched and _own_finding(base, "price").value is not None:
             price.doubts.append(unmatched_doubt("price"))
         return
-    stale = ["price_low", "price_high"]
+    former = _own_finding(base, "price")
+    rebase(findings, former, Prices(reader.page, reader.recipe), ruled, is_doubted=bool(former.doubts))
+    stale = ["price_low", "price_high", "no_price"]
     if (listed := _amount(findings["list_price"].value)) and listed <= (_amount(price.value) or 0):
         stale.append("list_price")
     findings.update({name: Finding() for name in stale if name not in ruled})

@@ -41,7 +41,8 @@ ROLES: dict[str, list[tuple[Role, ...]]] = {
 
 def read_prices(reader: Reader, place: Element | str, field: str, *, hidden: bool) -> list[Decimal]:
     amounts = _with_roles(reader, place, hidden)
-    for roles in ROLES[field]:
+    wants_net = field == "price" and reader.recipe.tax == "excluded"
+    for roles in [(Role.NET,), *ROLES[field]] if wants_net else ROLES[field]:
         if numbers := [number for number, role in amounts if role in roles]:
             readings = [reading for number in numbers for reading in reader.readings(number)]
             may_be_loss = any(reading < 0 for reading in readings)  # as ($5.00) may

@@ -7,19 +7,19 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from sitefacts.domain.comparison import differences
+from sitefacts.domain.comparison import product_of
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Data, Held, Quality, Record
 from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.fields.findings import brief
-from sitefacts.extraction.fields.reader import same
+from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import check_shape, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
-from sitefacts.pipeline.reading.basis import Prices
+from sitefacts.pipeline.reading.basis import on_its_basis
 from sitefacts.pipeline.reading.items import citing
 from sitefacts.pipeline.reading.places import Place, Statements
 from sitefacts.settings.rules import Recipe
@@ -142,9 +142,11 @@ def reviewed(held: Held, values: Data, page: Page, recipe: Recipe) -> tuple[Reco
     record = replace(record, data=data, evidence=evidence)
     if not best.listed_by:  # an item's values have come from its entry, and the page has other items' too
         _confirm(record, values, page, recipe)
-    if record.kind == "product" and "price" in values:
-        record = _without_leftovers(record, best, values)
-        record = record if best.listed_by else _on_its_basis(record, held, values, Prices(page, recipe))
+    if values and product_of(record):
+        try:
+            record = on_its_basis(record, held, values, Reader(page, recipe))
+        except BadInput as error:
+            raise Refused(str(error)) from error
     return record, Ruling(doubt_of(held), accepted=True, values=values, grounds=digest(typed))
 
 
@@ -163,42 +165,6 @@ def _offered(held: Held, field: str, value: Any, recipe: Recipe) -> Evidence:
     best: Data = {"value": held.best.data.get(field), "evidence": held.best.evidence.get(field, [])}
     rivals = [] if value is None else [*held.candidates.get(field, ()), best]
     return next((rival["evidence"] for rival in rivals if same(value, rival["value"], shape)), [])
-
-
-def _without_leftovers(record: Record, best: Record, values: Data) -> Record:
-    """What was read beside another price says nothing of the chosen one."""
-    if "price" not in differences(best.data, record.data):
-        return record
-    before, after = ([each["locator"] for each in r.evidence.get("price", ())] for r in (best, record))
-    beside = ("list_price", "price_low", "price_high", *(() if before == after else ("unit",)))
-    dropped = [field for field in beside if field not in values]
-    evidence = {field: found for field, found in record.evidence.items() if field not in dropped}
-    return replace(record, data=record.data | dict.fromkeys(dropped), evidence=evidence)
-
-
-def _on_its_basis(record: Record, held: Held, values: Data, prices: Prices) -> Record:
-    """Give the chosen price the currency and the unit that the page states with it."""
-    if (price := record.data["price"]) is None:
-        return record
-    basis, currency = prices.basis(price, record.evidence.get("price", [])), record.data.get("currency")
-    if len(basis.units) == 1 and "unit" not in values and record.data.get("unit") is None:
-        record = _with_only(record, "unit", basis.units)
-    if not basis.currencies or currency in basis.currencies or values.get("currency", "") is None:
-        return record
-    offered = [rival["value"] for rival in held.candidates.get("currency", ())]
-    if "currency" in values and currency not in offered:
-        raise Refused(f"The page does not state {price} in {currency}.")
-    fitting = {code: cited for code, cited in basis.currencies.items() if code in offered}
-    return _with_only(record, "currency", fitting or basis.currencies)
-
-
-def _with_only(record: Record, field: str, stated: dict[str, dict[str, str]]) -> Record:
-    """The field gets the one value that is stated. Of several, it is unknown."""
-    evidence = {name: found for name, found in record.evidence.items() if name != field}
-    if len(stated) > 1:
-        return replace(record, data=record.data | {field: None}, evidence=evidence)
-    [(value, cited)] = stated.items()
-    return replace(record, data=record.data | {field: value}, evidence=evidence | {field: [cited]})
 
 
 def _confirm(record: Record, values: Data, page: Page, recipe: Recipe) -> None:

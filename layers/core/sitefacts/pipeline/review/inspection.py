@@ -4,12 +4,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sitefacts.documents.kinds import kind_of
-from sitefacts.domain.comparison import differences
+from sitefacts.domain.comparison import as_product_value, differences
 from sitefacts.domain.records import Data, Record
 from sitefacts.domain.sources import Source
+from sitefacts.domain.verdicts import Evidence
+from sitefacts.extraction.chosen_price import Prices
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.reading.basis import Prices
 from sitefacts.pipeline.reading.choices import Pick, Refused, pick_for
 from sitefacts.pipeline.review.pages import intact_page
 from sitefacts.pipeline.review.queue import Item, Member, item_of, last_attempt
@@ -54,9 +55,11 @@ def _changed(record: Record, data: Data) -> list[str]:
 
 def _bases(item: Item, page: Page, recipe: Recipe) -> list[str]:
     prices, rivals = Prices(page, recipe), item.candidates.get("price", [])
-    if recipe.record_schema != "product" or any(rival["value"] is None for rival in rivals):
+    amounts = [as_product_value("price", rival["value"]) for rival in rivals]
+    if not recipe.reads_product or None in amounts:
         return []
-    return [prices.basis(rival["value"], rival["evidence"]).spelled() for rival in rivals]
+    cited = ([Evidence(**each) for each in rival["evidence"]] for rival in rivals)
+    return [prices.stated_with(*pair).spelled() for pair in zip(amounts, cited, strict=True)]
 
 
 def _stored_page(store: Store, dataset: str, source: Source) -> Page | None:
