@@ -78,7 +78,8 @@ def _words(page: pypdfium2.PdfTextPage) -> Iterator[Word]:
     if not found:
         return
     is_indexed_alike = len(text) == page.count_chars()
-    turns = round(raw.FPDFText_GetCharAngle(page, page.count_chars() // 2) / (math.pi / 2)) % 4
+    middle = raw.FPDFText_GetCharIndexFromTextIndex(page, found[len(found) // 2].start())
+    turns = round(raw.FPDFText_GetCharAngle(page, middle) / (math.pi / 2)) % 4
     handle, rect = page.raw, raw.FS_RECTF()
 
     def box(at: int) -> Box:

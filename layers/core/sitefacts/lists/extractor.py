@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from sitefacts.domain.lists import AMBIGUOUS_COLUMN
 from sitefacts.domain.verdicts import Doubt, Extraction, Frozen
 from sitefacts.html.page import Page
 from sitefacts.lists.reader import read_list
 from sitefacts.lists.results import Entry, ListPage
+from sitefacts.lists.rivals import MOST_RIVALS, as_one
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
 
@@ -39,7 +41,7 @@ def extract_list(
 def read_whole(listed: ListPage) -> ListExtraction:
     why, columns = listed.refusal, {}
     if listed.question:
-        why, columns = Doubt("ambiguous_column", listed.question.detail), listed.question.columns
+        why, columns = Doubt(AMBIGUOUS_COLUMN, listed.question.detail), listed.question.columns
     items = [] if why else _read_items(listed.entries)
     if not items:
         why = why or Doubt("nothing_found", "The page lists nothing.")
@@ -56,12 +58,10 @@ def read_whole(listed: ListPage) -> ListExtraction:
 
 def _read_items(entries: Iterable[Entry]) -> list[Item]:
     """An item for each key. One that is listed twice with different values is held."""
-    items: dict[str, Item] = {}
+    by_key: dict[str, dict[str, Entry]] = {}
     for entry in entries:
-        item = Item.model_construct(key=entry.key, **vars(entry.read()))
-        first = items.setdefault(entry.key, item)
-        if first.data != item.data:
-            detail = f"The list has {entry.key!r} more than once, with different values."
-            held = {"outcome": "review", "reason": "duplicate_key", "detail": detail, "evidence_check": None}
-            items[entry.key] = first.model_copy(update=held)
-    return list(items.values())
+        rivals = by_key.setdefault(entry.key, {})
+        if len(rivals) < MOST_RIVALS:
+            rivals.setdefault(entry.digest, entry)
+    readings = ((key, as_one([entry.read() for entry in rivals.values()])) for key, rivals in by_key.items())
+    return [Item.model_construct(key=key, **vars(reading)) for key, reading in readings]

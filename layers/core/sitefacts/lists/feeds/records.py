@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sitefacts.lists.feeds.trees import TEXT
 from sitefacts.lists.tables.cells import read_count
@@ -28,6 +28,12 @@ _KINDS = ("@price_type", "@type", "@name", "@rel", "price_type", "priceType", "t
 _NAMES = ("name", "description", "item")
 _CODES = ("id", "sku", "gtin", "handle", "mpn")
 _SHARED = ("name", "description", "item", "brand", "url", "image", "currency", "unit", "tax", "handle", None)
+
+
+class _Score(NamedTuple):
+    kind: int  # how like items some objects are; 0 for not at all
+    has_code: bool
+    depth: int  # at which their names and prices lie within them
 
 
 def follow(tree: Any, path: str, place: str = "") -> list[Located]:
@@ -85,10 +91,14 @@ def find_items(tree: Any, rule: str | None, wanted: list[str]) -> list[Located]:
         raise unmatched("items", rule, "paths", (".".join(path) for path in samples if path))
     names = frozenset(map(squash, wanted))
     scores = {path: _score(nodes, names) for path, nodes in samples.items() if not _is_variant(path, samples)}
-    best = max((kind for kind, _ in scores.values()), default=0)
-    rivals = {path: _follow_steps(tree, path) for path, (kind, _) in scores.items() if kind == best > 0}
+    best = max((score.kind for score in scores.values()), default=0)
+    rivals = {path: _follow_steps(tree, path) for path, score in scores.items() if score.kind == best > 0}
     rivals = {path: found for path, found in rivals.items() if not _is_part(path, rivals, scores)}
-    return rivals[max(rivals, key=lambda path: (len(rivals[path]), -scores[path][1]))] if rivals else []
+    return (
+        rivals[max(rivals, key=lambda path: (len(rivals[path]), scores[path].has_code, -scores[path].depth))]
+        if rivals
+        else []
+    )
 
 
 def _survey(value: Any, path: Steps, samples: dict[Steps, list[Node]]) -> None:
@@ -116,13 +126,12 @@ def _is_variant(path: Steps, samples: dict[Steps, list[Node]]) -> bool:
     )
 
 
-def _is_part(path: Steps, rivals: dict[Steps, Any], scores: dict[Steps, tuple[int, int]]) -> bool:
+def _is_part(path: Steps, rivals: dict[Steps, Any], scores: dict[Steps, _Score]) -> bool:
     """Whether it lies within an item that has its own name and price, as related products do."""
-    return any(path[:at] in rivals and scores[path[:at]][1] == 0 and at > 0 for at in range(len(path)))
+    return any(path[:at] in rivals and scores[path[:at]].depth == 0 for at in range(len(path)))
 
 
-def _score(nodes: list[Node], wanted: frozenset[str]) -> tuple[int, int]:
-    """How like items the objects are, and how deep within them that shows."""
+def _score(nodes: list[Node], wanted: frozenset[str]) -> _Score:
     columns = {column for node in nodes for row in rows_of("", node) for column in row.cells}
     depths: dict[str | None, int] = {}
     for column in sorted(columns, key=lambda column: -column.count(".")):
@@ -132,7 +141,7 @@ def _score(nodes: list[Node], wanted: frozenset[str]) -> tuple[int, int]:
     has_code = not depths.keys().isdisjoint(_CODES)
     is_priced = "price" in depths and (name is not None or has_code)
     kind = len(named) * 4 + (2 + (name is not None) if is_priced else name is not None and has_code)
-    return kind, (name or 0) + depths.get("price", 0)
+    return _Score(kind, has_code, (name or 0) + depths.get("price", 0))
 
 
 def as_table(items: list[Located]) -> Table:

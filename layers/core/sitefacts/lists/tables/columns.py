@@ -65,6 +65,12 @@ def find_fields(table: Table, taken: set[str]) -> dict[str, list[str]]:
     found["name"] = (sure or names or _wordiest(table, free))[:1]
     if not found.get("sku"):
         found["sku"] = found.get("code") or _unnamed_codes(table, free, found["name"])
+    if (
+        not found["sku"]
+        and {"id", "title"} <= set(table.columns)
+        and any(c.startswith("link") for c in table.columns)
+    ):
+        found["sku"] = ["id"]  # as Google Merchant's feeds have it
     found["sku"] = found["sku"][:1]
     if not table.has_header:
         found["name"] = found["name"] or ([] if found["sku"] else free[:1])
@@ -88,8 +94,12 @@ def _by_content(table: Table, column: str, meaning: Meaning) -> str:
 def _counts_rows(table: Table, column: str) -> bool:
     """Whether a column is the rows' running number, which is no part of what an item is."""
     numbers = [read_count(text_of(cell).rstrip(".")) for cell in table.sample(column)]
-    is_padded = any(text_of(cell).startswith("0") for cell in table.sample(column))
-    return not is_padded and numbers[0] in (1, 10) and all(n and n <= len(table.rows) * 20 for n in numbers)
+    is_padded = any(re.match(r"0\d", text_of(cell)) for cell in table.sample(column))
+    return (
+        not is_padded
+        and numbers[0] in (0, 1, 10)
+        and all(n is not None and n <= len(table.rows) * 20 for n in numbers)
+    )
 
 
 def _wordiest(table: Table, columns: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
-from sitefacts.lists.tables.cells import is_amount
+from sitefacts.lists.tables.cells import is_amount, is_code
 from sitefacts.lists.tables.grids import Sheet, count_known, find_tables, within_limits
 from sitefacts.lists.tables.headings import names_price, tax_in
 from sitefacts.lists.tables.rows import MAX_ROWS, Table, cut_short, damaged, too_large
@@ -17,18 +17,19 @@ from sitefacts.manifests.tables import HEADER_WITHIN, Cells, split_delimited
 _DELIMITERS = "\t;|,"  # where two fit as well, the first: a comma may be a decimal mark
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=[\r\n])')
 _AS_TEXT = re.compile(r'="([^"]*)"')  # how a spreadsheet is told to keep leading zeros
+_LINES_IN_A_ROW = 20  # on average, where quoted cells hold line breaks
 _ROWS_TO_COMPARE = 20
 _LEAST_ROWS_TO_COMPARE = 3
 
 
 def read_delimited(text: str, wanted: Iterable[str]) -> list[Table]:
-    if max(text.count("\n"), text.count("\r")) > MAX_ROWS * 20:
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS * (_LINES_IN_A_ROW if '"' in text else 1):
         raise too_large(f"{MAX_ROWS:,} rows")
     hint = _EXCEL_HINT.match(text)
     delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda each: _fit(text, each))
     rows = _split(text[hint.end() :] if hint else text, delimiter)
     if not text.endswith(("\n", "\r")) and _breaks_off(rows):
-        raise cut_short(f"The file breaks off in {rows[-1][0]}.")
+        raise cut_short(f"The file breaks off in {rows[-1][0]}, which has no line end.")
     if '="' in text:
         rows = [(place, [_unwrap(cell) for cell in cells]) for place, cells in rows]
     return find_tables(rows, Sheet(is_delimited=True), wanted)
@@ -64,14 +65,21 @@ def _breaks_off(rows: list[Cells]) -> bool:
         return False
     full = [cells for cells in before if len(cells) > 1]
     if len(last) == 1:
-        is_note = last[0].startswith(("*", "#")) or last[0].endswith(".") or len(last[0].split()) > 4
+        if all(is_code(cells[0]) for cells in full[1:]):
+            return " " not in last[0]
+        is_note = (
+            ":" in last[0]
+            or last[0].startswith(("*", "#"))
+            or last[0].endswith(".")
+            or len(last[0].split()) > 4
+        )
         return not (is_note or names_price(last[0]) or tax_in(last[0])[0])
     if len(last) < min(map(len, full)):
         return True
     ends = [cells[-1] for cells in full if len(cells) == len(last) and is_amount(cells[-1])]
     has_cents = [re.search(r"[.,]\d\d$", end) for end in ends]
     is_always_priced = len(ends) >= max(len(full) - 1, _LEAST_ROWS_TO_COMPARE) and all(has_cents)
-    return is_always_priced and re.fullmatch(r"\d*[.,]\d?", last[-1]) is not None
+    return is_always_priced and re.fullmatch(r"\d*(?:[.,]\d?)?", last[-1]) is not None
 
 
 def _unwrap(cell: str) -> str:

@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
 
 from sitefacts.html.text import tidy
 from sitefacts.lists.tables.cells import is_amount, is_money, read_price
-from sitefacts.lists.tables.headings import GUESSED, MAX_HEADING_CHARS, meaning_of
+from sitefacts.lists.tables.headings import MAX_HEADING_CHARS, meaning_of
 from sitefacts.lists.tables.rows import MAX_CELLS, MAX_ROWS, Note, Row, Table, text_of, too_large
 from sitefacts.lists.tables.words import TOTALS
 from sitefacts.manifests.tables import HEADER_WITHIN, Cells
@@ -162,7 +162,7 @@ class _Finder:
     def _read_rows(self, headings: list[str], rows: list[Cells]) -> None:
         parts = [(start, self._table(headings[start:end], start)) for start, end in _side_by_side(headings)]
         self._section = self._notes[-1] if self._notes and len(self._tables) > 1 else self._section
-        full = len(headings)
+        usual = max(len(headings), min((len(cells) for _, cells in rows[:HEADER_WITHIN]), default=0))
         for place, cells in rows:
             for start, table in parts:
                 own = {n: cell for n, cell in zip(table.columns, cells[start:], strict=False) if cell != ""}
@@ -171,10 +171,9 @@ class _Finder:
                     self._notes.append(self._section)
                 elif own:
                     row = Row(place, own, self._section)
-                    if len(cells) > full and self._sheet.is_delimited and _width(cells[full:]):
+                    is_suspect = self._sheet.is_delimited and (len(cells) > len(headings) or not headings[-1])
+                    if is_suspect and _is_shifted(cells, headings, usual):
                         row.flaw = f"{place.capitalize()} has more cells than the header has columns."
-                    elif self._sheet.is_delimited and _splits_amount(cells, headings):
-                        row.flaw = f"In {place}, a price may be split in two at its decimal comma."
                     if start and table.letters:
                         row.origins = self._origins(place, table.columns, start)
                     table.rows.append(row)
@@ -200,11 +199,17 @@ class _Finder:
         return Note(locator, " ".join(dict.fromkeys(text_of(cell) for cell in cells if cell != "")))
 
 
-def _splits_amount(cells: Sequence[Any], headings: list[str]) -> bool:
-    """Whether 12,50 has spilled into a last column that the header leaves unnamed."""
-    if headings[-1] or len(cells) != len(headings) or len(cells) < 2 or not _is_price(headings[-2]):
-        return False
-    return bool(cells[-1].isdecimal() and cells[-2].isdecimal())
+def _is_shifted(cells: Sequence[Any], headings: list[str], usual: int) -> bool:
+    """Whether a row has more cells than it should, as when 12,50 stands unquoted between commas."""
+    if _width(cells[len(headings) :]):
+        return True
+    return any(
+        _is_price(heading)
+        and cells[at].isdecimal()
+        and cells[at + 1].isdecimal()
+        and (len(cells) > usual or not following)
+        for at, (heading, following) in enumerate(pairwise([*headings, ""][: len(cells)]))
+    )
 
 
 def _is_total(cells: dict[str, Any]) -> bool:
@@ -229,7 +234,7 @@ def _join_rows(upper: list[str], lower: list[str]) -> list[str] | None:
     below = [bottom for top, bottom in pairs if bottom and bottom != top]
     labels = sum(map(_is_label, below))
     has_data = labels < len(below) or any(
-        bottom.isdecimal() and _is_sure(top) and not _is_price(top) and not _is_group(top)
+        bottom not in ("", top) and meaning_of(top).field in IDENTITIES and not meaning_of(bottom).field
         for top, bottom in pairs
     )
     if labels * 2 < len(below) or (has_data and count_known(upper) and not count_known(lower)):
@@ -243,11 +248,6 @@ def _join_rows(upper: list[str], lower: list[str]) -> list[str] | None:
         above = top if top and (takes(top) or not bottom) else group if bottom and _fits_group(bottom) else ""
         headings.append(" ".join(dict.fromkeys(part for part in (above, bottom) if part)))
     return headings if headings != [bottom for _, bottom in pairs] else None
-
-
-def _is_sure(heading: str) -> bool:
-    meaning = meaning_of(heading)
-    return meaning.field is not None and meaning.rank < GUESSED
 
 
 def _is_label(text: str) -> bool:

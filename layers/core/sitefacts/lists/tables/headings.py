@@ -14,7 +14,7 @@ from sitefacts.values.lexicon import Lexicon, normalize, words_of, words_of_name
 MAX_HEADING_CHARS = 120
 GUESSED = 1000  # the rank of a heading that only ends or starts with a known word
 
-_ROLES = ("other", "cost", "sale", "trade", "own", "list", "retail", "low", "high")  # the first one counts
+_ROLES = ("other", "sale", "trade", "own", "cost", "list", "retail", "low", "high")  # the first one counts
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 _DATE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{2,4}|\b\d\d?[./]20\d\d\b|\b20[1-4]\d\b")
@@ -25,6 +25,7 @@ _RANGE = re.compile(rf"{_COUNT} ?(?:[-–]|to|bis|a) ?\d")
 _PIECES = re.compile(rf"{_COUNT} ?(?:pcs?|pieces|units|stk|st|stuck|stuks|uds|pz|szt|ks|шт|or more|and up)\b")
 _SIGN = re.compile(r"[^\W\d_]{0,3}[^\w\s()\[\]/,.:;*+-]|[^\W\d_]+")
 _STEP = re.compile(r"[^.\[\]]+")
+_TAX_REACH = 3  # words, as in "incl. 19 % statutory VAT"
 _SHORT_SIGN = 2  # letters: "R", "Fr" and "DT" are more often something else
 _SURE_SIGNS = ("zł", "Kč", "kr", "TL", "円", "元", "원", "лв")
 
@@ -107,13 +108,14 @@ def meaning_of(heading: str) -> Meaning:
 def meaning_of_path(path: str) -> Meaning:
     """As for a heading, but a value within another thing, such as `seller.name`, is not the item's."""
     *parents, leaf = _STEP.findall(path) or [""]
+    leaf = "price inc vat" if leaf == "PRICE_VAT" else leaf  # as Heureka's feeds have it
     steps = [step for step in parents if _letters(step) not in _WRAPPERS and step != "0"] + [leaf]
     own = meaning_of(leaf)
     whole = meaning_of(" ".join(steps).replace("@", "").replace("#text", ""))
     if len(steps) > 1 and own.field in ("currency", "price_quantity", "tax"):
         is_of_price = meaning_of(" ".join(steps[:-1])).field == "price"
         return own if is_of_price else Meaning()
-    if whole.field == "price" and own.field not in ("price", None):
+    if whole.field == "price" and own.field != "price" and (own.field or own.pricing.role == "other"):
         return Meaning()  # such as the least quantity of a price
     if len(steps) == 2 and whole.field != "price":
         parent = meaning_of(steps[0])
@@ -127,6 +129,11 @@ def meaning_of_path(path: str) -> Meaning:
             is_address = parent.field in ("image", "url")
             return parent if is_address == (_letters(leaf) in ("url", "src", "href")) else Meaning()
     return whole if whole.rank < GUESSED else Meaning(pricing=whole.pricing)
+
+
+def _words(text: str) -> list[str]:
+    """Also those of a name such as priceWithTax. MwSt is one word."""
+    return words_of_name(re.sub("(?:Mw|MW|U)St", lambda word: word[0].capitalize(), text))
 
 
 def _guess(heading: str) -> Meaning:
@@ -150,11 +157,9 @@ def _read_pricing(heading: str) -> Pricing:
     sign = sign_in(heading)
     text = _DATE.sub(" ", heading.replace(sign, " ") if sign else heading).replace("_", " ")
     tax, is_tax_sure = tax_in(text)
-    own = words_of_name(_TAX_RATE.sub(" ", text) if tax else text)
+    own = _words(_TAX_RATE.sub(" ", text) if tax else text)
     if is_tax_sure:
         own = words_outside(own, words.TAX.find(own))
-    elif tax:
-        own = [word for word in own if word not in ("vat", "tax")]
     parts = [part for word in own for part in _split_compound(plain(word))]
     phrases = _PRICE_WORDS.find(parts)
     labels = {phrase.label for phrase in phrases}
@@ -246,14 +251,19 @@ def currencies_of(sign: str) -> tuple[str, ...]:
 
 def tax_in(text: str) -> tuple[str | None, bool]:
     """Whether some words say that tax is included or excluded, and whether they name the tax itself."""
-    own = words_of_name(text)
-    labels = {phrase.label for phrase in words.TAX.find(own)}
-    if "tax" in labels and {"alv", "0"} <= set(own):
-        return "excluded", True
-    if "tax" in labels and "excluded" in labels:  # also "not included"
-        return "excluded", True
-    if "tax" in labels and "included" in labels:
-        return "included", True
+    own = _words(text)
+    phrases = [phrase for phrase in words.TAX.find(own) if phrase.label != "filler"]
+    for at, tax in enumerate(phrases):
+        if tax.label != "tax":
+            continue
+        if own[tax.start : tax.end + 1] == ["alv", "0"]:
+            return "excluded", True
+        # Only the nearest word counts, as "incl. VAT, plus delivery" shows.
+        before = [each for each in phrases[:at] if tax.start - each.end <= _TAX_REACH]
+        after = [each for each in phrases[at + 1 :] if each.start - tax.end <= _TAX_REACH]
+        if nearest := next((each for each in [*before[-1:], *after[:1]] if each.label != "tax"), None):
+            is_denied = own[nearest.start - 1 : nearest.start] in (["not"], ["no"], ["non"], ["не"])
+            return "excluded" if is_denied else nearest.label, True
     for phrase in BEFORE.find(own):
         if phrase.label in ("net", "gross"):
             is_sure = not own[phrase.start].startswith(("net", "brut"))

@@ -51,8 +51,17 @@ class Layout:
     def signature(self) -> list[Any]:
         """What decides a row's values, besides its own cells and `basis_of`."""
         stated = {field: value for field, (value, _) in self.table.stated.items()}
+        names = [self.fields.get(field) for field in ("name", "sku")]
         marks = sorted(set(map(str, self._marks.values())))
-        return [self.prices.price, self.prices.net, self.prices.former, self.prices.rivals, marks, stated]
+        return [
+            self.prices.price,
+            self.prices.net,
+            self.prices.former,
+            self.prices.rivals,
+            names,
+            marks,
+            stated,
+        ]
 
     def columns_of(self, field: str, near: str | None = None) -> list[str]:
         """In a feed each price may have a currency of its own, which stands `near` it."""

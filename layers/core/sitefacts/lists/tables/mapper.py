@@ -5,14 +5,17 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from sitefacts.domain.comparison import CHECKED
 from sitefacts.domain.digests import digest
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for, shape_of
+from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.fields.stamps import stamps
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.schema import FIELDS
-from sitefacts.extraction.results import Reading
+from sitefacts.extraction.product_mapper import convert_finding
+from sitefacts.extraction.results import Finding, Reading
 from sitefacts.html.page import Page
 from sitefacts.lists.results import Entry, ListPage, Question
 from sitefacts.lists.tables import items
@@ -37,7 +40,7 @@ _WORKED_OUT = ("tiers", "no_price")  # from other fields' cells
 def wanted_headings(recipe: Recipe, rules: ListRules) -> list[str]:
     """The headings that the user has named, which help to find the header."""
     named = [part for name in rules.columns.values() for part in (name, *name.split(EITHER))]
-    if recipe.record_schema == "product":
+    if _is_of_products(recipe):
         return named
     return named + [name for leaf in leaves_of(shape_of(recipe)).values() for name in names_of(leaf, recipe)]
 
@@ -52,7 +55,7 @@ def map_tables(format: str, tables: list[Table], url: str, recipe: Recipe, rules
         raise Unreadable(Doubt("nothing_found", "The file has no table with rows in it."))
     if question := _check_rules(tables, recipe, rules):
         return ListPage(format, question=question)
-    if recipe.record_schema != "product":
+    if not _is_of_products(recipe):
         return ListPage(format, _own_entries(tables, url, recipe, rules))
     layouts = [Layout(table, recipe, _named(table, rules), url) for table in tables]
     layouts = [layout for layout in layouts if layout.prices.all() and items.key_columns(layout)]
@@ -69,6 +72,16 @@ def map_tables(format: str, tables: list[Table], url: str, recipe: Recipe, rules
         largest = max(unsure, key=lambda layout: len(layout.table.rows))
         return ListPage(format, question=_ask(largest.table, largest.prices.rivals))
     return ListPage(format, chain.from_iterable(_product_entries(layout, rules) for layout in layouts))
+
+
+def _is_of_products(recipe: Recipe) -> bool:
+    return recipe.record_schema == "product" or recipe.mapper == "product"
+
+
+def _other_fields(recipe: Recipe) -> dict[str, Shape]:
+    """Those that neither the reader of products nor the pipeline fills."""
+    filled = {*fields_for(BY_PIPELINE, recipe), *(FIELDS if _is_of_products(recipe) else ())}
+    return {name: shape for name, shape in shape_of(recipe).properties.items() if name not in filled}
 
 
 def _is_price_table(layout: Layout) -> bool:
@@ -105,7 +118,7 @@ def _check_rules(tables: list[Table], recipe: Recipe, rules: ListRules) -> Quest
             raise unmatched("columns", field, "fields", fields)
         if any(_find(table, name, EITHER) for table in tables):
             continue
-        if field != "price" or recipe.record_schema != "product":
+        if field != "price" or not _is_of_products(recipe):
             raise unmatched(f"columns.{field}", name, "columns", _all_columns(tables))
         detail = describe_mismatch("columns.price", name, "columns", _all_columns(tables))
         largest = max(tables, key=lambda table: len(table.rows))
@@ -155,8 +168,7 @@ def _product_entries(layout: Layout, rules: ListRules) -> Iterator[Entry]:
     else:
         columns, names = items.key_columns(layout), layout.fields.get("name", ())
         keys = items.tell_apart(keys, rows, lambda row: items.key_of(row, columns)[0] in names)
-    shapes = {name: shape for name, shape in shape_of(recipe).properties.items() if name not in FIELDS}
-    extras = OwnFields(table, recipe, shapes, _named(table, rules), layout.url)
+    extras = OwnFields(table, recipe, _other_fields(recipe), _named(table, rules), layout.url)
     used = sorted({*layout.columns, *extras.columns.values()})
     signature = digest(layout.signature, extras.marks)
     blank = Page(b"", layout.url)
@@ -188,14 +200,23 @@ def _grouped(layout: Layout, keys: list[str], rows: list[Row]) -> Iterator[tuple
 
 def _read_product(layout: Layout, extras: OwnFields, rows: list[Row], blank: Page) -> Extraction:
     findings = read_product(layout, rows) | extras.read(rows[0])
+    if layout.recipe.has_own_schema:
+        return _in_own_schema(Reader(blank, layout.recipe), findings)
     data: dict[str, Any] = dict.fromkeys(FIELDS) | {name: each.value for name, each in findings.items()}
     doubts = [doubt for each in findings.values() for doubt in each.doubts]
     return Reading(data, findings, doubts, schema_valid=data["name"] is not None).verdict(blank)
 
 
+def _in_own_schema(reader: Reader, findings: dict[str, Finding]) -> Extraction:
+    own = {name: findings.get(name, Finding()) for name in FIELDS}
+    shapes = {name: shape for name, shape in shape_of(reader.recipe).properties.items() if name in FIELDS}
+    converted = {name: convert_finding(reader, own[name], shape) for name, shape in shapes.items()}
+    result = check_record(reader, findings | converted | stamps(reader.recipe, reader.page.url, None))
+    return result.model_copy(update={"product": {name: own[name].value for name in CHECKED}})
+
+
 def _own_entries(tables: list[Table], url: str, recipe: Recipe, rules: ListRules) -> Iterator[Entry]:
-    stamped = fields_for(BY_PIPELINE, recipe)
-    shapes = {name: shape for name, shape in shape_of(recipe).properties.items() if name not in stamped}
+    shapes = _other_fields(recipe)
     mapped = [(table, OwnFields(table, recipe, shapes, _named(table, rules), url)) for table in tables]
     most = max(len(fields.columns) for _, fields in mapped)
     if not most:

@@ -52,6 +52,8 @@ class _Chooser:
         self._said = {column: meaning.pricing for column, meaning in meanings.items()}
         self._free = [column for column in table.columns if column not in taken]
         self._headed = [c for c in self._free if meanings[c].field == "price" and self._holds_prices(c)]
+        self._counts = self._find_counts()
+        self._headed = [column for column in self._headed if column not in self._counts.values()]
         self._breaks = self._find_breaks()
 
     def choose(self, named: list[str]) -> PriceColumns:
@@ -95,11 +97,14 @@ class _Chooser:
         payable = [c for c in main if self._said[c].role not in ("list", "retail")]
         if not payable and self._breaks:
             main = payable = self._first_breaks()
+        if main and not payable and (costs := [c for c in single if self._said[c].role == "cost"]):
+            return PriceColumns(rivals=main + costs)
         if main:
             return self._among(main, payable or main)
         for role in _ASIDE:
             if aside := [c for c in single if self._said[c].role == role]:
-                return self._among(aside, aside)
+                may_count = role == "amount" and not any(share(self._table, c, is_money) for c in aside)
+                return PriceColumns(rivals=aside) if may_count else self._among(aside, aside)
         return self._among(columns, columns) if columns else self._by_content()
 
     def _among(self, main: list[str], payable: list[str]) -> PriceColumns:
@@ -186,6 +191,13 @@ class _Chooser:
             return PriceColumns(fractional)
         return PriceColumns(rivals=signed or numeric)
 
+    def _find_counts(self) -> dict[int, str]:
+        """Columns such as "Qty 2" beside "Price 2", by their numbers."""
+        levels = {self._said[c].number for c in self._headed}
+        numbers = {c: self._said[c].number or self._said[c].quantity for c in self._free}
+        counts = [c for c in self._free if _names_quantity(c) and not self._said[c].is_named]
+        return {number: c for c in counts if (number := numbers[c]) and number in levels}
+
     def _find_breaks(self) -> dict[str, int | str]:
         """The columns of quantity breaks, each with its quantity or the column that holds it."""
         said = self._said
@@ -197,12 +209,7 @@ class _Chooser:
             for c in self._free
             if (number := said[c].number) and (c in self._headed or c.isdecimal()) and self._holds_prices(c)
         }
-        counts = {
-            said[c].number: c
-            for c in self._free
-            if c not in self._headed and said[c].number and not c.isdecimal() and _names_quantity(c)
-        }
-        if paired := {c: counts[number] for c, number in numbered.items() if number in counts}:
+        if paired := {c: self._counts[number] for c, number in numbered.items() if number in self._counts}:
             return breaks | paired
         numbers = sorted(set(numbered.values()))
         if len(numbers) > 1 and all(b - a >= _LEAST_BREAK_GAP for a, b in pairwise(numbers)):

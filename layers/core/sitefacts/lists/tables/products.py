@@ -173,6 +173,8 @@ class _RowReader:
         ):
             if not self._layout.is_per_piece(column):
                 self._fill("price_quantity", pieces, unit)
+        elif said.role == "pack" and (pack := self._column("pack")):
+            self._fill("price_quantity", cells.read_count(self._row.cells[pack]) or None, pack)
         elif "per" in notes:
             self._cite("price_quantity", *notes["per"])
         if self._value("price_quantity") == 1:

@@ -31,7 +31,7 @@ HEADINGS = {
         order number, part number, part no, part nr, p n, cat no, catalog no, catalogue no, code, ref,
         reference, ref no, kod, koodi, kode, код, sachnummer, materialnummer, material number, art code,
         article code, articul, artikelkod, varenr, tuotenro, clave, 品番, 型番, 编号, 编码, 品号, 型号, 품번,
-        الكود, الرمز, رقم الصنف, symbol, index, mã hàng, kode barang""",
+        الكود, الرمز, رقم الصنف, symbol, mã hàng, kode barang""",
     "number": "no, nr, number, num, numero, nummer, nro, n",
     "position": "pos, position, line, row, lfd nr, s no, sr no, sl no, lp, п п, sıra, stt, 序号",
     "id": "variant id, id, offer id, product id, item id, article id, uuid, guid, objectid, pid",
@@ -64,6 +64,8 @@ HEADINGS = {
     "price_quantity": """price quantity, price qty, price unit, price per, per, price basis, pricing unit,
         price uom, priced per, preiseinheit, pe, preis menge, preis per, preis je, preis pro, prijseenheid,
         prijs per, prisenhet, prix par, prix pour, unité de prix, precio por, prezzo per, cena za, цена за""",
+    "pack": """pack size, pack qty, pack quantity, pack, case qty, case size, case pack, box qty, qty per box,
+        qty per pack, units per case, vpe, ve, verpackungseinheit, colisage""",
     "min_order": """moq, min order, minimum order, min order qty, min order quantity, minimum order qty,
         minimum order quantity, min qty, min quantity, minimum quantity, minimum qty, quantity min,
         mindestmenge, mindestbestellmenge, mindestabnahme, mindest best, mbm, min bestellmenge,
@@ -84,11 +86,11 @@ HEADINGS = {
         lieferstatus, auf lager, disponibilité, en stock, disponible, disponibilidad, disponibilità,
         disponibilidade, beschikbaarheid, op voorraad, dostępność, dostupnost, skladem, lagerstatus,
         saatavuus, наличие, наявність, status""",
-    "lead_time_days": """lead time, lead time days, lead days, delivery time, delivery days, delivery,
+    "lead_time_days": """lead time, lead time days, lead days, delivery time, delivery days,
         max handling time, ships in, lieferzeit, lieferfrist, lieferzeit tage, délai, délai de livraison,
-        plazo, plazo de entrega, tempi di consegna, consegna, prazo de entrega, prazo, levertijd,
-        czas dostawy, czas realizacji, dodací lhůta, leveranstid, leveringstid, toimitusaika, teslim süresi,
-        срок поставки, 納期, 交期, 货期""",
+        plazo, plazo de entrega, tempi di consegna, prazo de entrega, prazo, levertijd, czas dostawy,
+        czas realizacji, dodací lhůta, leveranstid, leveringstid, toimitusaika, teslim süresi, срок поставки,
+        納期, 交期, 货期""",
     "image": """variant image, image, image link, image url, image src, main image, featured image, images,
         picture, picture url, pictures, photo, photo url, img, img url, thumbnail, bild, bild url, bildlink,
         imagen, immagine, imagem, afbeelding, foto, zdjęcie, изображение, фото, mime source""",
@@ -174,7 +176,8 @@ NOT_THE_ITEMS = """category, group, family, brand, supplier, vendor, manufacture
 # What paths pass through, and end in, without a change of meaning.
 WRAPPERS = """node, edges, attributes, fields, data, details, info, article details, product details, product,
     article order details, product order details, article price details, product price details, mime info,
-    mime, offers, offer, variants, variant, inventory, identifiers, general, basic, media, price data"""
+    mime, offers, offer, variants, variant, inventory, identifiers, general, basic, media, price data,
+    alternate"""
 LEAVES = "value, text, name, url, src, href, code, rendered, en, default, quantity, level, status"
 
 TOTALS = Lexicon(

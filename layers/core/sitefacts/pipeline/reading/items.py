@@ -6,18 +6,19 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from sitefacts.domain.comparison import differences
 from sitefacts.domain.lists import AMBIGUOUS_COLUMN, MAX_ITEMS, Beside, PageRef, item_id
 from sitefacts.domain.records import Record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import StoredPage
-from sitefacts.domain.verdicts import Candidate, Doubt, Extraction
+from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.audit import stated_fields
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import shape_of
 from sitefacts.html.page import Page
 from sitefacts.lists.reader import read_list
 from sitefacts.lists.results import Entry, ListPage
+from sitefacts.lists.rivals import MOST_RIVALS as MOST_RIVALS
+from sitefacts.lists.rivals import as_one as as_one
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import versions_of
@@ -26,8 +27,6 @@ from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
 
 Citation = dict[str, str]
-
-MOST_RIVALS = 10  # that a reviewer is shown
 
 _CACHED_BYTES = 4 * 2**20  # of pages; the latest stays whatever its size
 TOO_MANY_ITEMS = Doubt("too_large", f"A list may have at most {MAX_ITEMS:,} items.")
@@ -136,31 +135,6 @@ def read_item(job: Job, stored: StoredPage) -> Extraction:
     if question:
         raise SourceFault(AMBIGUOUS_COLUMN, question.detail)
     raise SourceFault("not_listed", "These rules do not find it on its stored page. Run its list again.")
-
-
-def as_one(readings: list[Extraction]) -> Extraction:
-    """Entries that share a key are one item if they say the same, and are held if they do not."""
-    distinct: list[Extraction] = []
-    for reading in readings:
-        if all(differences(reading.data or {}, other.data or {}) for other in distinct):
-            distinct.append(reading)
-    first, *others = distinct
-    if not others:
-        return first
-    fields = dict.fromkeys(
-        name for other in others for name in differences(first.data or {}, other.data or {})
-    )
-    # Every field has one candidate for each entry, so that picking the second picks one entry whole.
-    candidates = {
-        name: [
-            Candidate(value=(each.data or {}).get(name), evidence=each.evidence.get(name, []))
-            for each in distinct[:MOST_RIVALS]
-        ]
-        for name in fields
-    }
-    detail = f"The list has {len(distinct)} entries with this key, which differ in {', '.join(fields)}."
-    held = {"outcome": "review", "reason": "duplicate_key", "detail": detail, "candidates": candidates}
-    return first.model_copy(update=held)
 
 
 def recheck_item(reader: ListReader, source_id: str, record: Record) -> dict[str, bool]:

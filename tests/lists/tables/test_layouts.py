@@ -1,0 +1,160 @@
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitefacts.extraction.fields.schemas import check_shape
+from sitefacts.html.page import Page
+from sitefacts.lists.reader import read_list
+from sitefacts.settings.lists import ListRules
+from sitefacts.settings.rules import Recipe
+from tests.lists.files import prices, read, stated
+
+CASES = tomllib.loads(Path(__file__).with_name("layouts.toml").read_text("utf-8"))["case"]
+PLAIN = "SKU;Name;Price\nA1;Größe;1,50\nA2;Rohr für Öl;2,00\nA3;Hahn;3,25\nA4;Düse;14,75\n"
+
+
+def _values(item, expected):
+    if item.reason:
+        return item.reason
+    data = {
+        k: v for k, v in item.data.items() if v is not None and (k not in ("name", "sku") or k in expected)
+    }
+    return data | ({"tiers": [[t["quantity"], t["price"]] for t in data["tiers"]]} if "tiers" in data else {})
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_a_layout_gives_its_items_or_its_question(case):
+    result = read(case["text"], recipe=case.get("recipe"), **case.get("rules", {}))
+
+    expected = case.get("items", {})
+    assert {item.key: _values(item, expected.get(item.key, ())) for item in result.items} == expected
+    assert list(result.columns) == case.get("asks", [])
+    for item in result.items:
+        if item.outcome == "accepted":
+            assert check_shape(item.data) is None
+            assert set(item.evidence) == {name for name, value in item.data.items() if value is not None}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_each_encoding_gives_the_same_names(encoding):
+    assert stated(read(PLAIN.encode(encoding)), "name")["A2"] == {"name": "Rohr für Öl"}
+
+
+def test_evidence_names_the_line_and_the_column():
+    [evidence] = read(PLAIN).items[1].evidence["price"]
+
+    assert evidence.locator == "line 3, Price"
+    assert evidence.quote == "2,00"
+
+
+def _digests(text):
+    entries = read_list(Page(text.encode(), "prices.csv"), Recipe(), ListRules()).entries
+    return {entry.key: entry.digest for entry in entries}
+
+
+def test_a_digest_leaves_out_the_place_and_unused_columns():
+    assert _digests("Price,SKU,Name,Seen\n2.00,B,Hose,May\n1.00,A,Tap,May\n") == _digests(
+        "Prices\nSKU,Name,Price,Seen\nA,Tap,1.00,June\nB,Hose,2.00,June\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("SKU,Name,Price\nA,Tap,1.00\n", "SKU,Name,Price\nA,Tap,1.10\n"),
+        ("Prices in EUR\nSKU,Name,Price\nA,Tap,1.00\n", "Prices in GBP\nSKU,Name,Price\nA,Tap,1.00\n"),
+        ("SKU,Name,Price\nA,Tap,1.00\n", "SKU,Name,Price per 100\nA,Tap,1.00\n"),
+        ("SKU;Name;Price\nA;Tap;1.299\nB;Cap;1.50\n", "SKU;Name;Price\nA;Tap;1.299\nB;Cap;1,50\n"),
+    ],
+)
+def test_a_digest_changes_with_all_that_the_values_come_from(before, after):
+    assert _digests(before)["A"] != _digests(after)["A"]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        (b"", "retrieval_empty"),
+        (b"SKU,Name,Price\n", "nothing_found"),
+        (b"Service unavailable", "nothing_found"),
+        (b"First name,City\nAnn,Leeds\nBob,York\n", "nothing_found"),
+        (b'SKU,Name,Price\nA1,Pump,9.00\nA2,"Hose, lo', "list_unreadable"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "unsupported_content"),
+        (b"a,b\n" * 500_001, "too_large"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_whole_list_is_refused(body, reason):
+    assert read(body).reason == reason
+
+
+@pytest.mark.parametrize("lost", [2, 3, 6, 8, 12, 13])
+def test_a_last_line_that_breaks_off_refuses_the_file(lost):
+    assert read(PLAIN[:-lost]).reason == "truncated_body"
+
+
+@pytest.mark.parametrize("end", ["", "\nPrices exclude VAT", "\nTotal;21,50"])
+def test_a_whole_file_needs_no_last_line_end(end):
+    assert len(read(PLAIN.rstrip() + end).items) == 4
+
+
+def test_an_error_page_under_a_files_name_gives_no_items():
+    result = read("<html><title>404 Not Found</title><h1>Not Found</h1></html>", content_type="text/csv")
+
+    assert result.reason == "soft_404"
+
+
+@pytest.mark.parametrize("rules", [{"columns": {"sku": "Nr"}}, {"columns": {"price": "Net"}}, {"key": "Nr"}])
+def test_a_rule_that_matches_nothing_names_the_columns(rules):
+    result = read(PLAIN, **rules)
+
+    assert result.items == []
+    assert "'SKU', 'Name', 'Price'" in result.detail
+
+
+@given(
+    cents=st.lists(st.integers(1, 10**9), min_size=1, max_size=6),
+    marks=st.sampled_from([".,", ",.", " ,", "'."]),
+    delimiter=st.sampled_from(";\t|"),
+    sign=st.sampled_from(["{}", "€{}", "{} €", "EUR {}"]),
+)
+def test_amounts_are_read_as_written_in_any_notation(cents, marks, delimiter, sign):
+    amounts = [Decimal(each).scaleb(-2) for each in cents]
+    written = [sign.format(f"{amount:,}".translate(str.maketrans(",.", marks))) for amount in amounts]
+    rows = [("SKU", "Name", "Price"), *((f"A{n}", "Pump", text) for n, text in enumerate(written))]
+
+    result = read("".join(delimiter.join(row) + "\r\n" for row in rows))
+
+    assert list(prices(result).values()) == list(map(str, amounts))
+
+
+CELLS = [
+    "",
+    "SKU",
+    "Name",
+    "Price",
+    "10+",
+    "PE",
+    "net",
+    "Total",
+    "A1",
+    "1,5",
+    "1.299",
+    "0",
+    "€",
+    "²",
+    "9" * 40,
+    "ab",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=6))
+def test_any_grid_gives_valid_items_or_a_reason(rows):
+    result = read("".join(";".join(row) + "\n" for row in rows))
+
+    assert result.items or result.reason
+    assert not any(check_shape(item.data) for item in result.items if item.outcome == "accepted")
