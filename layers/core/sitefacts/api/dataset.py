@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from sitefacts.api.status import Status
     from sitefacts.domain.verdicts import Extraction
     from sitefacts.extraction.golden import Checked
+    from sitefacts.lists.extractor import ListExtraction
     from sitefacts.settings.dataset import Settings
 
 DEFAULT_STORE = "sitefacts-data"
@@ -337,6 +338,17 @@ class Dataset:
 
         file = None if saved is None else arguments.path("saved", saved)
         return try_page(arguments.text("url", url), self.settings(), saved=file, sku=sku, variant=variant)
+
+    def extract_list(
+        self, url: str, *, saved: AnyPath | None = None, id: str | None = None
+    ) -> ListExtraction:
+        """Read the first page of a list, or a file, under the rules of the list `id`. It stores nothing."""
+        from sitefacts.pipeline.worker.preview import try_list
+
+        url = arguments.text("url", url)
+        saved = url if saved is None and "://" not in url else saved
+        file = None if saved is None else arguments.path("saved", saved)
+        return try_list(url, self.settings(), saved=file, list_id=id)
 
     def check(self, folder: AnyPath) -> list[Checked]:
         """Read each golden case in or below the folder. A case with no `differences` passes."""

@@ -1,8 +1,12 @@
 """One page, by the steps of a run, in a store that is thrown away."""
 
 import tempfile
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.errors import BadInput, SitefactsError
@@ -10,7 +14,11 @@ from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Response, SourceFault
 from sitefacts.domain.sources import Source, host_for
 from sitefacts.domain.specs import Spec
-from sitefacts.domain.verdicts import Extraction
+from sitefacts.domain.verdicts import Doubt, Extraction
+from sitefacts.html.page import Page
+from sitefacts.lists.extractor import ListExtraction, read_whole
+from sitefacts.lists.reader import read_list, shop_url
+from sitefacts.lists.results import ListPage
 from sitefacts.manifests.formats import Flaw
 from sitefacts.manifests.rows import read_spec
 from sitefacts.pipeline.core.deliveries import Delivery
@@ -18,11 +26,15 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
 from sitefacts.pipeline.reading.read import Reading
+from sitefacts.pipeline.worker.receive import receive
+from sitefacts.pipeline.worker.retrieve import retrieve
 from sitefacts.pipeline.worker.work import read_delivery, retrieve_and_read
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.folder import DiskFiles
 from sitefacts.storage.local import open_local
 from sitefacts.storage.protocols import Missing
+
+_Result = TypeVar("_Result")
 
 
 def try_page(
@@ -47,7 +59,50 @@ def _as_response(saved: Path, url: str) -> Response:
     return Response(url, None, body, content_type=None if is_document else "text/html")
 
 
+def try_list(address: str, settings: Settings, *, saved: Path | None, list_id: str | None) -> ListExtraction:
+    """The first page of a list, under the rules of `list_id`. `address` may be the `saved` file's name."""
+    try:
+        spec = read_spec({"id": list_id, "url" if "://" in address else "file": address, "many": True})
+        body = DiskFiles().read(str(saved), MAX_DOCUMENT_BYTES) if saved else None
+    except (Flaw, Missing) as error:
+        raise BadInput(str(error)) from error
+    site, shop = settings.site_of(spec, host_for(spec)), None
+    try:
+        page = _fetch(spec, settings) if body is None else Page(body, address)
+    except SourceFault as fault:
+        return read_whole(ListPage("unknown", refusal=Doubt(fault.reason, fault.detail or "")))
+    if body is None and (url := shop_url(page)):
+        with suppress(SourceFault):
+            shop = _fetch(replace(spec, url=url), settings)
+    return read_whole(read_list(page, site.recipe, site.list_rules, shop))
+
+
+def _fetch(spec: Spec, settings: Settings) -> Page:
+    def fetch(job: Job, visit: Visit) -> Page:
+        _, page = receive(job, retrieve(job, visit))
+        assert page is not None  # a new source has no page on file
+        return page
+
+    return _in_scratch_store(spec, settings, fetch)
+
+
 def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
+    def read(job: Job, visit: Visit) -> Extraction:
+        if saved:
+            reading = read_delivery(job, Delivery(saved, job.store.clock.now()))
+        else:
+            reading = retrieve_and_read(job, visit)
+        assert isinstance(reading, Reading)  # a new source has no verdict on file
+        return reading.extraction
+
+    try:
+        return _in_scratch_store(spec, settings, read)
+    except SourceFault as fault:
+        return Extraction(outcome="rejected", reason=fault.reason, detail=fault.detail)
+
+
+def _in_scratch_store(spec: Spec, settings: Settings, work: Callable[[Job, Visit], _Result]) -> _Result:
+    """It waits where the site asks for that."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         closing(FetchSession()) as session,
@@ -57,14 +112,7 @@ def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
         job = Job(store, "preview", settings, source, Attempt(store.clock.now()))
         while True:
             try:
-                if saved:
-                    reading = read_delivery(job, Delivery(saved, store.clock.now()))
-                else:
-                    reading = retrieve_and_read(job, Visit(store, session, settings, job.holder, 0))
-                assert isinstance(reading, Reading)  # a new source has no verdict on file
-                return reading.extraction
-            except SourceFault as fault:
-                return Extraction(outcome="rejected", reason=fault.reason, detail=fault.detail)
+                return work(job, Visit(store, session, settings, job.holder, 0))
             except Deferred as wait:
                 for gate in paused_providers(store, settings.providers_in_use).values():
                     raise SitefactsError(gate.message) from wait
