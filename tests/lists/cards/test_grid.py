@@ -30,7 +30,7 @@ def test_the_cards_of_common_shop_software_are_read(template):
     assert {item.outcome for item in listed.items} == {"accepted"}
 
 
-@pytest.mark.parametrize("template", PLATFORMS[:4] + PLATFORMS[5:])
+@pytest.mark.parametrize("template", PLATFORMS)
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_last_page_may_have_few_cards(template, count):
     listed = read(grid(PRODUCTS[:count], template), f"{URL}?page=3")

@@ -112,6 +112,11 @@ def test_a_category_that_waits_for_its_scripts_needs_them(main):
     assert read(main + SCRIPT).reason == "needs_javascript"
 
 
+def test_a_category_that_shows_prices_only_after_a_sign_in_is_refused():
+    withheld = grid(template=lambda name, slug, *_: card(name, slug, "", shown="Log in to see prices"))
+    assert read(withheld).reason == "login_required"
+
+
 def test_an_empty_category_does_not_wait_for_scripts():
     assert read(f'<div id="product-grid"></div><p>No products found</p>{SCRIPT}').reason == "nothing_found"
 

@@ -57,13 +57,34 @@ def test_the_price_is_told_from_the_amounts_beside_it(shown):
     assert item.outcome == "accepted"
 
 
-@pytest.mark.parametrize(("shown", "high"), [("From £48.00", None), ("£48.00 – £60.00", "60.00")])
+@pytest.mark.parametrize(
+    ("shown", "high"),
+    [
+        ("From £48.00", None),
+        ("£48.00+", None),
+        ("£48.00 – £60.00", "60.00"),
+    ],
+)
 def test_a_range_is_accepted_as_one(shown, high):
     item = with_first(shown)
     assert item.outcome == "accepted"
     assert item.data["price"] is None
     assert item.data["price_low"] == "48.00"
     assert item.data["price_high"] == high
+
+
+def test_a_from_price_outranks_a_bare_former_price():
+    def template(name, slug, price, was):
+        return card(name, slug, price, shown=f"{f'<p>£{was}</p>' if was else ''}<b>£{price}+</b>")
+
+    assert values(read(grid(template=template)), "price_low") == PRICES
+
+
+def test_the_datasets_tax_basis_picks_a_cards_price():
+    both = card("Tap", "tap", "", shown='<p class="price">£48.00 inc. VAT</p><p>£40.00 ex. VAT</p>')
+    first = read(f'<div class="grid">{both}{cards()}</div>', recipe=Recipe(tax="excluded")).items[0]
+    assert first.data["price"] == "40.00"
+    assert first.data["tax"] == "excluded"
 
 
 def test_an_amount_in_a_name_is_no_price():

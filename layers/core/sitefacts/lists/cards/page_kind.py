@@ -7,16 +7,17 @@ from urllib.parse import urlsplit
 
 from turbohtml import Element
 
+from sitefacts.extraction.product.classifier import filings
 from sitefacts.extraction.product.mentions import Role
-from sitefacts.extraction.product.page_words import ACCOUNT_PAGES, CAPTIONS, MARKUP_TYPES, SECTIONS, TEMPLATES
+from sitefacts.extraction.product.page_words import ACCOUNT_PAGES, CAPTIONS
 from sitefacts.extraction.product.shop_words import BUY
 from sitefacts.html.page import Page
 from sitefacts.html.text import text_prefix
 from sitefacts.lists.cards.keys import is_on_site, leads_elsewhere
-from sitefacts.lists.cards.products import NO_PRICE, Card
+from sitefacts.lists.cards.products import Card
 from sitefacts.lists.cards.surroundings import Standing
 from sitefacts.lists.cards.words import EMPTY, NO_GOODS
-from sitefacts.values.lexicon import squash, words_of, words_outside
+from sitefacts.values.lexicon import words_of, words_outside
 
 CATEGORY = 4  # the weight at which cards make a category
 SEVERAL = 4
@@ -142,13 +143,7 @@ class PageKind:
 
     @cached_property
     def _filings(self) -> set[str]:
-        page = self._page
-        kinds = {kind for kind, types in MARKUP_TYPES.items() if self._types & types}
-        kinds.update(TEMPLATES.get(squash(name), "") for name in (page.content.attr("class") or "").split())
-        for url in page.addresses:
-            folders = [each for each in url.path.strip("/").split("/")[:-1] if each.count("-") < 2]
-            kinds.update(SECTIONS.labels(" ".join(folders))[-1:])
-        return kinds
+        return filings(self._page, self._types)
 
 
 def _names_basket(words: list[str]) -> bool:
@@ -176,12 +171,7 @@ def _mentions_amounts_in_passing(card: Card) -> bool:
 
 def _has_room_for_price(card: Card) -> bool:
     box = card.box
-    return (
-        bool(card.shown.mentions)
-        or box.is_called_product
-        or box.has_price_element
-        or NO_PRICE not in card.draft.doubts
-    )
+    return bool(card.shown.mentions) or box.is_called_product or box.has_price_element or not card.lacks_price
 
 
 def _is_unfilled(root: Element) -> bool:

@@ -11,11 +11,12 @@ from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft, Offer
 from sitefacts.extraction.product.currency import expected_currency, fill_currency
 from sitefacts.extraction.product.mentions import Mention
+from sitefacts.extraction.product.no_price import PRICE_MISSING
 from sitefacts.extraction.product.price_words import ON_REQUEST
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.schema import FIELDS
-from sitefacts.extraction.product.stock import UNAVAILABLE, fill_availability
+from sitefacts.extraction.product.stock import fill_availability
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.extraction.results import Reading
@@ -31,8 +32,6 @@ from sitefacts.lists.cards.template import apply_template
 from sitefacts.lists.cards.words import ADVERTISING
 from sitefacts.settings.rules import Rules
 
-NO_PRICE = Doubt("ambiguous_price", "The list shows no price for this item, and no reason for that.")
-
 
 @dataclass(eq=False)
 class Card:
@@ -40,6 +39,11 @@ class Card:
     region: Region
     shown: VisiblePrices
     draft: Draft = field(default_factory=Draft)
+
+    @property
+    def lacks_price(self) -> bool:
+        """Whether it has no price, and does not say why."""
+        return any(doubt.reason == PRICE_MISSING for doubt in self.draft.doubts)
 
 
 class Products:
@@ -75,7 +79,11 @@ class Products:
         """The product that a path leads to, in markup or in a script."""
         marked = self.declarations.at(item)
         product = marked or (read_state_product(item, self._locale) if isinstance(item.value, dict) else None)
-        return self.of_declared(product) if product else Draft(doubts=[NO_PRICE])
+        return (
+            self.of_declared(product)
+            if product
+            else Draft(doubts=[Doubt(PRICE_MISSING, "The item has no name and price.")])
+        )
 
     def _visible(self, region: Region) -> VisiblePrices:
         return VisiblePrices(region, self._locale, self._currency, locale_is_sure=bool(self._rules.locale))
@@ -136,11 +144,10 @@ class Products:
         if stock and not draft.value("availability"):
             draft.fill("availability", [stock])
         on_request = any(ON_REQUEST.find(line.words) for line in region.lines)
-        mention = Pricing(draft, shown, choice, trust.get("price"), on_request=on_request).fill()
+        mention = Pricing(
+            draft, shown, choice, trust.get("price"), on_request=on_request, tax=self._rules.tax
+        ).fill()
         self._fill_currency(draft, choice, mention)
-        is_explained = on_request or draft.value("availability") in UNAVAILABLE
-        if not is_priced(draft) and not is_explained and not draft.doubts:
-            draft.doubts.append(NO_PRICE)
 
     def _fill_currency(self, draft: Draft, choice: ChosenOffers, mention: Mention | None) -> None:
         """To tell what a sign means may take a search of the whole page, so each sign is looked up once."""
@@ -175,10 +182,6 @@ def without_tiles(cards: list[Card]) -> list[Card]:
         return has_other_amounts or (leads_elsewhere(card.box.url) and not is_sold)
 
     return [card for card in cards if not is_tile(card)]
-
-
-def is_priced(draft: Draft) -> bool:
-    return "price" in draft.fields or "price_low" in draft.fields
 
 
 def as_reading(draft: Draft) -> Reading:

@@ -7,6 +7,7 @@ from turbohtml import Element
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.product.claims import TEXT, Draft
+from sitefacts.extraction.product.no_price import LOGIN_REQUIRED, NEEDS_JAVASCRIPT
 from sitefacts.extraction.product.reader import find_variants
 from sitefacts.extraction.results import Finding, Reading
 from sitefacts.extraction.rules.selectors import Place
@@ -18,7 +19,7 @@ from sitefacts.lists.cards.entries import as_entries
 from sitefacts.lists.cards.grid import find_grid
 from sitefacts.lists.cards.page_kind import CATEGORY, SEVERAL, PageKind, has_scripts
 from sitefacts.lists.cards.paging import find_next, forward_link, is_paged
-from sitefacts.lists.cards.products import NO_PRICE, Card, Products, as_reading, without_tiles
+from sitefacts.lists.cards.products import Card, Products, as_reading, without_tiles
 from sitefacts.lists.cards.records import Item, read_record
 from sitefacts.lists.cards.spots import find_spots
 from sitefacts.lists.cards.surroundings import Standing
@@ -31,8 +32,9 @@ from sitefacts.settings.rules import Recipe
 MAX_ITEMS = 5000  # of one page
 CATEGORY_PAGE, PRODUCT_PAGE, WEB_PAGE = "category page", "product page", "web page"
 
-_AWAITS_PRICES = Doubt("needs_javascript", "The page's cards have no prices until its scripts run.")
-_AWAITS_CARDS = Doubt("needs_javascript", "The page lists nothing until its scripts run.")
+_AWAITS_PRICES = Doubt(NEEDS_JAVASCRIPT, "The page's cards have no prices until its scripts run.")
+_AWAITS_CARDS = Doubt(NEEDS_JAVASCRIPT, "The page lists nothing until its scripts run.")
+_AWAITS_SIGN_IN = Doubt(LOGIN_REQUIRED, "The page's cards ask for a sign-in in place of their prices.")
 _TOO_LONG = Doubt("too_large", f"The page has more than {MAX_ITEMS:,} items.")
 _NO_THINGS = Doubt(
     "rules_needed", "The page's markup lists nothing with the schema's fields. Give the list an `items` rule."
@@ -51,7 +53,7 @@ def read_web_list(page: Page, recipe: Recipe, rules: ListRules) -> ListPage:
     screened = screen(page, page.url)
     refusal = Doubt(screened.reason or "", screened.detail or "") if screened else None
     # A shell may hold its list for its scripts.
-    if refusal and refusal.reason != "needs_javascript":
+    if refusal and refusal.reason != NEEDS_JAVASCRIPT:
         return ListPage(WEB_PAGE, refusal=refusal)
     found = _find(page, recipe, rules)
     if not found.items or len(found.items) > MAX_ITEMS:
@@ -101,12 +103,17 @@ def _find_products(page: Page, recipe: Recipe) -> _Found:
     if cards and kind.weight(cards, grid.standing, is_paged=is_paged(page, elements)) < CATEGORY:
         cards = []
     is_plain = bool(cards) and grid.standing == Standing.PLAIN
-    variants = list(filter(_is_surely_product, find_variants(page, recipe)))
+    variants = [each for each in find_variants(page, recipe) if not _has_doubt(each.doubts, "not_a_product")]
     if variants and not _is_misread(page, variants[0], cards, kind, is_plain=is_plain):
+        waits = [each for each in variants[0].doubts[:1] if each.reason in (NEEDS_JAVASCRIPT, LOGIN_REQUIRED)]
+        if waits and len(variants) == 1:
+            return _Found(format=PRODUCT_PAGE, refusal=waits[0])
         return _Found([Item(None, each) for each in variants], PRODUCT_PAGE)
-    waiting = [card for card in cards if NO_PRICE in card.draft.doubts and not card.shown.mentions]
+    waiting = [card for card in cards if card.lacks_price and not card.shown.mentions]
     if 2 * len(waiting) > len(cards) and has_scripts(page):
         return _Found(format=CATEGORY_PAGE, refusal=_AWAITS_PRICES)
+    if 2 * sum(_has_doubt(card.draft.doubts, LOGIN_REQUIRED) for card in cards) > len(cards):
+        return _Found(format=CATEGORY_PAGE, refusal=_AWAITS_SIGN_IN)
     declared = [] if kind.is_editorial or is_plain else products.declarations.whole_list()
     if len(declared) > len(cards):
         drafts = map(products.of_declared, declared[: MAX_ITEMS + 1])
@@ -116,8 +123,8 @@ def _find_products(page: Page, recipe: Recipe) -> _Found:
     return _Found(refusal=_AWAITS_CARDS if kind.awaits_cards() else None)
 
 
-def _is_surely_product(reading: Reading) -> bool:
-    return all(doubt.reason != "not_a_product" for doubt in reading.doubts)
+def _has_doubt(doubts: list[Doubt], reason: str) -> bool:
+    return any(doubt.reason == reason for doubt in doubts)
 
 
 def _is_misread(page: Page, product: Reading, cards: list[Card], kind: PageKind, *, is_plain: bool) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from turbohtml import Axis, Element
 
@@ -12,6 +12,7 @@ from sitefacts.lists.cards.boxes import ALIKE, SAME_TEMPLATE, Box, Shape, overla
 
 MAX_CARD_CHARS = 2500  # of one without a picture
 MAX_LONE_CARD_CHARS = 1000
+MAX_LONE_CARD_NODES = 1000
 MAX_LONE_SPOTS = 2000
 MAX_LONE_CARD_LINKS = 12
 MAX_CHECKBOXES = 2
@@ -131,6 +132,8 @@ def _may_be_card(box: Box) -> bool:
 
 def _may_be_lone_card(box: Box) -> bool:
     """The filters of a list have amounts, links and pictures too."""
+    if next(islice(box.element.descendants, MAX_LONE_CARD_NODES, None), None) is not None:
+        return False
     has_filters = len(box.element.select(_FILTERS)) > MAX_CHECKBOXES or len(box.links) > MAX_LONE_CARD_LINKS
     has_several = len(box.element.select(":is(h2, h3, h4) a")) > 2 and len(box.links) > 2
     return not has_filters and not has_several and box.is_shorter(MAX_LONE_CARD_CHARS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Element
 
-from sitefacts.extraction.product.price_words import ON_REQUEST
+from sitefacts.extraction.product.price_words import ON_REQUEST, PRICES, SIGN_IN
 from sitefacts.extraction.product.shop_words import STOCK
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, text_prefix
@@ -50,5 +50,6 @@ def _prices_in(line: str, locale: str | None) -> list[tuple[int, int]]:
             if each.sign or each.text.endswith((",-", ".-", ",–", ".–"))
         ]
     words = words_of(line) if len(line) <= MAX_LABEL_CHARS else []
+    is_withheld = bool(words) and PRICES.search(line) and SIGN_IN.search(line)
     is_sold_out = (phrase := STOCK.opening(words)) is not None and phrase.label == "out_of_stock"
-    return [(0, len(line))] if is_sold_out or ON_REQUEST.find(words) else []
+    return [(0, len(line))] if is_sold_out or ON_REQUEST.find(words) or is_withheld else []

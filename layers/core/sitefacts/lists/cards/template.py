@@ -10,7 +10,7 @@ from itertools import takewhile
 from turbohtml import Axis, Element
 
 from sitefacts.extraction.product.mentions import Mention, Role
-from sitefacts.extraction.product.visible_prices import VisiblePrices
+from sitefacts.extraction.product.visible_prices import Span, VisiblePrices
 
 PLACE_LEVELS = 3
 MIN_WITNESSES = 3  # cards
@@ -64,7 +64,9 @@ class _Template:
             self._values[place].append(value)
         for each in shown.own:
             self._roles[self._places[each]][each.role] += 1
-        if len({each.value for each in shown.prices}) == 1:
+        if shown.span:
+            self._alone[self._places[shown.span.start]] += 1
+        elif len({each.value for each in (*shown.prices, *shown.having(Role.START))}) == 1:
             self._alone.update({self._places[each] for each in shown.prices})
         elif pair := _pair(shown):
             lower, higher = pair
@@ -74,8 +76,19 @@ class _Template:
         notes = [each for each in shown.prices if self._is_note(each)]
         if any(each.value not in {note.value for note in notes} for each in shown.prices):
             _recast(shown, notes, Role.EXTRA)
-        if (pair := _pair(shown)) and self._is_reduction(*pair):
+        if not shown.span and (start := self._usual_start(shown)):
+            shown.span = Span(start, None)
+        elif (pair := _pair(shown)) and self._is_reduction(*pair):
             _recast(shown, [each for each in shown.prices if each.value == pair[1].value], Role.LIST)
+
+    def _usual_start(self, shown: VisiblePrices) -> Mention | None:
+        """A "from" price in the place of other cards' prices, after a higher amount that has no words."""
+        for start in shown.having(Role.START)[:1]:
+            are_former = all(each.value > start.value and not each.words for each in shown.prices)
+            are_usual = any(self._alone[self._places[each]] for each in shown.prices)
+            if are_former and not are_usual and self._alone[self._places[start]]:
+                return start
+        return None
 
     def _is_note(self, mention: Mention) -> bool:
         """Whether its place has one amount on every card, as a fee or the limit for free delivery has."""
