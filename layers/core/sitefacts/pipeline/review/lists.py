@@ -9,7 +9,7 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.lists import AMBIGUOUS_COLUMN, LIST_QUESTIONS, LIST_SHRANK
 from sitefacts.domain.records import Data, Held, Withdrawn
 from sitefacts.domain.runs import Entry
-from sitefacts.domain.sources import Source
+from sitefacts.domain.sources import ACCEPTED, Source
 from sitefacts.pipeline.core import decision_log as log
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.decision_log import Decision
@@ -19,7 +19,7 @@ from sitefacts.pipeline.core.rulings import Ruling, doubt_of, rulings_on
 from sitefacts.pipeline.lists.holds import since_last_reading
 from sitefacts.pipeline.reading.choices import ANY_FIELD, Choice, Refused, picked
 from sitefacts.pipeline.review.corrections import Correction, Reversal
-from sitefacts.pipeline.review.withdrawal import Stretch
+from sitefacts.pipeline.review.withdrawal import Stretch, stretches
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.pipeline.worker.replay import Readings, Replayed
@@ -95,7 +95,10 @@ def read_again(store: Store, dataset: str, list_ids: Iterable[str]) -> str | Non
 def withdraw_items(
     store: Store, dataset: str, decided: Decision, undo: str, *, dry_run: bool
 ) -> Iterator[Replayed]:
-    """Take back all that a list's readings have made of its items since an answer let it be read."""
+    """Take back all that a list's readings have made of its items since an answer let it be read.
+
+    Gives those whose values go back.
+    """
     assert decided.id is not None
     withdrawal = _ItemWithdrawal(
         store,
@@ -106,7 +109,7 @@ def withdraw_items(
         undoes=decided.decision,
         decided=decided,
     )
-    return withdrawal.over(items_of(store, dataset, decided.id))
+    return (each for each in withdrawal.over(items_of(store, dataset, decided.id)) if each.differences)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -116,6 +119,9 @@ class _ItemWithdrawal(Correction):
     def reversal(self, source: Source, history: list[Observed]) -> Reversal | None:
         assert self.decided is not None
         if source.retired or source.page is None or not self._is_since(source.last_attempt_at or 0):
+            return None
+        has_new_record = any(self._is_since(each.first.observation.at) for each in stretches(history))
+        if source.outcome in ACCEPTED and not has_new_record:
             return None
         unread = replace(
             source,
