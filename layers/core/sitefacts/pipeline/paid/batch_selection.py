@@ -55,7 +55,7 @@ def order_blobs(dataset: str, name: str) -> str:
 def is_untried(source: Source) -> bool:
     """A request goes into one batch at most. Its retries, and urgent requests, are scraped one by one."""
     fresh = source.serving < source.wanted and not source.attempts
-    return source.phase == "waiting" and fresh and not (source.urgent or source.delivery)
+    return source.phase == "waiting" and fresh and not (source.urgent or source.delivery or source.spec.many)
 
 
 def gather(account: Account[ContextDev], dataset: str, session: FetchSession, deadline: float) -> str | None:
