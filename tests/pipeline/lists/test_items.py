@@ -233,3 +233,21 @@ def test_a_caches_older_copy_of_a_list_changes_no_record(acme):
     acme.site.serve("/list", as_csv(priced(2) | {"A0": "9.00"}), headers=CSV | {"Age": "7200"})
     assert acme.run() == {"failed": 1}
     assert acme.prices() == priced(2)
+
+
+def test_items_are_stale_while_their_host_asks_for_a_pause(acme):
+    acme.site.serve("/a", product_page("5.00"))
+    acme.offer(priced(2))
+    acme.rig.run([Spec("a", acme.site.url("/a")), acme.spec()])
+    acme.site.serve("/a", "", 429, {"Retry-After": "3600"})
+    acme.rig.start(refresh=True)
+    acme.rig.drain(patience=120)
+    assert acme.fetched().count("/list") == 1
+    assert acme.standing()["A1"] == "rate_limited"
+
+
+def test_items_are_stale_once_their_list_is_one_record_again(acme):
+    acme.run(priced(1))
+    acme.site.serve("/list", product_page("5.00"))
+    assert acme.rig.run([Spec("acme", acme.site.url("/list"))]) == {"changed": 1}
+    assert acme.standing() == {"acme": "fresh", "A0": "source_changed"}

@@ -246,3 +246,23 @@ class TestShopify:
     def test_another_currency_is_held(self, shop):
         shop.site.serve("/meta.json", json.dumps({"currency": "USD"}), headers=JSON)
         assert shop.run(path="/products.json") == {"review": 1}
+
+
+def test_a_category_is_read_through_its_pages(acme):
+    def category(request):
+        page = int(request.query.get("page", 1))
+        cards = "".join(
+            f'<li><a href="/p/elbow-{size}"><img src="/{size}.jpg"><h2>Brass elbow {size} mm</h2></a>'
+            f'<span class="price">€{size}.90</span></li>'
+            for size in range(10 * page, 10 * page + 6)
+            if page < 3
+        )
+        onwards = f'<a rel="next" href="/list?page={page + 1}">Next</a>'
+        about = "<p>We have made fittings for plumbers and gas fitters since 1952.</p>" * 10
+        return Reply(f'<html lang="en"><body><h1>Elbows</h1><ul>{cards}</ul>{onwards}{about}</body></html>')
+
+    acme.site.handle("/list", category)
+    assert acme.run() == {"changed": 12}
+    assert acme.run() == {"unchanged": 12}
+    assert acme.prices()["elbow-21"] == "21.90"
+    assert all(explain(acme.rig.store, acme.rig.name, "acme/elbow-21")["audit"]["evidence_found"].values())

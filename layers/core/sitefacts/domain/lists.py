@@ -54,7 +54,7 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
 
     generation: int  # of the requests that it answers; later ones need a reading of their own
     step: Literal["fetch", "apply", "sweep"] = "fetch"
-    format: str = ""  # of the first page
+    is_data: bool = False  # the first page is a feed or a file, and no web page
     pages: int = 0  # fetched
     entries: int = 0  # on those
     next: str | None = None

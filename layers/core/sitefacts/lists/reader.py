@@ -38,7 +38,7 @@ def read_list(page: Page, recipe: Recipe, rules: ListRules, shop: Page | None = 
 
     `shop` is the document at `shop_url(page)`, where there is one and it could be fetched.
     """
-    format = _format_of(page)
+    format = format_of(page)
     if format == "web page":
         return _read_web_page(page, recipe, rules)
     try:
@@ -54,7 +54,7 @@ def shop_url(page: Page) -> str | None:
     return urljoin(page.url, "/meta.json") if is_shopify_url(page.url) else None
 
 
-def _format_of(page: Page) -> str:
+def format_of(page: Page) -> str:
     if page.body.startswith(_WORKBOOKS):
         return "workbook"
     kind = kind_of(page.body, page.content_type, page.url)

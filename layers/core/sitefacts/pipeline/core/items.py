@@ -21,6 +21,7 @@ class ListedPage(msgspec.Struct, frozen=True, omit_defaults=True):
     format: str
     count: int
     keys: str  # a digest of its items' ids
+    is_data: bool  # a feed or a file, and no web page
     next: str | None = None
     total: int | None = None
     shop_url: str | None = None

@@ -44,7 +44,7 @@ def _with_page(cursor: Cursor, page: ListedPage) -> Cursor:
     visited = (*cursor.visited, *_marks_of(page), page.keys)
     return replace(
         cursor,
-        format=cursor.format or page.format,
+        is_data=cursor.is_data if cursor.pages else page.is_data,
         pages=cursor.pages + 1,
         entries=cursor.entries + page.count,
         visited=visited,

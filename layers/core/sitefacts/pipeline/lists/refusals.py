@@ -7,9 +7,10 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
+from sitefacts.lists.reader import format_of
 from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.lists.progress import cursor_of, state_of
+from sitefacts.pipeline.lists.progress import cursor_of
 from sitefacts.pipeline.reading.documents import is_web_page
 from sitefacts.pipeline.reading.items import ListReader, Parsed
 
@@ -25,10 +26,12 @@ def needs_scripts(parsed: Parsed) -> bool:
 
 
 def is_empty_web_page(parsed: Parsed) -> bool:
-    if parsed.entries or parsed.listed.question:
-        return False
-    is_json = parsed.page.body.lstrip().startswith((b"{", b"["))  # whatever its server calls it
-    return is_web_page(parsed.page) and not is_json
+    return not (parsed.entries or parsed.listed.question or is_data(parsed))
+
+
+def is_data(parsed: Parsed) -> bool:
+    """Whether it is no web page, whatever its server calls it."""
+    return format_of(parsed.page) != "web page"
 
 
 def check(fetch: Job, parsed: Parsed, reader: ListReader, earlier: ListedPage | None) -> None:
@@ -60,9 +63,8 @@ def _error_page(fetch: Job, parsed: Parsed, earlier: ListedPage | None) -> Doubt
     if not is_empty_web_page(parsed):
         return None
     cursor = cursor_of(fetch.source)
-    expected = cursor.format or state_of(fetch.source).format
-    if expected and expected != parsed.listed.format:
-        return Doubt(NOTHING_LISTED.reason, f"A web page came in place of the {expected}.")
+    if cursor.is_data or (earlier and earlier.is_data):
+        return Doubt(NOTHING_LISTED.reason, "A web page came in place of the list's data.")
     if cursor.pages and earlier and earlier.count:
         return Doubt(NOTHING_LISTED.reason, "It had items before, and now has none.")
     return None

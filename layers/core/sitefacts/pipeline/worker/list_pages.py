@@ -119,7 +119,17 @@ class PageFetcher:
         following = None if refusals.is_empty_web_page(parsed) else listed.next  # some shops link on for ever
         url, address = fetch.source.spec.address, digest(fetch.pages_at)
         return ListedPage(
-            url, address, stored, key, listed.format, len(ids), keys, following, listed.total, shop
+            url,
+            address,
+            stored,
+            key,
+            listed.format,
+            len(ids),
+            keys,
+            refusals.is_data(parsed),
+            following,
+            listed.total,
+            shop,
         )
 
     def _job_for(self, url: str | None, known: StoredPage | None) -> Job:
@@ -127,7 +137,8 @@ class PageFetcher:
         job = self._job
         source = replace(job.source, page=known)
         if url:
-            source = replace(source, spec=replace(source.spec, url=url))
+            # A page that a crawl or a batch has delivered is the first.
+            source = replace(source, spec=replace(source.spec, url=url), delivery=None)
         return dataclasses.replace(
             job, source=source, pages_at=job.pages_at, fetched={}, delivery=None, new_page=None
         )
