@@ -40,6 +40,7 @@ def on_every_card(shown):
     [
         "<s>£60.00</s> £48.00",
         "Was £60.00 Now £48.00",
+        "<p>£60.00</p><p>£48.00 List price: £60.00</p>",
         '<span class="price">£48.00</span> <span>Save £12.00</span>',
         '<span class="price">£48<sup>00</sup></span>',
         '<span class="price">£48.00</span><p>£43.20 for members</p>',
@@ -75,7 +76,8 @@ def test_a_range_is_accepted_as_one(shown, high):
 
 def test_a_from_price_outranks_a_bare_former_price():
     def template(name, slug, price, was):
-        return card(name, slug, price, shown=f"{f'<p>£{was}</p>' if was else ''}<b>£{price}+</b>")
+        shown = f"<p>£{was}</p><i>£{price}+</i>" if was else f"<b>£{price}+</b>"
+        return card(name, slug, price, shown=shown)
 
     assert values(read(grid(template=template)), "price_low") == PRICES
 

@@ -158,8 +158,7 @@ def _leads_to_no_goods(card: Card) -> bool:
 def _shows_price(card: Card) -> bool:
     """Whether an amount stands as a price does, and not within a sentence."""
     return card.shown.span is not None or any(
-        each.styled or each.words <= MAX_LABEL_WORDS or each.is_labelled or each.basis
-        for each in card.shown.prices
+        each.styled or each.unknown_words <= MAX_LABEL_WORDS for each in card.shown.prices
     )
 
 

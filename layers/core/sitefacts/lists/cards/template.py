@@ -37,6 +37,7 @@ class _Template:
         self._roles: dict[Place, Counter[Role]] = defaultdict(Counter)
         self._alone: Counter[Place] = Counter()  # where a card's only price stands
         self._ratios: dict[tuple[Place, Place], list[Decimal]] = defaultdict(list)
+        self._has_spans = any(shown.span for shown in cards.values())
         self._restore_misnamed(list(cards.values()))
         for shown in cards.values():
             self._learn(shown)
@@ -78,15 +79,15 @@ class _Template:
             _recast(shown, notes, Role.EXTRA)
         if not shown.span and (start := self._usual_start(shown)):
             shown.span = Span(start, None)
-        elif (pair := _pair(shown)) and self._is_reduction(*pair):
+        elif (pair := _pair(shown)) and self._is_reduction(shown, *pair):
             _recast(shown, [each for each in shown.prices if each.value == pair[1].value], Role.LIST)
 
     def _usual_start(self, shown: VisiblePrices) -> Mention | None:
-        """A "from" price in the place of other cards' prices, after a higher amount that has no words."""
+        """A "from" price, as other cards have, beside a bare higher amount in the place of no price."""
         for start in shown.having(Role.START)[:1]:
             are_former = all(each.value > start.value and not each.words for each in shown.prices)
             are_usual = any(self._alone[self._places[each]] for each in shown.prices)
-            if are_former and not are_usual and self._alone[self._places[start]]:
+            if are_former and not are_usual and self._has_spans:
                 return start
         return None
 
@@ -96,14 +97,19 @@ class _Template:
         has_other_words = bool(mention.words) and not mention.is_labelled and not mention.stressed
         return has_other_words and len(values) >= MIN_WITNESSES and len(set(values)) == 1
 
-    def _is_reduction(self, lower: Mention, higher: Mention) -> bool:
+    def _is_reduction(self, shown: VisiblePrices, lower: Mention, higher: Mention) -> bool:
         """Whether the higher of two amounts is the former price, struck out by a style sheet."""
         low, high = self._places[lower], self._places[higher]
-        if lower.role not in _PRICES or lower.value < higher.value * DEEPEST_CUT or not lower.is_plain:
+        if lower.role not in _PRICES or lower.value < higher.value * DEEPEST_CUT:
             return False
-        if lower.words > higher.words and not lower.is_labelled:
+        if lower.unknown_words > higher.unknown_words:
             return False  # words that we do not know may make it a member's price, or one by the unit
-        if higher.role == Role.REGULAR or (self._roles[high][Role.LIST] and not self._alone[high]):
+        is_called_former = any(each.value == higher.value for each in shown.having(Role.LIST, Role.REGULAR))
+        if is_called_former and lower.role != Role.REGULAR:
+            return True
+        if not lower.is_plain:
+            return False
+        if self._roles[high][Role.LIST] and not self._alone[high]:
             return True
         if self._alone[low] and not self._alone[high]:
             return True
