@@ -52,6 +52,10 @@ def test_tiles_of_subcategories_are_no_products():
     assert read(tiles.replace("/p/", "/c/")).items == []
 
 
+def test_a_saved_page_has_items_though_its_links_lead_nowhere():
+    assert read(grid(), "valves.html").items[0].key == "ball-valve"
+
+
 def test_a_basket_has_no_items():
     assert read(grid(), "https://shop.example/cart", heading="Your basket").items == []
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lists.cards.shops import URL, grid, read
+from tests.lists.cards.shops import URL, grid, json_ld, read
 
 
 def pager(current, href="?page={}"):
@@ -80,3 +80,10 @@ def test_no_page_follows_backwards_sideways_or_off_the_site(here, controls):
 )
 def test_the_stated_total_is_read(text, total):
     assert read(f"<p>{text}</p>{grid()}").total == total
+
+
+@pytest.mark.parametrize(
+    ("count", "total"), [(37, 37), (5, None), ("9" * 5000, None)], ids=["all", "page", "junk"]
+)
+def test_markup_gives_the_total_where_it_counts_more_than_the_page(count, total):
+    assert read(grid(), head=json_ld({"@type": "ItemList", "numberOfItems": count})).total == total

@@ -105,6 +105,10 @@ def test_an_items_rule_picks_the_cards_and_field_rules_correct_them():
     assert {item.outcome for item in listed.items} == {"accepted"}
 
 
+def test_an_items_rule_that_matches_the_whole_list_is_refused():
+    assert read(grid(), rules=ListRules(items=".grid")).reason == "selector_ambiguous"
+
+
 def test_the_rules_of_a_sites_product_pages_leave_its_cards_alone():
     assert values(read(grid(), recipe=Recipe(fields={"price": "del"})), "price") == PRICES
 

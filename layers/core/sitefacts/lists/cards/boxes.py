@@ -64,6 +64,10 @@ class Box:
         return any(is_name(each, text_prefix(each, MAX_NAME_CHARS)) for each in titles)
 
     @property
+    def has_link(self) -> bool:
+        return self.element.matches("a[href], :has(a[href])")
+
+    @property
     def has_price_element(self) -> bool:
         return any("price" in part for part in self.shape)
 

@@ -70,7 +70,7 @@ def keys_of(items: list[Listed]) -> list[str]:
         for at, key in enumerate(keys):
             sharing[key].append(at)
         for places in sharing.values():
-            if len({(items[at].name, items[at].sku) for at in places}) > 1 or _differ(items, places):
+            if len({items[at] for at in places}) > 1:
                 for at in places:
                     keys[at] = longer_key(items[at])
     return keys
@@ -82,10 +82,6 @@ def slug(parts: Iterable[str]) -> str:
     if 0 < len(text) <= MAX_KEY_CHARS:
         return text
     return f"{text[: MAX_KEY_CHARS - DIGEST_CHARS - 1]}-{digest(text)[:DIGEST_CHARS]}".lstrip("-")
-
-
-def _differ(items: list[Listed], places: list[int]) -> bool:
-    return len({items[at].url for at in places}) > 1
 
 
 def _short_key(item: Listed) -> str:
@@ -106,13 +102,9 @@ def _full_key(item: Listed) -> str:
 
 def _labelled_key(item: Listed) -> str:
     """For rows that all lead to the page of their family."""
-    return (
-        slug([item.sku])
-        if item.sku
-        else slug(
-            [_short_key(item._replace(name="")), item.name or ""] if item.url else [(item.name or "").lower()]
-        )
-    )
+    if item.sku or not item.url:
+        return _short_key(item._replace(url=None))
+    return slug([_short_key(item), (item.name or "").lower()])
 
 
 def _telling_folders(path: str, *, has_query: bool) -> list[str]:

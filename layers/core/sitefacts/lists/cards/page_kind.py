@@ -54,11 +54,12 @@ class PageKind:
         are_pictured = most(lambda card: card.box.has_picture)
         are_plans = most(lambda card: card.shown.having(Role.INSTALMENT, Role.SUBSCRIPTION))
         has_service_captions = "service" in self._captions and not are_sold and not are_pictured
+        is_saved = not self._page.url.startswith(("https://", "http://"))  # so its links lead nowhere
         is_listing = is_paged or self.is_listing
         signs = [
             (3, is_listing),
             (3, are_sold),
-            (2, 2 * len(links) > len(sample)),
+            (2, 2 * len(links) > len(sample) or (is_saved and most(lambda card: card.box.has_link))),
             (1, are_pictured),
             (1, most(_shows_price)),
             (1, most(lambda card: card.box.is_called_product)),
@@ -67,7 +68,7 @@ class PageKind:
             (-2 if is_listing else -3, len(cards) == 1),
             (-1, standing == Standing.SLIDER),
             (-2, standing == Standing.SHOWCASE),
-            (-3, not links and most(lambda card: card.box.url)),  # to other sites
+            (-3, not links and not is_saved and most(lambda card: card.box.url)),  # to other sites
             (-3, "service" in self._filings or has_service_captions),
             (-3, not is_listing and self._is_prose(cards)),
             (-4, are_plans and not are_pictured),

@@ -84,6 +84,9 @@ def _find_ruled(page: Page, recipe: Recipe, rule: str) -> _Found:
         return _Found(refusal=Doubt("selector_unmatched", detail))
     if not recipe.reads_product or len(places) > MAX_ITEMS:
         return _Found([Item(place, is_ruled=True) for place in places])
+    if len(places) == 1 and isinstance(places[0], Element) and _holds_cards(page, places[0]):
+        detail = f"The list's `items` rule, {rule!r}, matches the whole list and not each of its cards."
+        return _Found(refusal=Doubt("selector_ambiguous", detail))
     products = Products(page, recipe)
     drafts: list[tuple[Place, Draft]] = [
         (each, products.of_datum(each)) for each in places if isinstance(each, Datum)
@@ -121,6 +124,10 @@ def _find_products(page: Page, recipe: Recipe) -> _Found:
     if cards:
         return _Found([Item(card.box.element, as_reading(card.draft)) for card in cards], CATEGORY_PAGE)
     return _Found(refusal=_AWAITS_CARDS if kind.awaits_cards() else None)
+
+
+def _holds_cards(page: Page, element: Element) -> bool:
+    return sum(element in box.element.ancestors for box in find_grid(page).cards) > 1
 
 
 def _has_doubt(doubts: list[Doubt], reason: str) -> bool:

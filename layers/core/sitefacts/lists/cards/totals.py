@@ -30,7 +30,7 @@ def find_total(page: Page, cards: set[Element], *, least: int) -> int | None:
         each.at("numberOfItems").text for each in objects(page.markup, 200) if "ItemList" in each.types
     )
     # Markup mostly counts the one page, so it is believed only where it counts more.
-    beyond = {int(text) for text in declared if text.isascii() and text.isdecimal() and int(text[:9]) > least}
+    beyond = {_whole(text) for text in declared if _COUNT.fullmatch(text) and _whole(text) > least}
     for counts in (
         {_of_total(words, len(cards)) for words in short},
         {_counted(words) for words in short},
