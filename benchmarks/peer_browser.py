@@ -14,6 +14,7 @@ from pathlib import Path
 # Nothing may leave the machine: no telemetry, and no price list for the models that it can call.
 os.environ.update(
     CRAWL4_AI_BASE_DIRECTORY=str(Path.cwd()),
+    CRAWL4AI_NO_CLOUD_NOTICE="1",
     DO_NOT_TRACK="1",
     LITELLM_LOCAL_MODEL_COST_MAP="True",
     LITELLM_TELEMETRY="False",

@@ -173,8 +173,13 @@ def test_it_names_itself_and_sends_a_sites_headers_to_that_site_alone(browsing, 
 def test_a_page_finds_nothing_that_an_earlier_one_stored(browsing, shop):
     browsing.configure(via="browser")
     script = """
-        fetch("/found?what=" + [document.cookie, localStorage.a, sessionStorage.a, name].join(""));
-        document.cookie = "a=1"; localStorage.a = sessionStorage.a = name = "1";
+        const found = [document.cookie, localStorage.a, sessionStorage.a, name];
+        indexedDB.databases().then((all) => {
+          fetch("/found?what=" + [...found, ...all.map((each) => each.name)].join(""));
+          indexedDB.open("a");
+        });
+        onpagehide = () => { document.cookie = "a=1"; localStorage.a = sessionStorage.a = name = "1" };
+        onpagehide();
     """
     shop.serve("/found", "")
     shop.serve("/tap", product_page("shell", 7, more=script))

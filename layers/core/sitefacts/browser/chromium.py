@@ -63,6 +63,7 @@ FLAGS = (
     "--disable-sync",
     "--no-pings",
     f"--disable-features={','.join(_FEATURES_OFF)}",
+    "--enable-features=NetworkServiceInProcess2",
     "--blink-settings=imagesEnabled=false",
     "--disable-remote-fonts",
     "--disable-gpu",
@@ -107,12 +108,11 @@ class Chromium:
 
         seconds = deadline.left()
         self._traffic[tab.frame], self._decisions[traffic] = traffic, set()
-        tab.page.on("crash", crashed)
+        tab.listeners = traffic.listeners() | {"crash": crashed}
         work = asyncio.create_task(Render(tab, traffic, order, seconds).carry_out())
         ends: list[asyncio.Future[Any]] = [work, traffic.ended]
         try:
-            with traffic.listening():
-                await asyncio.wait(ends, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(ends, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             if tab.proxy.received > MOST_BYTES:
                 raise too_large(MOST_BYTES)
             if traffic.ended.done():
@@ -124,7 +124,7 @@ class Chromium:
             raise SourceFault("render_failed", "The browser lost the page.", transient=True) from error
         finally:
             del self._traffic[tab.frame]
-            tab.page.remove_listener("crash", crashed)
+            tab.listeners = {}
             for task in (*ends, *self._decisions.pop(traffic)):
                 if not task.cancel() and not task.cancelled():
                     task.exception()  # or asyncio would log it

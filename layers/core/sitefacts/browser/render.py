@@ -33,7 +33,7 @@ _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d{1,6})?")
 
 
 class _Snapshot(msgspec.Struct):
-    url: str
+    is_live: bool
     html: str | None  # None if it is too large
     lead: str
 
@@ -53,6 +53,8 @@ class Render:
         order, context = self._order, self._tab.page.context
         if order.cookies:
             await context.add_cookies(cast(Any, list(order.cookies)))
+        if "#" in order.request.url:
+            await self._tab.blank()  # or it could be a move within the last page
         await self._tab.session.send("Page.navigate", {"url": order.request.url})
         snapshot, lack = await self._ready()
         if order.form:
@@ -130,8 +132,8 @@ class Render:
             snapshot = msgspec.convert(await self._tab.call("snapshot", MAX_PAGE_BYTES), _Snapshot)
         except msgspec.ValidationError as error:
             raise ScriptFailed from error
-        if not snapshot.url.startswith("http"):
-            raise ScriptFailed  # the tab is still blank
+        if not snapshot.is_live:
+            raise ScriptFailed  # the tab still has its last document
         return snapshot
 
     async def _came_as_data(self, price: Decimal | None) -> bool:

@@ -60,19 +60,20 @@ class Renderer:
         """
         since = max(since, now - _TAB_SECONDS)
         chromium, tab = self._wait_for(self._take(purpose, since, time_allowed(patience)))
-        tab.opened_at, is_sound = min(tab.opened_at or now, now), True
+        tab.opened_at, is_sound = min(tab.opened_at or now, now), False
+        was_used = False
 
         def render(order: Order, manners: Manners) -> Rendered:
-            nonlocal is_sound
-            is_sound, deadline = False, Deadline(order.request.timeout_seconds)
+            nonlocal is_sound, was_used
+            was_used, deadline = True, Deadline(order.request.timeout_seconds)
             rendered = self._wait_for(chromium.render(tab, order, manners, deadline))
-            is_sound = True
+            is_sound = rendered.is_rendered and not tab.is_spent
             return rendered
 
         try:
             yield render
         finally:
-            self._wait_for(self._give_back(chromium, tab, is_sound))
+            self._wait_for(self._give_back(chromium, tab, was_used=was_used, is_sound=is_sound))
 
     def close(self) -> None:
         self._wait_for(self._stop())
@@ -126,9 +127,10 @@ class Renderer:
             self._tabs -= 1
             raise
 
-    async def _give_back(self, chromium: Chromium, tab: Tab, is_sound: bool) -> None:
+    async def _give_back(self, chromium: Chromium, tab: Tab, *, was_used: bool, is_sound: bool) -> None:
         try:
-            if is_sound and await _succeeds(tab.clear()) and chromium is self._chromium:
+            is_clear = not was_used or (is_sound and await _succeeds(tab.clear()))
+            if is_clear and chromium is self._chromium:
                 self._idle.append(tab)
             else:
                 await self._close(chromium, tab)

@@ -93,5 +93,6 @@ function snapshot(mostChars) {
   }
 
   walk(document.documentElement, true, true);
-  return { url: location.href, html: size > mostChars ? null : parts.join(""), lead: lead.slice(0, LEAD_CHARS) };
+  const isLive = !hasEnded && location.protocol.startsWith("http");
+  return { is_live: isLive, html: size > mostChars ? null : parts.join(""), lead: lead.slice(0, LEAD_CHARS) };
 }

@@ -3,10 +3,11 @@
 import asyncio
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 from playwright.async_api import Browser, CDPSession, Error, Page
 
@@ -17,8 +18,9 @@ from sitefacts.html import load_more
 from sitefacts.html.visibility import HIDING_CLASS
 
 _SCRIPTS = ("watch.js", "snapshot.js", "actions.js")
-_OFFERED = "rest, snapshot, extent, askForMore, sendForm"
-_STORAGE = "local_storage,indexeddb,cache_storage,file_systems,service_workers"
+_OFFERED = "rest, end, snapshot, extent, askForMore, sendForm"
+_EVENTS = ("request", "response", "requestfinished", "requestfailed", "websocket", "crash")
+_STORAGE = "indexeddb,cache_storage,file_systems,service_workers"
 
 
 class Purpose(NamedTuple):
@@ -41,8 +43,13 @@ class Tab:
         self.page = page
         self.session = session
         self.frame = frame  # the id of its main frame
-        self.origins: set[str] = set()  # of the documents that have run in it
+        self.origin = ""  # of the last document that has run in it
+        self.is_spent = False  # it holds what `clear` cannot reach: a worker, or the storage of two origins
         self.opened_at = 0.0  # by its user's clock
+        page.on("worker", lambda _: setattr(self, "is_spent", True))
+        self.listeners: dict[str, Callable[[Any], None]] = {}  # of the render that it serves, by event
+        for event in _EVENTS:
+            page.on(cast(Any, event), partial(self._pass_on, event))
 
     @classmethod
     async def open(cls, browser: Browser, purpose: Purpose) -> Self:
@@ -52,6 +59,7 @@ class Tab:
                 proxy={"server": proxy.url, "bypass": "<-loopback>"},  # loopback is no exception
                 user_agent=f"{USER_AGENT} HeadlessChrome/{browser.version}",
                 viewport={"width": 1280, "height": 1024},
+                device_scale_factor=0.25,  # nobody looks at the pixels
                 reduced_motion="reduce",
                 accept_downloads=False,
                 service_workers="block",
@@ -60,6 +68,10 @@ class Tab:
             page = await context.new_page()
             context.on("page", _close_popup)
             session = await context.new_cdp_session(page)
+            # The page still counts as in view, but no window is drawn round it.
+            window = await session.send("Browser.getWindowForTarget")
+            minimized = {"windowId": window["windowId"], "bounds": {"windowState": "minimized"}}
+            await session.send("Browser.setWindowBounds", minimized)
             tree = await session.send("Page.getFrameTree")
         except BaseException:
             proxy.close()
@@ -81,15 +93,35 @@ class Tab:
 
     async def clear(self) -> None:
         """End the page, and drop all that it stored, so that the next one is read as by a new visitor."""
-        await self.session.send("Page.navigate", {"url": "about:blank"})
+        # A blank page would cost nearly as much as another render, so the page is only emptied and stopped.
+        has_databases = await self.call("end")
+        origins = [self.origin] if has_databases else []
         await asyncio.gather(
+            self._allow_scripts(False),
             self.session.send("Network.clearBrowserCookies"),
             *(
                 self.session.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORAGE})
-                for origin in self.origins
+                for origin in origins
             ),
         )
         self.proxy.reset()
+
+    async def start_document(self, url: str) -> None:
+        """Call it just before a document gets to the page."""
+        origin = "/".join(url.split("/")[:3])
+        self.is_spent |= self.origin not in ("", origin)
+        self.origin = origin
+        await self._allow_scripts(True)
+
+    async def blank(self) -> None:
+        await self.session.send("Page.navigate", {"url": "about:blank"})
+
+    async def _allow_scripts(self, allowed: bool) -> None:
+        await self.session.send("Emulation.setScriptExecutionDisabled", {"value": not allowed})
+
+    def _pass_on(self, event: str, subject: object) -> None:
+        if listener := self.listeners.get(event):
+            listener(subject)
 
     async def close(self) -> None:
         self.proxy.close()

@@ -4,8 +4,8 @@ import asyncio
 import base64
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import httpx
@@ -66,22 +66,15 @@ class Traffic:
         else:
             self.ended.set_result(outcome)
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        listeners: dict[Any, Any] = {
+    def listeners(self) -> dict[str, Callable[[Any], None]]:
+        """By the events of Playwright's page."""
+        return {
             "request": self._began,
             "response": self._answered,
             "requestfinished": self._finished,
             "requestfailed": self._failed,
             "websocket": self._socket_opened,
         }
-        for event, listener in listeners.items():
-            self._tab.page.on(event, listener)
-        try:
-            yield
-        finally:
-            for event, listener in listeners.items():
-                self._tab.page.remove_listener(event, listener)
 
     async def decide(self, paused: Paused) -> None:
         """Let a request of the tab's main frame go on, or refuse it."""
@@ -212,7 +205,6 @@ class Traffic:
 
     async def _run(self, paused: Paused, document: Response) -> None:
         self.document, self.ledger = replace(document, body=b""), Ledger(document.url)
-        self._tab.origins.add("/".join(document.url.split("/")[:3]))
         answer = {
             "requestId": paused["requestId"],
             "responseCode": document.status,
@@ -221,6 +213,7 @@ class Traffic:
             ],
             "body": base64.b64encode(document.body).decode(),
         }
+        await self._tab.start_document(document.url)
         await self._interception.send("Fetch.fulfillRequest", answer)
         self.is_navigating = False
 
@@ -228,7 +221,7 @@ class Traffic:
         body = (request.post_data_buffer or b"").decode(errors="replace")
         self.ledger.begin(request, request.url, request.resource_type, body)
 
-    async def _answered(self, response: PageResponse) -> None:
+    def _answered(self, response: PageResponse) -> None:
         if (entry := self.ledger.entries.get(response.request)) is None:
             return
         entry.status = response.status
@@ -240,7 +233,7 @@ class Traffic:
             if entry.kind in DATA_KINDS:
                 wait = retry_after_seconds(response.headers.get("retry-after"))
                 answer = Response(response.url, response.status, b"", retry_after=wait)
-                await asyncio.to_thread(self._manners.heed, answer)
+                asyncio.get_running_loop().run_in_executor(None, self._manners.heed, answer)
 
     def _finished(self, request: PageRequest) -> None:
         self.ledger.end(request)
@@ -262,7 +255,7 @@ class Traffic:
             return SourceFault("tls_failed", f"Chromium refuses the certificate: {error}")
         return SourceFault("connection_failed", f"Chromium says {error}", transient=True, blames_host=True)
 
-    async def _socket_opened(self, socket: WebSocket) -> None:
+    def _socket_opened(self, socket: WebSocket) -> None:
         """It counts as a request, which its first message answers."""
         ledger = self.ledger
 

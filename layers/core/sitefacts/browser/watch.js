@@ -10,6 +10,7 @@ const timers = new Map(); // the delay of each that is pending
 let uses = new Map();
 let changes = new WeakMap();
 let activity = 0;
+let hasEnded = false;
 
 function count(tally, key) {
   tally.set(key, (tally.get(key) ?? 0) + 1);
@@ -23,6 +24,7 @@ function forgetRoutines() {
 
 function watched(start, runs) {
   return (callback, delay = 0, ...rest) => {
+    if (hasEnded) return 0;
     const isNew = typeof callback === "function" && count(uses, `${delay} ${callback}`) <= USES_THAT_COUNT;
     if (!isNew) return start(callback, delay, ...rest);
     let left = runs;
@@ -76,19 +78,43 @@ window.prompt = window.open = () => null;
 // Resolves when the page is loaded, has no short timer and has been still for some ticks, or after `mostMs`.
 // Ticks are counted, and not time, since a busy machine may not have let the page run at all.
 async function rest({ ticks, longestTimerMs, mostMs }) {
-  const end = performance.now() + mostMs;
+  if (hasEnded) throw new Error("This is the last document.");
+  const until = performance.now() + mostMs;
   for (let still = 0; still < ticks; ) {
     const before = activity;
     await sleep(TICK_MS);
     const isWaiting = [...timers.values()].some((delay) => delay <= longestTimerMs);
     still = activity === before && !isWaiting && document.readyState === "complete" ? still + 1 : 0;
-    if (performance.now() > end) return still >= ticks;
+    if (performance.now() > until) return still >= ticks;
   }
   return true;
 }
 
-// The browser cannot be told to clear these, which last as long as the tab. Our own navigations have no referrer.
-if (window === top && !document.referrer && location.protocol.startsWith("http")) {
+// Clearing these costs the browser much, so it is done only after a page that has touched one.
+let hasDatabases = false;
+for (const [owner, name] of [[window, "indexedDB"], [window, "caches"], [Navigator.prototype, "storage"]]) {
+  const { get } = Object.getOwnPropertyDescriptor(owner, name) ?? {};
+  if (!get) continue;
+  Object.defineProperty(owner, name, {
+    get() {
+      hasDatabases = true;
+      return get.call(this);
+    },
+  });
+}
+
+for (const farewell of ["beforeunload", "pagehide", "visibilitychange", "unload"]) {
+  addEventListener(farewell, (event) => hasEnded && event.stopImmediatePropagation(), true);
+}
+
+// Leaves the document with no content, request, timer or storage. Gives whether it may have databases.
+function end() {
+  hasEnded = true;
+  stop();
+  document.documentElement?.remove();
+  for (let id = setTimeout(() => {}); id > 0; id--) clearTimeout(id);
   window.name = "";
   sessionStorage.clear();
+  localStorage.clear();
+  return hasDatabases;
 }
