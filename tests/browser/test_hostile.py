@@ -1,3 +1,4 @@
+import os
 import time
 from contextlib import suppress
 
@@ -74,6 +75,15 @@ def test_a_crashed_browser_is_replaced(browsing, shop, victim):
     browsing.configure(attempts=2, timeout_seconds=30 if victim == "browser" else 5)
     assert browsing.read(shop.url("/shell/7"))["data"]["price"] == price_of(7)
     assert len(browsing.rig.attempts("a")) == 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only as root is the sandbox sure to be out of reach.")
+def test_for_any_user_but_root_chromium_runs_with_its_sandbox_or_not_at_all(
+    desk, chromium, shop, monkeypatch
+):
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    desk.settings()
+    assert "sandbox" in desk.json(f"extract {shop.url('/shell/7')}", 3)[0]["detail"]
 
 
 def test_a_run_has_one_browser_with_every_core_and_it_ends_with_the_run(desk, chromium, shop):

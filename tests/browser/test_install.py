@@ -5,7 +5,8 @@ import pytest
 
 from sitefacts.browser import install
 from sitefacts.browser.install import find_install
-from testkit.script_shop import document
+from sitefacts.domain.specs import Spec
+from testkit.script_shop import document, list_page
 
 SHELL = document('<div id="root"></div>', "start()")
 
@@ -52,6 +53,14 @@ def test_with_no_fallback_nothing_is_started_or_advised(machine, local_rig, site
     local_rig.configure(dataset={"fallback": "none"})
     local_rig.run({"a": site.url("/a")})
     assert local_rig.attempts("a")[-1].detail == "The page has no content until its scripts run."
+
+
+def test_without_a_browser_a_list_with_more_to_load_is_incomplete_each_time(machine, local_rig, site):
+    site.serve("/c", list_page(30, served=True))
+    for _ in range(2):
+        local_rig.run([Spec("elbows", site.url("/c"), many=True)], refresh=True)
+        assert local_rig.source("elbows").reason == "list_incomplete"
+    assert "playwright install" in local_rig.attempts("elbows")[-1].detail
 
 
 def test_the_worker_does_not_import_playwright():

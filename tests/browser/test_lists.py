@@ -3,6 +3,7 @@ import pytest
 from sitefacts.browser import render
 from sitefacts.browser.orders import Order
 from sitefacts.domain.retrieval import Request
+from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.pipeline.core.rendering import BrowserFetcher
@@ -23,9 +24,8 @@ def cards(page):
     return page.response.body.count(b'href="/shell/')
 
 
-@pytest.mark.parametrize("kind", ["more", "scroll"])
-def test_a_list_is_loaded_to_its_end(browsing, shop, kind):
-    page = rendered(browsing, shop.url(f"/{kind}"), expand=True)
+def test_a_list_is_loaded_to_its_end(browsing, shop):
+    page = rendered(browsing, shop.url("/more"), expand=True)
     assert cards(page) == 60
     assert not page.is_cut
 
@@ -40,6 +40,26 @@ def test_a_list_whose_rest_fails_to_load_is_cut(browsing, shop):
     page = rendered(browsing, shop.url("/more"), expand=True)
     assert cards(page) == 24
     assert page.is_cut
+
+
+def read_list(rig, url):
+    rig.run([Spec("elbows", url, many=True)], refresh=True)
+    return [row.value for row in rig.store.sources(rig.name).scan() if row.value.spec.listed_by]
+
+
+@pytest.mark.parametrize("kind", ["scroll", "served"])
+def test_a_run_gets_every_item_of_a_list_that_loads_more(browsing, shop, kind):
+    items = read_list(browsing.rig, shop.url(f"/{kind}?of=30"))
+    assert [item.status for item in items] == ["fresh"] * 30
+    assert browsing.rig.source("elbows").reason is None
+
+
+def test_no_item_is_gone_from_a_list_that_was_cut(browsing, shop):
+    read_list(browsing.rig, shop.url("/served?of=30"))
+    shop.serve("/api/products?of=30&from=24", "", 500)
+    items = read_list(browsing.rig, shop.url("/served?of=30"))
+    assert browsing.rig.source("elbows").reason == "list_incomplete"
+    assert [item.gone_since for item in items] == [None] * 30
 
 
 def test_a_form_is_sent_and_its_cookies_can_be_given_to_another_render(browsing, shop):

@@ -133,6 +133,16 @@ def test_a_plain_page_that_contradicts_its_rendered_record_is_rendered_again(bro
     assert browsing.read(shop.url("/shell/7"))["data"]["price"] == price_of(7)
 
 
+def test_a_product_without_a_price_is_rendered_and_then_not_sent_to_a_browser_again(browsing, shop):
+    html = (
+        "<main><h1>Brass tap</h1><p>SKU: T-1</p><p class=price id=p></p><button>Add to cart</button></main>"
+    )
+    shop.serve("/late", document(html, 'fetch("/api/products/7").then(() => p.textContent = "$27.95")'))
+    shop.serve("/never", document(html, 'fetch("/api/products/7")'))
+    assert browsing.read(shop.url("/late"), "a")["data"]["price"] == "27.95"
+    assert browsing.read(shop.url("/never"), "b")["reason"] not in (None, "needs_javascript")
+
+
 def test_extract_renders(desk, chromium, shop):
     desk.settings()
     assert desk.json(f"extract {shop.url('/shadow/7')}")[0]["data"]["price"] == price_of(7)

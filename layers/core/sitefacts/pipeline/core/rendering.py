@@ -90,7 +90,7 @@ class BrowserFetcher:
                 with visit.turn(request.url):
                     rendered = render(order, _Manners(self, visit))
                     visit.aside(rendered.response.url).heed(rendered.response)
-        except NoTab:
+        except (NoTab, TimeoutError):  # the second, if the wait for a tab has used up the worker's time
             raise Deferred(visit.clock.now()) from None
         return rendered
 
