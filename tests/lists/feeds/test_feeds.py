@@ -64,6 +64,16 @@ def test_a_list_of_breaks_becomes_tiers():
     ]
 
 
+def test_an_attribute_gives_a_breaks_quantity():
+    feed = '<c><a><name>Tee</name><price from="1">5.00</price><price from="10">4.00</price></a></c>'
+
+    assert [tier["price"] for tier in read(feed).items[0].data["tiers"]] == ["5.00", "4.00"]
+
+
+def test_a_page_of_unpriced_items_is_still_a_page():
+    assert prices(read([TAP | {"price": 0}])) == {"T1": "price_missing"}
+
+
 def test_rules_name_the_items_the_key_and_the_next_page():
     feed = {"a": {"b": [{"x": "K", "y": "Tap", "z": {"q": 2}}]}, "more": {"at": "/api/feed?c=9"}}
 

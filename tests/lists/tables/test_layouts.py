@@ -1,3 +1,4 @@
+import gzip
 import tomllib
 from decimal import Decimal
 from pathlib import Path
@@ -42,6 +43,13 @@ def test_a_layout_gives_its_items_or_its_question(case):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_each_encoding_gives_the_same_names(encoding):
     assert stated(read(PLAIN.encode(encoding)), "name")["A2"] == {"name": "Rohr für Öl"}
+
+
+def test_gzip_is_unpacked_unless_it_is_cut_short():
+    packed = gzip.compress(PLAIN.encode())
+
+    assert len(read(packed).items) == 4
+    assert read(packed[:-9]).reason == "list_unreadable"
 
 
 def test_evidence_names_the_line_and_the_column():

@@ -39,6 +39,12 @@ def test_a_table_runs_on_over_pages_without_their_footers(is_turned):
     assert result.items[4].evidence["price"][0].locator == "page 2, line 1, Price (GBP)"
 
 
+def test_a_number_in_the_letterfoot_is_no_price():
+    foot = (780, {40: "Acme Ltd", 110: "Registered in Leeds", 410: "12345"})
+
+    assert prices(read(pdf([(80, HEADER), (100, _row("E-15", "Elbow", "1.20")), foot]))) == {"E-15": "1.20"}
+
+
 def test_an_empty_cell_does_not_shift_the_others():
     header = {40: "Art.-Nr.", 110: "Bezeichnung", 300: "ab 1", 360: "ab 10", 420: "ab 100"}
     rows = [

@@ -33,6 +33,28 @@ def test_a_price_that_has_become_a_date_is_held():
     assert prices(read(workbook(Prices=[*PUMPS, ["A2", "Hose"]], edit=edit)))["A2"] == "ambiguous_price"
 
 
+def test_an_error_in_a_cell_holds_only_its_item():
+    def edit(_, sheet):
+        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
+
+    result = read(workbook(Prices=[*PUMPS, ["A2", "Hose"]], edit=edit))
+
+    assert prices(result) == {"A1": "9.50", "A2": "ambiguous_price"}
+
+
+def test_the_xml_of_excel_2003_is_a_workbook():
+    text = '<Cell><Data ss:Type="String">{}</Data></Cell>'.format
+    body = f"""<?xml version="1.0"?><Workbook xmlns:ss="s"><Worksheet ss:Name="P"><Table>
+    <Row>{"".join(map(text, HEADER))}</Row>
+    <Row ss:Index="4"><Cell/>{text("Pump")}<Cell ss:Index="3"><Data ss:Type="Number">1.299</Data></Cell></Row>
+    </Table></Worksheet></Workbook>"""
+
+    result = read(body, "prices.xls")
+
+    assert prices(result) == {"Pump": "1.299"}
+    assert result.items[0].evidence["price"][0].locator == "P!C4"
+
+
 def test_merged_cells_serve_every_row_and_column_that_they_cover():
     def edit(_, sheet):
         sheet.merge_range("B1:E1", "Price list in CHF")

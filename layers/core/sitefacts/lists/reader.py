@@ -1,6 +1,9 @@
 """One page of a list in, whatever its format; its items out."""
 
+import gzip
+import io
 import re
+import zlib
 from dataclasses import replace
 from urllib.parse import urljoin
 
@@ -18,11 +21,12 @@ from sitefacts.lists.tables.mapper import map_tables, wanted_headings
 from sitefacts.lists.tables.pdfs import read_pdf_tables
 from sitefacts.lists.tables.rows import Unreadable, damaged, too_large
 from sitefacts.lists.tables.web import read_price_tables
-from sitefacts.lists.tables.workbooks import read_workbook
+from sitefacts.lists.tables.workbooks import read_workbook, read_xml_workbook
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
 from sitefacts.values.decoding import decode_text
 
+_GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HTML = re.compile(
     r"(?is)(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
@@ -38,12 +42,15 @@ def read_list(page: Page, recipe: Recipe, rules: ListRules, shop: Page | None = 
 
     `shop` is the document at `shop_url(page)`, where there is one and it could be fetched.
     """
-    format = format_of(page)
-    if format == "web page":
-        return _read_web_page(page, recipe, rules)
+    format = "gzip file"
     try:
+        if page.body.startswith(_GZIP):
+            page = _unpacked(page)
+        format = format_of(page)
         if len(page.body) > MAX_DOCUMENT_BYTES:
             raise too_large(f"{MAX_DOCUMENT_BYTES >> 20} MB")
+        if format == "web page":
+            return _read_web_page(page, recipe, rules)
         return _read_file(format, page, recipe, rules, shop)
     except Unreadable as error:
         return ListPage(format, refusal=error.doubt)
@@ -71,6 +78,15 @@ def format_of(page: Page) -> str:
     return "web page" if kind == "html" and re.search(r"</\w+>", opening) else "CSV file"
 
 
+def _unpacked(page: Page) -> Page:
+    """Long feeds are often published as feed.xml.gz. Unpacking stops just past the limit."""
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(page.body)) as file:
+            return Page(file.read(MAX_DOCUMENT_BYTES + 1), page.url)
+    except (OSError, EOFError, zlib.error) as error:
+        raise damaged(f"The gzip file is damaged or cut short ({error}).") from error
+
+
 def _read_file(format: str, page: Page, recipe: Recipe, rules: ListRules, shop: Page | None) -> ListPage:
     wanted = wanted_headings(recipe, rules)
     if format == "workbook":
@@ -80,8 +96,10 @@ def _read_file(format: str, page: Page, recipe: Recipe, rules: ListRules, shop: 
     elif format == "CSV file":
         tables = read_delimited(_text_of(page), wanted)
     else:
-        parse = parse_json if format == "JSON feed" else parse_xml
-        return read_feed(parse(_text_of(page).lstrip()), format, page, recipe, rules, shop)
+        tree = (parse_json if format == "JSON feed" else parse_xml)(_text_of(page).lstrip())
+        if format == "JSON feed" or "Workbook" not in tree:
+            return read_feed(tree, format, page, recipe, rules, shop)
+        format, tables = "workbook", read_xml_workbook(tree, rules.items, wanted)
     return map_tables(format, tables, page.url, recipe, rules)
 
 

@@ -245,7 +245,12 @@ def _flatten_entries(value: Node | list[Any], name: str, cells: Node, depth: int
             if count and not label and not _is_of_prices(name):
                 continue  # the first image, or category, will do
             step = " ".join(filter(None, (label, f"#{count + 1}" if count else "")))
-            _flatten(entry, f"{name}[{step}]." if step else f"{name}.", cells, depth)
+            own = (
+                {k: v for k, v in entry.items() if not _is_start(k)}
+                if _is_of_prices(name) and label
+                else entry
+            )
+            _flatten(own, f"{name}[{step}]." if step else f"{name}.", cells, depth)
 
 
 @lru_cache(maxsize=1024)

@@ -24,6 +24,7 @@ _PLAIN_AMOUNT = re.compile(r"[0-9]{1,12}(?:[.,][0-9]{1,2})?")
 _SHOWS_DECIMAL_MARK = re.compile(
     r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,])|(?:(?<![\d.,])0|\d{4}|\d[.,' ]\d{3}(?![.,]\d{3}(?!\d)))([.,])\d"
 )
+_EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,15})?[eE][+-][0-9]{1,2}")
 _DIGIT = re.compile(r"\d")
 _GROUPED_TWICE = re.compile(r"\d([.,])\d{3}\1\d{3}(?!\d)")
 _DATE = re.compile(r"\d+[./-]\d\d?[./-]\d\d(?:\d\d)?(?!\d)")
@@ -62,6 +63,8 @@ def read_price(cell: Any, mark: str | None = None, currency: str | None = None) 
     if isinstance(cell, str):
         if _PLAIN_AMOUNT.fullmatch(cell):
             return _of_number(Decimal(cell.replace(",", ".")))
+        if _EXPONENT.fullmatch(cell):
+            return read_price(float(cell.replace(",", ".")))
         return _read_words(cell, mark, currency)
     if isinstance(cell, Derived):
         return read_price(cell.value, mark, currency)._replace(sign=cell.sign)
@@ -172,7 +175,7 @@ def pieces_of_unit(text: str) -> int | None:
     numbers = re.findall(r"(?<![^\W\d_])\d+(?:[.,]\d+)*", text)
     if len(numbers) != 1 or "measure" in UNITS.labels(text):
         return None
-    is_pieces = UNITS.labels(text) or meaning_of(f"price {text}").pricing.per
+    is_pieces = text.isdecimal() or UNITS.labels(text) or meaning_of(f"price {text}").pricing.per
     return read_count(numbers[0]) if is_pieces else None
 
 

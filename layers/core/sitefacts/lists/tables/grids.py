@@ -21,6 +21,8 @@ IDENTITIES = ("name", "description", "item", "sku", "gtin", "id", "number", "mpn
 _LEAST_HEADLESS_ROWS = 5  # above a header; fewer are taken for a letterhead
 _FRACTION = re.compile(r"[^\w]{0,3}\d[\d ,.]*[.,]\d\d?[^\w]{0,3}")
 
+_SUM = re.compile(r"[$£€]\d+[.,]\d\d")
+
 
 class Sheet(NamedTuple):
     """Where a grid comes from. The places of a workbook's rows are written Sheet!12."""
@@ -78,7 +80,7 @@ def can_be_header(cells: Sequence[Any]) -> bool:
     """Whether a row is made of short labels, with no amount and nothing that stands for one."""
     for cell in cells:
         text = text_of(cell)
-        if len(text) > MAX_HEADING_CHARS * 2 or _FRACTION.fullmatch(text):
+        if len(text) > MAX_HEADING_CHARS * 2 or _FRACTION.fullmatch(text) or _SUM.search(text):
             return False
     return not any(cell != "" and (is_money(cell) or read_price(cell).kind == "on_request") for cell in cells)
 

@@ -93,7 +93,8 @@ def meaning_of(heading: str) -> Meaning:
         return Meaning()
     if heading.endswith("#"):
         heading = f"{heading[:-1]} no"
-    if known := _headings().get(_letters(heading)):
+    known = _headings().get(_letters(heading))
+    if known and not (known[0] == "price_quantity" and "/" in heading):  # "Price/unit" is a price
         return Meaning(*known)
     pricing = _read_pricing(heading)
     bare = _headings().get(_letters(_ASIDE.sub("", heading)))

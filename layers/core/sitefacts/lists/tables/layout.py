@@ -1,7 +1,7 @@
 """All that is decided once for a table of products: its columns, their decimal marks, and its notes."""
 
+import re
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 from sitefacts.extraction.product.price_words import UNITS
@@ -16,6 +16,7 @@ from sitefacts.settings.rules import Recipe
 from sitefacts.values.currencies import minor_digits
 from sitefacts.values.numbers import decimal_mark
 
+_UNIT = re.compile(r"(?i)unit\w*|unidad\w*")
 _MOST_NOTES = 60  # from each end of the table
 _AMOUNTS = {"list_price": "former", "price_net": "net", "price_low": "low", "price_high": "high"}
 
@@ -69,7 +70,9 @@ class Layout:
         if not near or len(columns) < 2:
             return columns
         if (field, near) not in self._nearest:
-            self._nearest[field, near] = sorted(columns, key=lambda c: -len(commonprefix([c, near])))  # noqa: RUF071
+            steps = near.split(".")
+            shared = {c: sum(a == b for a, b in zip(c.split("."), steps, strict=False)) for c in columns}
+            self._nearest[field, near] = sorted(columns, key=lambda column: -shared[column])
         return self._nearest[field, near]
 
     def price(self, row: Row, column: str) -> Price:
@@ -80,8 +83,8 @@ class Layout:
         return price
 
     def is_per_piece(self, column: str) -> bool:
-        """Whether the heading says so, as "Price each" does."""
-        return bool(UNITS.labels(column)) and self.said[column].role != "pack"
+        """Whether the heading says so, as "Price each" does. A "unit" may be a box."""
+        return bool(UNITS.labels(_UNIT.sub("", column))) and self.said[column].role != "pack"
 
     def variant_of(self, row: Row) -> dict[str, str]:
         parts = {c: text_of(row.cells[c]) for c in self.fields.get("variant", ()) if c in row.cells}

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from sitefacts.documents.pdfium import Word, read_words
@@ -22,6 +22,7 @@ MAX_PDF_PAGES = 2000
 
 _STRAY = 0.02  # of a table's rows may run across the gap between two columns
 _LINE_SPACING = 1.45  # in heights: lines that are further apart are not of one cell
+_FOOTER_GAP = 4  # heights
 _LEAST_ROWS = 3  # with no header
 
 Band = tuple[float, float]
@@ -181,6 +182,7 @@ def _grid(block: _Block) -> Iterator[Cells]:
     yield block.header[-1].place, headings
     prices = [at for at, heading in enumerate(headings) if meaning_of(heading).field == "price"]
     rows = [(line, _cells_of(line, bands, prices)) for line in block.lines]
+    _set_footers_apart(rows, prices)
     _unwrap(rows, bands, prices)
     yield from ((line.place, cells) for line, cells in rows)
 
@@ -196,6 +198,18 @@ def _cells_of(line: Line, bands: list[Band], prices: list[int]) -> list[str]:
     if is_priced or not is_prose or cells.count("") == len(cells) - 1:
         return cells
     return [line.text, *[""] * (len(bands) - 1)]
+
+
+def _set_footers_apart(rows: list[tuple[Line, list[str]]], prices: list[int]) -> None:
+    """Well below a page's last price stands the firm's address, whose numbers may lie under the prices."""
+    for _, on_page in groupby(rows, lambda row: row[0].page):
+        page = list(on_page)
+        priced = [at for at, (_, cells) in enumerate(page) if any(is_money(cells[n]) for n in prices)]
+        is_footer = False
+        for (above, _), (line, cells) in pairwise(page[priced[-1] :] if priced else []):
+            is_footer |= line.middle - above.middle > line.height * _FOOTER_GAP
+            if is_footer and not any(read_price(cells[n]).kind == "on_request" for n in prices):
+                cells[:] = [line.text, *[""] * (len(cells) - 1)]
 
 
 def _unwrap(rows: list[tuple[Line, list[str]]], bands: list[Band], prices: list[int]) -> None:

@@ -83,7 +83,7 @@ class _Chooser:
         cells = self._table.sample(column)
         is_sure = not self._said[column].unknown and self._said[column].role == "plain"
         if not any(map(_is_priced, cells)) and not any(map(_is_priced, self._table.cells(column))):
-            return is_sure and any(read_price(cell).kind in ("on_request", "sold_out") for cell in cells)
+            return is_sure and any(read_price(cell).kind != "blank" for cell in cells)
         return is_sure or share(self._table, column, is_amount) > 1 / 2
 
     def _by_headings(self) -> PriceColumns:
@@ -175,6 +175,8 @@ class _Chooser:
     def _by_content(self) -> PriceColumns:
         """No heading names a price. Currency signs do, as does the one such column of a headless list."""
         table = self._table
+        if table.is_feed and "price" in self._free:  # on this page of it, every item is priced at zero
+            return PriceColumns(["price"])
         open_columns = [c for c in self._free if self._meanings[c].field is None]
         numeric = [
             c for c in open_columns if share(table, c, is_amount) > 1 / 2 and share(table, c, _is_priced)

@@ -13,7 +13,7 @@ from sitefacts.html.links import absolute
 from sitefacts.html.text import tidy
 from sitefacts.lists.tables import cells
 from sitefacts.lists.tables.cells import Price
-from sitefacts.lists.tables.headings import currencies_of
+from sitefacts.lists.tables.headings import currencies_of, tax_in
 from sitefacts.lists.tables.layout import Layout
 from sitefacts.lists.tables.rows import MAX_QUOTE_CHARS, Note, Row, text_of
 from sitefacts.manifests.formats import shown
@@ -147,11 +147,13 @@ class _RowReader:
             else own
         )
         self._read_currency(price, own, heading, column)
-        flag = self._column("tax")
+        flag, worded = self._column("tax"), self._column("tax_words")
         if price.tax:
             self.found["tax"] = Finding(price.tax, [own])
         elif flag and (is_included := cells.read_flag(self._row.cells[flag])) is not None:
             self._fill("tax", "included" if is_included else "excluded", flag)
+        elif worded and (tax := tax_in(f"vat {text_of(self._row.cells[worded])}")[0]):
+            self._fill("tax", tax, worded)
         elif said.tax and (said.is_tax_sure or "tax" not in notes or self._layout.prices.net):
             self.found["tax"] = Finding(said.tax, [heading])
         elif self._layout.prices.has_gross:
@@ -288,7 +290,7 @@ class _RowReader:
     def _read_gtin(self) -> None:
         for column in self._layout.fields.get("gtin", ()):
             cell = self._row.cells.get(column)
-            digits = text_of(cell)
+            digits = re.sub(r"[.,]0$|[.,\s]", "", text_of(cell))  # a spreadsheet may write it as a number
             if isinstance(cell, float) and len(digits) + 1 == _GTIN_DIGITS[0]:
                 digits = f"0{digits}"  # which a number cannot keep
             if digits and (gtin := read_gtin(digits)):

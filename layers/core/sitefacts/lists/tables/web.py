@@ -20,6 +20,7 @@ FORMAT = "price table"
 
 _LEAST_ROWS = 2
 _LEAST_SHARE = 0.3  # of the text of a page whose table has no article numbers, unlike a review's
+_ROWS_TO_TRY = 20
 _MOST_SPAN = 100
 _MOST_TABLES = 500
 _MAX_CELL_CHARS = 1000
@@ -41,11 +42,17 @@ def read_price_tables(page: Page, recipe: Recipe, rules: ListRules) -> ListPage 
         return None
     notes = _notes_around(page)
     try:
-        return map_tables(
+        listed = map_tables(
             FORMAT, [replace(t, notes=t.notes + notes) for t in tables], page.url, recipe, rules
         )
     except Unreadable as error:
         return None if error.doubt.reason == "nothing_found" else ListPage(FORMAT, refusal=error.doubt)
+    # Pages have tables of many kinds, so one that no rule asks for has to prove itself.
+    if wanted or listed.question:
+        return listed
+    entries = list(listed.entries)
+    is_priced = any((entry.read().data or {}).get("price") for entry in entries[:_ROWS_TO_TRY])
+    return replace(listed, entries=entries) if is_priced else None
 
 
 def _tables_in(page: Page, element: Element, number: int, wanted: list[str]) -> list[Table]:

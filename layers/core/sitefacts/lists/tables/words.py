@@ -97,6 +97,7 @@ HEADINGS = {
     "url": """product url, product link, url, link, permalink, product page, deeplink, deep link, web link,
         href, canonical url, produktlink, lien, enlace, ссылка""",
     "tax": "tax included, taxes included, vat included, includes tax, includes vat, price includes tax",
+    "tax_words": "tax, vat, mwst, tva, iva, btw, tax basis, vat basis",
     "sale_dates": "sale price effective date",
 }
 

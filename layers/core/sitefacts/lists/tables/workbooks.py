@@ -2,17 +2,29 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
+from sitefacts.lists.tables.cells import read_count
 from sitefacts.lists.tables.grids import Sheet, find_tables
 from sitefacts.lists.tables.rows import MAX_CELLS, Derived, Table, damaged, text_of, too_large, unmatched
 from sitefacts.lists.tables.xlsx import Formats, inspect_archive
 from sitefacts.manifests.tables import Cells
 from sitefacts.manifests.workbooks import DAMAGE, sheet_rows
 from sitefacts.values.lexicon import squash
+from sitefacts.values.numbers import read_machine_amount
 
 MAX_SHEETS = 500
+
+_MOST_XML_COLUMNS = 256
 
 
 def read_workbook(body: bytes, only: str | None, wanted: Iterable[str]) -> list[Table]:
@@ -36,6 +48,37 @@ def read_workbook(body: bytes, only: str | None, wanted: Iterable[str]) -> list[
     return tables
 
 
+def read_xml_workbook(tree: dict[str, Any], only: str | None, wanted: Iterable[str]) -> list[Table]:
+    """The XML that Excel 2003 wrote, and that many programs still save under the name .xls."""
+    sheets = {text_of(sheet.get("@Name")): sheet for sheet in _children(tree["Workbook"], "Worksheet")}
+    if only is not None and only not in sheets:
+        raise unmatched("items", only, "sheets", sheets)
+    chosen = [name for name in sheets if only in (None, name)]
+    return [t for name in chosen for t in find_tables(_xml_rows(name, sheets[name]), Sheet(name, 0), wanted)]
+
+
+def _children(node: Any, name: str) -> list[dict[str, Any]]:
+    """An empty element still takes up its place."""
+    found = node.get(name, []) if isinstance(node, dict) else []
+    return [
+        each if isinstance(each, dict) else {} for each in (found if isinstance(found, list) else [found])
+    ]
+
+
+def _xml_rows(name: str, sheet: dict[str, Any]) -> Iterator[Cells]:
+    number = 0
+    for row in _children(sheet.get("Table"), "Row"):
+        number = read_count(row.get("@Index")) or number + 1
+        cells: list[Any] = []
+        for cell in _children(row, "Cell"):
+            cells += [""] * (min(read_count(cell.get("@Index")) or 0, _MOST_XML_COLUMNS) - 1 - len(cells))
+            data = next(iter(_children(cell, "Data")), {})
+            text = text_of(data.get("#text"))
+            cells.append(float(text) if data.get("@Type") == "Number" and read_machine_amount(text) else text)
+            cells += [""] * min(read_count(cell.get("@MergeAcross")) or 0, _MOST_XML_COLUMNS - len(cells))
+        yield f"{name}!{number}", cells
+
+
 def _has_merges(body: bytes) -> bool:
     """The library reads no merged cells of an OpenDocument file."""
     return b"opendocument.spreadsheet" not in body[:100]
@@ -57,6 +100,8 @@ def _rows(sheet: CalamineSheet, formats: Formats, *, has_merges: bool) -> Iterat
     left = sheet.start[1] if sheet.start else 0
     rows = (cells for _, cells in sheet_rows(sheet)) if has_merges else sheet.iter_rows()
     for number, cells in enumerate(map(list, rows), 1):
+        if CellError in map(type, cells):
+            cells = [cell.value if isinstance(cell, CellError) else cell for cell in cells]
         for column, style in formats.get(number, ()):
             if 0 <= (at := column - left) < len(cells) and isinstance(cell := cells[at], float):
                 text = text_of(cell)
