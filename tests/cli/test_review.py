@@ -99,4 +99,4 @@ def test_an_undone_decision_shows_as_a_correction(desk, site):
         desk.type("run sources.json --refresh", status=status)
     desk.type("review accept a")
     desk.type("review undo")
-    assert "100.00 -> 10.00 (correction)" in desk.type("changes").stdout
+    assert "100.00 -> 10.00 EUR (correction)" in desk.type("changes").stdout

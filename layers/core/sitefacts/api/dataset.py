@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, get_args
@@ -24,6 +24,7 @@ from sitefacts.pipeline.reporting.listing import STATUSES, Counts, Filter, Listi
 from sitefacts.storage.store import Store
 
 if TYPE_CHECKING:
+    from sitefacts.api.changes import Changes
     from sitefacts.api.exports import Rows as ExportRows
     from sitefacts.api.monitors import Monitors
     from sitefacts.api.readers import Readers
@@ -249,12 +250,21 @@ class Dataset:
         """The overview as a dictionary."""
         return dict(msgspec.to_builtins(self.overview(run_id)))
 
-    def changes(self, since: str | datetime | None = None) -> Iterator[Json]:
-        """Field-level changes, oldest first, after a line's `cursor` or from a time."""
-        from sitefacts.pipeline.changes import changes
+    def changes(
+        self,
+        since: str | datetime | None = None,
+        *,
+        fields: Names = (),
+        min_change: float = 0,
+        hosts: Names = (),
+        labels: Mapping[str, str] | None = None,
+        kinds: Names = (),
+    ) -> Changes:
+        """Field-level changes that meet all that is given, after a line's `cursor` or from a time."""
+        from sitefacts.api.changes import Changes, checked_filter
 
         start = since.isoformat() if isinstance(since, datetime) else arguments.optional_text("since", since)
-        return map(msgspec.to_builtins, changes(self.store, self.name, start))
+        return Changes(self.store, self.name, start, checked_filter(fields, min_change, hosts, labels, kinds))
 
     def export(
         self,

@@ -1,45 +1,51 @@
+from typing import Any
+
 import click
 
-from sitefacts.api import Dataset, Json
-from sitefacts.api.display import AMOUNTS, BASIS
+from sitefacts.api import Dataset
+from sitefacts.api.changes import KINDS, spelled_change, spelled_passages
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, shortened, warn
 
 
+def _labels(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if wrong := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"write {wrong[0]!r} as LABEL=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
 @click.command("changes")
 @click.option("--since", metavar="CURSOR_OR_TIME", help="After this line's cursor, or from this time (UTC).")
+@click.option("--field", "fields", metavar="NAME", multiple=True, help="Only these fields. Repeatable.")
+@click.option("--min-change", type=float, default=0, metavar="SHARE", help="For amounts: 0.05 is 5%.")
+@click.option("--host", "hosts", metavar="HOST", multiple=True, help="Only these hosts. Repeatable.")
+@click.option(
+    "--where",
+    "labels",
+    metavar="LABEL=VALUE",
+    multiple=True,
+    callback=_labels,
+    help="Only sources with this label.",
+)
+@click.option("--kind", "kinds", type=click.Choice(KINDS), multiple=True, help="Only these kinds.")
 @on_dataset
-def command(dataset: Dataset, since: str | None, as_json: bool) -> None:
+def command(dataset: Dataset, since: str | None, as_json: bool, **wanted: Any) -> None:
     """List field-level changes against the last accepted value, oldest first.
 
     \b
     sitefacts changes --since 2027-01-31
+    sitefacts changes --field price --min-change 0.05 --where supplier=acme
     sitefacts changes --json --since c0000000012-03-00000
     """
-    lines = dataset.changes(since)
+    lines = dataset.changes(since, **wanted)
     if as_json:
         return emit(lines)
     line = None
     for line in lines:
-        say(f"{line['at'][:19]}Z  {line['id']}  {_described(line)}")
-    return warn(
-        f"For what follows: {suggestion('changes', '--since', line['cursor'])}" if line else "No changes."
-    )
-
-
-def _described(line: Json) -> str:
-    if line["field"] is None:
-        return str(line["kind"])
-    share = "" if line["relative_change"] is None else f" ({line['relative_change']:+.1%})"
-    if not line["comparable"] and _is_about_the_price(line):
-        share = " (change of basis)"
-    if line["origin"] == "correction":
-        share = " (correction)"
-    return f"{line['field']}: {shortened(line['old'])} -> {shortened(line['new'])}{share}"
-
-
-def _is_about_the_price(line: Json) -> bool:
-    if line["field"] in AMOUNTS:
-        return None not in (line["old"], line["new"])
-    # A page that drops its price drops its currency too.
-    return line["field"] in BASIS and (line["field"] != "currency" or line["new"] is not None)
+        name = f"  {shortened(line['name'], 40)}" if line["name"] else ""
+        say(f"{line['at'][:19]}Z  {line['id']}{name}  {spelled_change(line)}")
+        for text in spelled_passages(line):
+            say(f"    {text}")
+    if line is None:
+        return warn("No changes.")
+    return warn(f"For what follows: {suggestion('changes', '--since', line['cursor'])}")

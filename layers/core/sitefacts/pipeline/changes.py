@@ -11,10 +11,10 @@ import math
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
-from itertools import islice
-from typing import Any
+from itertools import chain, islice, takewhile
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -32,17 +32,18 @@ from sitefacts.storage.store import Store, generation_name, time_name
 
 _PAGE_BYTES = 300_000  # one change, of two whole records, always fits
 _CURSOR = re.compile(r"c(?P<page>[0-9]{10})-(?P<place>[0-9]{2})-[0-9]{5}(?P<mark>-[0-9a-f]{8})?")
+_PLACE_LENGTH = len("c0000000012-03")  # the part of a cursor that names the change
 _AMOUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
 class ChangeLine(msgspec.Struct, frozen=True):
-    """One field's change, or with no field a removal or a restoration."""
+    """One field's change, or with no field an addition, a removal or a restoration."""
 
     change_id: str  # the same however often it is read
     cursor: str  # resumes after this line
     id: str  # the source's
     at: str
-    kind: str  # changed, removed or restored
+    kind: str  # changed, added, removed or restored
     field: str | None
     old: Any
     new: Any
@@ -50,6 +51,17 @@ class ChangeLine(msgspec.Struct, frozen=True):
     comparable: bool  # false across a change of basis
     origin: str
     generation: int
+
+
+class FeedEntry(NamedTuple):
+    """One change of one source."""
+
+    change: Change
+    lines: list[ChangeLine]
+    cursor: str  # resumes after it
+
+    def keeping(self, is_wanted: Callable[[ChangeLine], bool]) -> "FeedEntry":
+        return self._replace(lines=list(filter(is_wanted, self.lines)))
 
 
 class FeedPage(msgspec.Struct, frozen=True):
@@ -124,16 +136,17 @@ def _one_page(waiting: Iterator[Stored[Change]]) -> Iterator[Stored[Change]]:
 
 def read_changes(store: Store, dataset: str, since: str | None = None) -> Iterator[ChangeLine]:
     """What has been sequenced. Raises BadInput at once for a `since` that is no cursor and no time."""
+    return chain.from_iterable(entry.lines for entry in read_entries(store, dataset, since))
+
+
+def read_entries(store: Store, dataset: str, since: str | None = None) -> Iterator[FeedEntry]:
+    """As `read_changes`, with the lines of each change together."""
     if not since:
-        return _lines(store, dataset, 1)
+        return _entries(store, dataset, 1)
     if cursor := _CURSOR.fullmatch(since):
-        if not is_cursor_of(store, dataset, since):
-            raise BadInput(
-                f"The cursor {since} is from another feed, or from before this store was restored or rolled"
-                " back. What was read up to it may no longer hold. Load a new `sitefacts export`, and go on"
-                " with --since and the time at which that export began."
-            )
-        return (line for line in _lines(store, dataset, int(cursor["page"])) if line.cursor > since)
+        _check_cursor(store, dataset, since)
+        entries = _entries(store, dataset, int(cursor["page"]))
+        return (entry.keeping(lambda line: line.cursor > since) for entry in entries)
     moment = read_time(since, "a cursor from an earlier line")
     start, pages = timestamp(moment), feed_pages(store, dataset)
     count = page_counts(store).value(dataset) or 0
@@ -143,7 +156,33 @@ def read_changes(store: Store, dataset: str, since: str | None = None) -> Iterat
         return page is not None and timestamp(page.latest) >= start
 
     first = 1 + bisect_left(range(1, count + 1), True, key=reaches)
-    return (line for line in _lines(store, dataset, first) if line.at >= start)
+    return (entry.keeping(lambda line: line.at >= start) for entry in _entries(store, dataset, first))
+
+
+def entries_backwards(
+    store: Store, dataset: str, before: str | None = None, since: float = 0
+) -> Iterator[FeedEntry]:
+    """Newest first: from the change ahead of a line's own, back to a time."""
+    bound = ""
+    if before:
+        if (cursor := _CURSOR.fullmatch(before)) is None:
+            raise BadInput(f"{before!r:.80} is not a cursor of the change feed.")
+        _check_cursor(store, dataset, before)
+        bound = page_name(int(cursor["page"]) + 1)
+    pages = feed_pages(store, dataset).scan(after=bound, reverse=True)
+    for page in takewhile(lambda page: page.value.latest >= since, pages):
+        for entry in reversed(list(_entries_of_page(page, dataset))):
+            if entry.change.at >= since and not (before and entry.cursor >= before[:_PLACE_LENGTH]):
+                yield entry
+
+
+def _check_cursor(store: Store, dataset: str, cursor: str) -> None:
+    if not is_cursor_of(store, dataset, cursor):
+        raise BadInput(
+            f"The cursor {cursor} is from another feed, or from before this store was restored or rolled"
+            " back. What was read up to it may no longer hold. Load a new `sitefacts export`, and go on"
+            " with --since and the time at which that export began."
+        )
 
 
 def is_cursor_of(store: Store, dataset: str, text: str) -> bool:
@@ -161,19 +200,21 @@ def is_cursor_of(store: Store, dataset: str, text: str) -> bool:
 def last_cursor(store: Store, dataset: str) -> str | None:
     """The cursor after all that has been sequenced."""
     for page in feed_pages(store, dataset).scan(reverse=True):
-        if lines := list(_lines_of_page(page, dataset)):
+        if lines := [line for entry in _entries_of_page(page, dataset) for line in entry.lines]:
             return lines[-1].cursor
     return None
 
 
-def _lines(store: Store, dataset: str, first_page: int) -> Iterator[ChangeLine]:
+def _entries(store: Store, dataset: str, first_page: int) -> Iterator[FeedEntry]:
     for page in feed_pages(store, dataset).scan(after=page_name(max(first_page - 1, 0))):
-        yield from _lines_of_page(page, dataset)
+        yield from _entries_of_page(page, dataset)
 
 
-def _lines_of_page(page: Stored[FeedPage], dataset: str) -> Iterator[ChangeLine]:
-    for place, change in enumerate(page.value.changes):
-        yield from _lines_of(change, dataset, f"c{page.name}-{place:02}", page.value.mark)
+def _entries_of_page(page: Stored[FeedPage], dataset: str) -> Iterator[FeedEntry]:
+    for number, change in enumerate(page.value.changes):
+        place, mark = f"c{page.name}-{number:02}", page.value.mark
+        lines = list(_lines_of(change, dataset, place, mark))
+        yield FeedEntry(change, lines, lines[-1].cursor if lines else f"{place}-00000{mark}")
 
 
 def _lines_of(change: Change, dataset: str, place: str, mark: str) -> Iterator[ChangeLine]:
@@ -196,14 +237,14 @@ def _lines_of(change: Change, dataset: str, place: str, mark: str) -> Iterator[C
             field=field,
             old=old,
             new=new,
-            relative_change=_relative(old, new) if comparable and field in AMOUNTS else None,
+            relative_change=relative_change(old, new) if comparable and field in AMOUNTS else None,
             comparable=comparable,
             origin=change.origin,
             generation=change.generation,
         )
 
 
-def _relative(old: object, new: object) -> float | None:
+def relative_change(old: object, new: object) -> float | None:
     if not (_AMOUNT.fullmatch(str(old)) and _AMOUNT.fullmatch(str(new))):
         return None
     before, after = Decimal(str(old)), Decimal(str(new))

@@ -11,9 +11,10 @@ from sitefacts.domain.comparison import news
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import LastKnownPrice, Observation, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.sources import Source
+from sitefacts.domain.specs import Spec
 from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.storage.rows import Stored
-from sitefacts.storage.store import Store, could_name_a_row
+from sitefacts.storage.store import Store, could_name_a_row, generation_name
 
 Json = dict[str, Any]
 _Pair = tuple[Source, Record | None]
@@ -57,16 +58,21 @@ def _every_pair(store: Store, dataset: str) -> Iterator[_Pair]:
 def exported(source: Source, record: Record | None) -> Json:
     spec, accepted = source.spec, source.accepted
     seen_again = accepted and record and accepted.generation == record.generation
-    own_url = record.data.get("url") if record and record.listed_by and record.kind == "product" else None
     return {
         "id": spec.id,
         **({"listed_by": spec.listed_by} if spec.listed_by else {}),
-        "url": own_url or spec.url or spec.open_url or spec.file,
+        "url": shown_url(spec, record),
         "labels": spec.labels,
         "status": source.status,
         "reason": source.reason,
         "last_attempt_at": None if source.last_attempt_at is None else timestamp(source.last_attempt_at),
     } | _contents(record, accepted.retrieved_at if accepted and seen_again else None)
+
+
+def shown_url(spec: Spec, record: Record | None) -> str | None:
+    """An item's own page, if it has one, or else the source's address."""
+    own_url = record.data.get("url") if record and record.listed_by and record.kind == "product" else None
+    return own_url or spec.url or spec.open_url or spec.file
 
 
 def _contents(record: Record | None, retrieved_at: float | None) -> Json:
@@ -113,6 +119,19 @@ def observed_rows(store: Store, dataset: str, source_id: str) -> Iterator[Observ
 def observations(store: Store, dataset: str, source_id: str) -> Iterator[tuple[Observation, Record]]:
     """Oldest first, each with the record that it saw."""
     return ((each.observation, each.record) for each in observed_rows(store, dataset, source_id))
+
+
+def record_before(store: Store, dataset: str, source_id: str, generation: int) -> Record | None:
+    """The record that stood until this generation. It reads back only to the last change."""
+    later: list[Observation] = []
+    for row in store.observations(dataset, source_id).scan(after=generation_name(generation), reverse=True):
+        if row.value.record or row.value.outcome == "withdrawn":
+            record = row.value.record
+            for observation in reversed(later):
+                record = record and observation.record_after(record)
+            return record
+        later.append(row.value)
+    return None
 
 
 def withdrawals(rows: list[Observed]) -> Withdrawn:
