@@ -45,6 +45,14 @@ def test_each_encoding_gives_the_same_names(encoding):
     assert stated(read(PLAIN.encode(encoding)), "name")["A2"] == {"name": "Rohr für Öl"}
 
 
+def test_a_header_far_down_changes_the_columns():
+    rows = "".join(f"A{n},Pump,3.50,9.00\n" for n in range(80))
+
+    result = read(f"Code,Name,Weight,Price\n{rows}Code,Name,Price,Length\nB1,Hose,2.00,25.00\n")
+
+    assert prices(result)["B1"] == "2.00"
+
+
 def test_gzip_is_unpacked_unless_it_is_cut_short():
     packed = gzip.compress(PLAIN.encode())
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from xlsxwriter.utility import xl_col_to_name
 
 from sitefacts.html.text import tidy
-from sitefacts.lists.tables.cells import is_amount, is_money, read_price
+from sitefacts.lists.tables.cells import is_amount, is_code, is_money, read_price
 from sitefacts.lists.tables.headings import MAX_HEADING_CHARS, meaning_of
 from sitefacts.lists.tables.rows import MAX_CELLS, MAX_ROWS, Note, Row, Table, text_of, too_large
 from sitefacts.lists.tables.words import TOTALS
@@ -20,7 +20,6 @@ IDENTITIES = ("name", "description", "item", "sku", "gtin", "id", "number", "mpn
 
 _LEAST_HEADLESS_ROWS = 5  # above a header; fewer are taken for a letterhead
 _FRACTION = re.compile(r"[^\w]{0,3}\d[\d ,.]*[.,]\d\d?[^\w]{0,3}")
-
 _SUM = re.compile(r"[$£€]\d+[.,]\d\d")
 
 
@@ -99,6 +98,8 @@ class _Finder:
             self._read_unknown(top)
         else:
             self._notes += map(self._note, top)
+        if top and len(headers) > 1 and self._is_new_title(rows[headers[1][0] - 1]):
+            self._section = self._note(top[-1])  # each table has a title of its own
         for (_, start, headings), (end, _, _) in zip(
             headers, [*headers[1:], (len(rows), 0, [])], strict=False
         ):
@@ -107,6 +108,9 @@ class _Finder:
         for table in tables:
             table.notes = self._notes
         return tables
+
+    def _is_new_title(self, row: Cells) -> bool:
+        return _width(row[1]) == 1 and all(note.text != self._note(row).text for note in self._notes)
 
     def _find_headers(self, rows: list[Cells]) -> Iterator[tuple[int, int, list[str]]]:
         """Each header's first row, the row after it, and its headings."""
@@ -117,9 +121,9 @@ class _Finder:
             is_priced = any(n < len(cells) and cells[n] != "" and is_amount(cells[n]) for n in prices)
             if at < end or (is_priced and cells != last):
                 continue
-            is_late = at - end > HEADER_WITHIN and cells != last
-            if is_late and (not prices or _width(rows[at - 1][1]) > 1 or _width(cells) < 2):
-                continue  # far down, a new header follows a title
+            is_late = at - end > HEADER_WITHIN and not any(cell != "" and cell in last for cell in cells)
+            if is_late and (not last or _width(rows[at - 1][1]) > 1 or _width(cells) < 2):
+                continue  # far down, a new header shares a heading with the last, or follows a title
             below = rows[at + 1][1] if at + 1 < len(rows) else ()
             if found := self._header_at(cells, below, is_first=not end):
                 headings, height = found
@@ -215,17 +219,18 @@ def _is_shifted(cells: Sequence[Any], headings: list[str], usual: int) -> bool:
 
 
 def _is_total(cells: dict[str, Any]) -> bool:
-    """Such as "Total" or "Subtotal valves", but not the article "Total Quartz 9000" with its number."""
+    """Such as "Total" or "Subtotal valves", but not the article "Total Quartz 9000" or the code SUM-1."""
     first = next(iter(cells.values()))
     if not isinstance(first, str) or (first.isascii() and first[:3].lower() not in TOTALS.openings):
         return False
     parts = words_of(first)
     if not (phrase := TOTALS.opening(parts)):
         return False
-    is_bare = not words_outside(parts, [phrase]) or first.endswith(":") or parts[0] != "total"
-    is_under_codes = meaning_of(next(iter(cells))).field == "sku"
-    is_tax_line = bool(meaning_of(first).pricing.tax)
-    return is_under_codes or is_tax_line or (is_bare and all(map(is_amount, list(cells.values())[1:])))
+    if not words_outside(parts, [phrase]) or first.endswith(":") or meaning_of(first).pricing.tax:
+        return True
+    if meaning_of(next(iter(cells))).field == "sku":
+        return not is_code(first)
+    return phrase.label == "subtotal" and all(map(is_amount, list(cells.values())[1:]))
 
 
 def _join_rows(upper: list[str], lower: list[str]) -> list[str] | None:

@@ -1,6 +1,6 @@
 """The one way from rows of named cells to items, whichever format the rows came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -71,7 +71,7 @@ def map_tables(format: str, tables: list[Table], url: str, recipe: Recipe, rules
     if "price" not in rules.columns and sum(len(each.table.rows) for each in unsure) > rows * _SIDE_TABLE:
         largest = max(unsure, key=lambda layout: len(layout.table.rows))
         return ListPage(format, question=_ask(largest.table, largest.prices.rivals))
-    return ListPage(format, chain.from_iterable(_product_entries(layout, rules) for layout in layouts))
+    return ListPage(format, _product_entries(layouts, rules))
 
 
 def _is_of_products(recipe: Recipe) -> bool:
@@ -138,13 +138,15 @@ def _doubt_rejected_columns(layouts: list[Layout], rules: ListRules) -> None:
             layout.doubt = "This item's table lacks the column that was chosen as the price."
 
 
+def _samples(table: Table, column: str) -> list[Any]:
+    """A few cells that differ, of which zeros say least."""
+    cells = {text_of(cell): cell for cell in table.sample(column)}
+    return [cells[text] for text in sorted(cells, key=lambda text: not text.strip("0.,"))[:_SAMPLES]]
+
+
 def _ask(table: Table, columns: list[str]) -> Question:
     samples = {
-        name: [
-            text_of(cell)[:40]
-            for part in _find(table, name, EITHER)
-            for cell in table.sample(part)[:_SAMPLES]
-        ]
+        name: [text_of(cell)[:40] for part in _find(table, name, EITHER) for cell in _samples(table, part)]
         for name in columns
     }
     samples = {name: cells for name, cells in samples.items() if cells}
@@ -159,8 +161,17 @@ def _ruled_keys(table: Table, rows: list[Row], key: str, fields: dict[str, list[
     return [" ".join(text_of(row.cells[c]) for c in columns if c in row.cells) for row in rows]
 
 
-def _product_entries(layout: Layout, rules: ListRules) -> Iterator[Entry]:
-    table, recipe = layout.table, layout.recipe
+def _product_entries(layouts: list[Layout], rules: ListRules) -> Iterator[Entry]:
+    """A row whose price cells are empty is no rival to one with the same key that has a price."""
+    keyed = [(layout, frozenset(layout.prices.all()), _keyed_rows(layout, rules)) for layout in layouts]
+    priced = {key for _, prices, rows in keyed for key, row in rows if not prices.isdisjoint(row.cells)}
+    for layout, prices, rows in keyed:
+        kept = ((key, row) for key, row in rows if key not in priced or not prices.isdisjoint(row.cells))
+        yield from _entries_of_products(layout, kept, rules)
+
+
+def _keyed_rows(layout: Layout, rules: ListRules) -> list[tuple[str, Row]]:
+    table = layout.table
     rows = list(items.product_rows(layout))
     keys = items.product_keys(layout, rows)
     if rules.key and (ruled := _ruled_keys(table, rows, rules.key, layout.fields)):
@@ -168,11 +179,18 @@ def _product_entries(layout: Layout, rules: ListRules) -> Iterator[Entry]:
     else:
         columns, names = items.key_columns(layout), layout.fields.get("name", ())
         keys = items.tell_apart(keys, rows, lambda row: items.key_of(row, columns)[0] in names)
+    return [(key, row) for key, row in zip(keys, rows, strict=True) if key]
+
+
+def _entries_of_products(
+    layout: Layout, rows: Iterable[tuple[str, Row]], rules: ListRules
+) -> Iterator[Entry]:
+    table, recipe = layout.table, layout.recipe
     extras = OwnFields(table, recipe, _other_fields(recipe), _named(table, rules), layout.url)
     used = sorted({*layout.columns, *extras.columns.values()})
     signature = digest(layout.signature, extras.marks)
     blank = Page(b"", layout.url)
-    for key, group in _grouped(layout, keys, rows):
+    for key, group in _grouped(layout, rows):
         cells = [[(c, row.cells[c]) for c in used if c in row.cells] for row in group]
         basis = [said.value for said in layout.basis_of(group[0]).values()]
         dated = table.issued if "sale_dates" in layout.fields else None
@@ -180,9 +198,8 @@ def _product_entries(layout: Layout, rules: ListRules) -> Iterator[Entry]:
         yield Entry(" ".join(key.split()), version, partial(_read_product, layout, extras, group, blank))
 
 
-def _grouped(layout: Layout, keys: list[str], rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
+def _grouped(layout: Layout, keyed: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, list[Row]]]:
     """Rows that share a key are one item only if each starts at a quantity of its own."""
-    keyed = ((key, row) for key, row in zip(keys, rows, strict=True) if key)
     if layout.prices.breaks or not ("break" in layout.fields or "min_order" in layout.fields):
         yield from ((key, [row]) for key, row in keyed)
         return

@@ -10,7 +10,7 @@ from statistics import median
 from sitefacts.documents.pdfium import Word, read_words
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.verdicts import Doubt
-from sitefacts.lists.tables.cells import is_amount, is_money, read_price
+from sitefacts.lists.tables.cells import is_amount, is_code, is_money, read_price
 from sitefacts.lists.tables.grids import Sheet, can_be_header, count_known, find_tables
 from sitefacts.lists.tables.headings import meaning_of
 from sitefacts.lists.tables.pdf_lines import Line, lines_of
@@ -22,7 +22,9 @@ MAX_PDF_PAGES = 2000
 
 _STRAY = 0.02  # of a table's rows may run across the gap between two columns
 _LINE_SPACING = 1.45  # in heights: lines that are further apart are not of one cell
+_BARE_SHARE = 0.1
 _FOOTER_GAP = 4  # heights
+_HEADING_WORDS = 7  # a longer line is prose
 _LEAST_ROWS = 3  # with no header
 
 Band = tuple[float, float]
@@ -202,13 +204,18 @@ def _cells_of(line: Line, bands: list[Band], prices: list[int]) -> list[str]:
 
 def _set_footers_apart(rows: list[tuple[Line, list[str]]], prices: list[int]) -> None:
     """Well below a page's last price stands the firm's address, whose numbers may lie under the prices."""
+    amounts = [cells[at] for _, cells in rows for at in prices if is_amount(cells[at])]
+    if len({amount for amount in amounts if not is_money(amount)}) > max(1, len(amounts) * _BARE_SHARE):
+        return  # where prices are often bare numbers, nothing tells them from an address's
     for _, on_page in groupby(rows, lambda row: row[0].page):
         page = list(on_page)
         priced = [at for at, (_, cells) in enumerate(page) if any(is_money(cells[n]) for n in prices)]
         is_footer = False
         for (above, _), (line, cells) in pairwise(page[priced[-1] :] if priced else []):
-            is_footer |= line.middle - above.middle > line.height * _FOOTER_GAP
-            if is_footer and not any(read_price(cells[n]).kind == "on_request" for n in prices):
+            is_prose = len(line.words) > _HEADING_WORDS and cells.count("") == len(cells) - 1
+            is_footer |= is_prose or line.middle - above.middle > line.height * _FOOTER_GAP
+            is_item = is_code(cells[0]) or any(read_price(cells[n]).kind == "on_request" for n in prices)
+            if is_footer and not is_item:
                 cells[:] = [line.text, *[""] * (len(cells) - 1)]
 
 
@@ -277,7 +284,9 @@ def _headless(lines: list[Line]) -> tuple[list[Table], list[Note]]:
         runs = [list(run) for _, run in groupby(line.cells(), lambda cell: is_money(cell.text))]
         if len(runs) < 2 or is_money(runs[0][0].text):
             notes.append(Note(line.place, line.text))
-            section = notes[-1] if len(line.words) < 8 and not line.text.endswith(".") else section
+            section = (
+                notes[-1] if len(line.words) <= _HEADING_WORDS and not line.text.endswith(".") else section
+            )
             continue
         for names, amounts in zip(runs[::2], runs[1::2], strict=False):
             columns = [f"column {at + 1}" for at in range(len(names) + len(amounts))]

@@ -182,9 +182,11 @@ WRAPPERS = """node, edges, attributes, fields, data, details, info, article deta
 LEAVES = "value, text, name, url, src, href, code, rendered, en, default, quantity, level, status"
 
 TOTALS = Lexicon(
-    total="""total, totals, subtotal, sub total, grand total, sum, summe, gesamt, gesamtsumme, zwischensumme,
-        übertrag, sous total, total général, totale, totaal, subtotaal, razem, suma, celkem, summa, totalt,
-        i alt, yhteensä, toplam, итого, всего, összesen, 合計, 合计, 小計, 小计, 총계, المجموع, count of"""
+    total="""total, totals, sum, gesamt, totale, totaal, suma, summa, totalt, i alt, toplam, 合計, 合计, 총계,
+        المجموع""",
+    # These start no article's name.
+    subtotal="""subtotal, sub total, grand total, summe, gesamtsumme, zwischensumme, übertrag, sous total,
+        total général, subtotaal, razem, celkem, yhteensä, итого, всего, összesen, 小計, 小计, count of""",
 )
 # What a cell says in place of a price, beside the phrases that product pages use.
 ASK = Lexicon(
