@@ -548,6 +548,7 @@ Resources:
               - {Effect: Allow, Action: "sqs:SendMessage*", Resource: !GetAtt DeadLetterQueue.Arn}
               - {Effect: Allow, Action: "events:PutEvents", Resource: !GetAtt EventBus.Arn}
               - {Effect: Allow, Action: "s3:PutObject", Resource: !Sub "${ManifestBucket.Arn}/reports/*"}
+              - {Effect: Allow, Action: "s3:ListBucket", Resource: !GetAtt ManifestBucket.Arn}  # for new files in folders
               - {Effect: Allow, Action: "lambda:InvokeFunction", Resource: !GetAtt IndexerFunction.Arn}
               - Effect: Allow
                 Action: s3:DeleteObject

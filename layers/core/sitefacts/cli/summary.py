@@ -28,6 +28,8 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
     say(f"Run {summary.run}: {describe_outcomes(summary.outcomes)}.")
     if summary.discovery:
         show_discovery(summary.discovery, say)
+    for folder in summary.folders or ():
+        show_folder(folder, say)
     if not summary.finished:
         say(f"The rest has to wait. To go on with it later: {suggestion('run')}")
     counts = dataset.counts()
@@ -56,6 +58,15 @@ def describe_list(listed: Json) -> str:
         None if fetched is None else f"now at page {fetched:,}",
     ]
     return ", ".join(filter(None, parts))
+
+
+def show_folder(folder: Json, tell: Callable[[str], None]) -> None:
+    count = folder["files"]
+    found = f"{count:,} file{'' if count == 1 else 's'}."
+    tell(f"Folder {folder['id']}: {folder['problem'] or found}")
+    for reason, left_out in sorted(folder["left_out"].items()):
+        more = ", …" if left_out["count"] > len(left_out["examples"]) else ""
+        tell(f"  Left out, {left_out['count']:,} {reason}: {', '.join(left_out['examples'])}{more}")
 
 
 def show_discovery(account: Json, tell: Callable[[str], None]) -> None:

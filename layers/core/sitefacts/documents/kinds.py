@@ -20,6 +20,12 @@ _BY_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys([".txt", ".text", ".rst"], "text"),
     ".pdf": "pdf",
 }
+# Those of older programs are taken too, so that each is refused by name, with what to do about it.
+_OFFICE_SUFFIXES = (".docx", ".pptx", ".xlsx", ".csv", ".docm", ".pptm", ".xlsm", ".doc", ".ppt", ".xls")
+_LIST_SUFFIXES = (
+    ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pdf",
+    ".json", ".jsonl", ".xml", ".html", ".htm",
+)  # fmt: skip
 _VAGUE_MEDIA_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 _PDF_START = re.compile(rb"(^|[\r\n])(\xef\xbb\xbf)?\s*%PDF-\d\.\d[ \t]*[\r\n%]")
 _HTML_START = re.compile(
@@ -45,6 +51,15 @@ def kind_of(body: bytes, content_type: str | None, name: str) -> Kind | None:
 
 def kind_by_name(name: str) -> Kind | None:
     return _BY_SUFFIX.get(_suffix(name))
+
+
+def may_be_document(path: str) -> bool:
+    """Whether a file in a folder is worth reading. One with no ending, such as README, is often text."""
+    return _suffix(path) in ("", *_BY_SUFFIX, *_OFFICE_SUFFIXES)
+
+
+def may_be_list(path: str) -> bool:
+    return _suffix(path) in _LIST_SUFFIXES
 
 
 def _suffix(name: str) -> str:

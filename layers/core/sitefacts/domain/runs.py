@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from sitefacts.domain.discoveries import Discovery
+from sitefacts.domain.folders import FolderAccount
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.sources import ACCEPTED
 from sitefacts.domain.specs import Spec
@@ -37,6 +38,10 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     input_lost: bool = False  # then `entries` is as many as were planned
     planned: int = 0
     planned_through: str = ""
+
+    # A run of every source first looks for new files, in the folders after this one. None: that is done.
+    folders_through: str | None = None
+    folders: list[FolderAccount] = []
 
     # With a scope, planning comes after its discovery and after the pages found have become sources.
     discovery: Discovery | None = None

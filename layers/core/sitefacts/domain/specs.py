@@ -26,6 +26,7 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     labels: dict[str, str] = {}
     many: bool = False  # it is a list
     listed_by: str | None = None  # it is an item of this list, whose address it has
+    folder: str | None = None  # it is a file that was found in the folder with this id
 
     @property
     def subject(self) -> tuple[object, ...]:

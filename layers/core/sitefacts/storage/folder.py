@@ -7,10 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sitefacts.domain.errors import StoreError
+from sitefacts.domain.folders import Listing, is_hidden
 from sitefacts.drafts import replacing
 from sitefacts.storage.protocols import Blob, Message, Missing
 
 PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+DATABASE = "table.sqlite"  # by which a folder is known to be a store
 
 _NEARLY_FULL = 2**20
 
@@ -94,6 +96,8 @@ def sync_folder(folder: Path) -> None:
 
 
 class DiskFiles:
+    is_reachable = True
+
     def read(self, name: str, limit: int) -> bytes:
         path = Path(name)
         try:
@@ -103,6 +107,63 @@ class DiskFiles:
                 return file.read(limit + 1)
         except OSError as error:
             raise Missing(f"Cannot read {name}: {error.strerror}.") from error
+
+    def is_folder(self, name: str) -> bool:
+        return os.path.isdir(name)  # noqa: PTH112 (Path's raises where it may not look)
+
+    def list(self, folder: str) -> Listing:
+        listing, pending = Listing(), [(entry, entry.name) for entry in _entries(folder)]
+        if Path(folder, DATABASE).exists():
+            raise Missing(f"{folder} is a store, not a folder of documents.")
+        while pending:
+            entry, path = pending.pop()
+            try:
+                if reason := _why_left_out(entry, folder):
+                    listing.leave_out(reason, path)
+                elif entry.is_dir():
+                    pending += [(below, f"{path}/{below.name}") for below in _entries(entry.path)]
+                else:
+                    listing.paths.append(path)
+            except (Missing, OSError):
+                listing.leave_out("unreadable", path)
+        listing.paths.sort()
+        return listing
+
+    def holds(self, folder: str, name: str) -> bool:
+        try:
+            os.scandir(folder).close()
+            try:
+                Path(name).stat()
+            except (FileNotFoundError, NotADirectoryError):
+                return False
+            return _is_file_within(name, folder)
+        except OSError as error:
+            raise Missing(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError as error:
+        raise Missing(f"Cannot read {folder}: {error.strerror}.") from error
+
+
+def _why_left_out(entry: os.DirEntry[str], folder: str) -> str | None:
+    if is_hidden(entry.name):
+        return "hidden"
+    if entry.name.encode(errors="replace").decode() != entry.name:
+        return "name_not_text"
+    if entry.is_symlink():  # a linked folder is outside, or is listed under its own name
+        return None if _is_file_within(entry.path, folder) else "link"
+    if entry.is_dir():
+        return "store" if Path(entry, DATABASE).exists() else None
+    return None if entry.is_file() else "unsupported"
+
+
+def _is_file_within(name: str, folder: str) -> bool:
+    real = Path(os.path.realpath(name))
+    return real.is_relative_to(os.path.realpath(folder)) and real.is_file()
 
 
 class FileQueue:

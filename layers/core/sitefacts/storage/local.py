@@ -8,6 +8,7 @@ from filelock import FileLock
 from sitefacts.domain.errors import BadInput
 from sitefacts.drafts import DRAFT_SUFFIX, replacing
 from sitefacts.storage.folder import (
+    DATABASE,
     PRIVATE_FILE,
     PRIVATE_FOLDER,
     DiskFiles,
@@ -19,14 +20,14 @@ from sitefacts.storage.layout import Folder
 from sitefacts.storage.sqlite import SqliteTable
 from sitefacts.storage.store import Store
 
-_DATABASE, _DEAD_LETTERS = "table.sqlite", "dead-letters.jsonl"
-_FILES = (_DATABASE, _DEAD_LETTERS, "create.lock", "huge.lock")
+_DEAD_LETTERS = "dead-letters.jsonl"
+_FILES = (DATABASE, _DEAD_LETTERS, "create.lock", "huge.lock")
 _FOLDERS = (*Folder, "commands", "owners")
 
 
 def exists(folder: Path) -> bool:
     with disk_errors(folder):
-        return (folder / _DATABASE).exists()
+        return (folder / DATABASE).exists()
 
 
 def open_local(folder: Path, *, create: bool = False) -> Store:
@@ -45,7 +46,7 @@ def open_unchanged(folder: Path, *, create: bool = False) -> Store:
                 f"There is no store in {folder}. Start with `sitefacts run MANIFEST`, or give --store."
             )
         _create(folder)
-    table = SqliteTable(folder / _DATABASE)
+    table = SqliteTable(folder / DATABASE)
     return Store(table, FolderBlobs(folder), DiskFiles(), FileQueue(folder / _DEAD_LETTERS))
 
 
@@ -78,7 +79,7 @@ def _create(folder: Path) -> None:
                 with suppress(PermissionError):  # some file systems have no modes
                     _make_private(folder)
                 with (
-                    replacing(folder / _DATABASE, mode=PRIVATE_FILE) as draft,
+                    replacing(folder / DATABASE, mode=PRIVATE_FILE) as draft,
                     closing(SqliteTable(draft)) as table,
                 ):
                     table.create()

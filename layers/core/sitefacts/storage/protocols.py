@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from sitefacts.domain.errors import StoreError
+from sitefacts.domain.folders import Listing
 
 MAX_WRITES = 100
 MAX_VALUE_BYTES = 390_000  # leaves room for the keys in DynamoDB's 400 KB
@@ -142,7 +143,19 @@ class Blobs(Protocol):
 
 
 class Files(Protocol):
-    """The documents that a manifest's `file` column can name."""
+    """The documents and folders that a manifest's `file` column can name."""
+
+    @property
+    def is_reachable(self) -> bool:
+        """False in a stack's functions that have no business with them."""
+
+    def is_folder(self, name: str) -> bool: ...
+
+    def list(self, folder: str) -> Listing:
+        """The files at any depth, in order. Raises Missing if the folder itself cannot be listed."""
+
+    def holds(self, folder: str, name: str) -> bool:
+        """Whether the file is still in the folder. Raises Missing if that cannot be told."""
 
     def read(self, name: str, limit: int) -> bytes:
         """At most `limit` + 1 bytes. Raises Missing."""

@@ -7,13 +7,16 @@ from pathlib import Path
 
 from botocore.exceptions import ClientError
 
-from sitefacts.aws.storage.buckets import UPLOADS, upload
+from sitefacts.aws.storage.buckets import UPLOADS, S3Blobs, upload
 from sitefacts.aws.storage.clients import aws_errors, client, error_code
 from sitefacts.aws.storage.resources import Resources
 from sitefacts.aws.storage.secrets import read_api_key
+from sitefacts.documents.kinds import may_be_document, may_be_list
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.storage.folder import DiskFiles
+from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
 
@@ -23,6 +26,7 @@ class Stack:
     def __init__(self, name: str) -> None:
         self.name = name
         self._documents: dict[str, Path] = {}  # by key: named by a manifest, and yet to be uploaded
+        self._mirrored: list[str] = []  # the prefixes that are to hold nothing but those
 
     @cached_property
     def resources(self) -> Resources:
@@ -68,8 +72,16 @@ class Stack:
             urls = [f"s3://{self.resources.manifest_bucket}/{key}" for key in self._documents]
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(upload, self._documents.values(), urls))
+            self._delete_vanished()
             self._documents.clear()
         return self._store
+
+    def _delete_vanished(self) -> None:
+        bucket = S3Blobs(self.resources.manifest_bucket)
+        while self._mirrored:
+            for key in [blob.key for blob in bucket.list(self._mirrored.pop())]:
+                if key not in self._documents:
+                    bucket.delete(key)
 
     def open_unchanged(self, *, create: bool = False) -> Store:
         return self.resources.store()
@@ -78,10 +90,23 @@ class Stack:
         _, named, rest = f"/{path.as_posix()}".rpartition(f"/{UPLOADS}")
         if named and not path.exists():
             return UPLOADS + rest  # the manifest was written for the stack
-        key = f"{UPLOADS}{dataset}/{digest(str(path.resolve().parent))}/{path.name}"
+        name = path.resolve().name if path.is_dir() else path.name
+        key = f"{UPLOADS}{dataset}/{digest(str(path.resolve().parent))}/{name}"
         if path.is_file():
             self._documents[key] = path
+        elif path.is_dir():
+            self._note_folder(key, path)
         return key
+
+    def _note_folder(self, key: str, folder: Path) -> None:
+        try:
+            listing = DiskFiles().list(str(folder))
+        except Missing as error:
+            raise BadInput(str(error)) from error
+        paths = [path for path in listing.paths if may_be_document(path) or may_be_list(path)]
+        self._documents |= {f"{key}/{path}": folder / path for path in paths}
+        if paths and "unreadable" not in listing.left_out:
+            self._mirrored.append(f"{key}/")
 
     def starting(self, dataset: str, request: str, new_id: str) -> AbstractContextManager[str]:
         return nullcontext(new_id)  # the stack goes on by itself with a run whose command has stopped

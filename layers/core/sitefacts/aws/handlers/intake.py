@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote_plus
@@ -10,7 +11,7 @@ from urllib.parse import unquote_plus
 from sitefacts.aws.handlers.reports import write_report
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.handlers.time_budget import OVERRUN_SECONDS
-from sitefacts.aws.storage.buckets import UPLOADS, read_object
+from sitefacts.aws.storage.buckets import UPLOADS, UploadedFiles, read_object
 from sitefacts.aws.storage.clients import aws_errors, client
 from sitefacts.domain.datasets import checked_name
 from sitefacts.domain.digests import digest
@@ -116,20 +117,22 @@ def _start(store: Store, upload: Upload, settings: Settings) -> str:
             " to 64 letters, digits, '-' and '_'."
         )
     data = read_object(upload.bucket, upload.key, MAX_MANIFEST_BYTES, VersionId=upload.version)
-    entries = manifest_input(data, upload.key, lambda file: _document_key(file, dataset))
+    files = UploadedFiles(upload.bucket)  # the function cannot be told the bucket that triggers it
+    entries = manifest_input(data, upload.key, lambda file: _document_key(file, dataset, files))
     if store.datasets().get(dataset) is None:
         save_settings(store, dataset, settings)
+    store = replace(store, files=files)
     start_run(store, dataset, upload.run_id, trigger=f"upload {upload.key}", entries=entries, refresh=True)
     return dataset
 
 
-def _document_key(file: str, dataset: str) -> str:
+def _document_key(file: str, dataset: str, files: UploadedFiles) -> str:
     """The `file` column holds a key under uploads/, with or without that prefix."""
     key = posixpath.normpath(posixpath.join(UPLOADS, file.replace("\\", "/").removeprefix(UPLOADS)))
     if not key.startswith(UPLOADS):
         raise BadInput(f"The file {file!r} is not under {UPLOADS}.")
     # Any other folder may be that of a dataset which is yet to be made, since documents are uploaded first.
     folder, slash, _ = key.removeprefix(UPLOADS).partition("/")
-    if slash and folder != dataset:
+    if folder != dataset and (slash or files.is_folder(key)):
         raise BadInput(f"The file {file!r} is not in this dataset's folder. Put it in {UPLOADS}{dataset}/.")
     return key

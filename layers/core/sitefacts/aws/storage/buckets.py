@@ -9,7 +9,9 @@ from boto3.exceptions import S3UploadFailedError
 from botocore.exceptions import ClientError
 
 from sitefacts.aws.storage.clients import aws_errors, client, error_code
+from sitefacts.documents.kinds import kind_by_name
 from sitefacts.domain.errors import BadInput, StoreError
+from sitefacts.domain.folders import Listing, is_hidden
 from sitefacts.storage.protocols import Blob, Missing
 
 UPLOADS = "uploads/"
@@ -70,6 +72,40 @@ class UploadedFiles:
         if not name.startswith(UPLOADS):
             raise Missing(f"On a stack, a file is a key under {UPLOADS}, and {name} is not.")
         return read_object(self.bucket, name, limit)
+
+    @property
+    def is_reachable(self) -> bool:
+        return bool(self.bucket)
+
+    def is_folder(self, name: str) -> bool:
+        """A name with a document's ending costs no request."""
+        return kind_by_name(name) is None and self._first_key(f"{name}/") is not None
+
+    def list(self, folder: str) -> Listing:
+        self._check_exists(folder)
+        listing = Listing()
+        for blob in S3Blobs(self.bucket).list(f"{folder}/"):
+            path = blob.key.removeprefix(f"{folder}/")
+            if any(map(is_hidden, path.split("/"))):
+                listing.leave_out("hidden", path)
+            elif not blob.key.endswith("/"):  # as the S3 console marks a folder
+                listing.paths.append(path)
+        return listing
+
+    def holds(self, folder: str, name: str) -> bool:
+        if self._first_key(name) == name:
+            return True
+        self._check_exists(folder)
+        return False
+
+    def _check_exists(self, folder: str) -> None:
+        if not folder.startswith(UPLOADS) or self._first_key(f"{folder}/") is None:
+            raise Missing(f"There is nothing in s3://{self.bucket}/{folder}/.")
+
+    def _first_key(self, prefix: str) -> str | None:
+        with aws_errors(f"list s3://{self.bucket}/{prefix}"):
+            reply = client("s3").list_objects_v2(Bucket=self.bucket, Prefix=prefix, MaxKeys=1)
+        return next((each["Key"] for each in reply.get("Contents", ())), None)
 
 
 def split_url(url: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """A run's input: the entries of a manifest, frozen before any of them applies."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -21,14 +21,20 @@ class Input:
 
     parts: list[bytes]
     count: int
+    names_files: bool = False
+
+    def entries(self) -> Iterator[Entry]:
+        return (entry for part in self.parts for entry in msgspec.json.decode(part, type=list[Entry]))
 
 
 def freeze(entries: Iterable[Entry]) -> Input:
     parts, count, remaining = [], 0, iter(entries)
+    names_files = False
     while part := list(islice(remaining, PART_SIZE)):
         parts.append(msgspec.json.encode(part))
         count += len(part)
-    return Input(parts, count)
+        names_files = names_files or any(entry.spec and entry.spec.file for entry in part)
+    return Input(parts, count, names_files)
 
 
 def request_digest(settings: Settings, entries: Input | None, refresh: bool) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from pydantic import BaseModel, ConfigDict
 
 from sitefacts.domain.errors import BadInput
@@ -30,11 +31,15 @@ class RunSummary(BaseModel):
     discovery: dict[str, Any] | None = None  # the account of the scope's discovery, if the run made one
     returned: int = 0  # sources that had been removed, and that the manifest has brought back
     purged: int = 0  # those that it lists and that stay purged; they count as skipped
+    # Of each folder that it listed: `id`, `files`, what was `left_out` by reason, and any `problem`.
+    folders: list[dict[str, Any]] | None = None
 
     @property
     def whole(self) -> bool:
         """Whether all that the run asked for was accepted or removed, and its discovery was complete."""
         if self.blocked or (self.discovery and not self.discovery["complete"]):
+            return False
+        if any(folder["problem"] for folder in self.folders or ()):
             return False
         return self.finished and not any(self.outcomes[name] for name in ("review", "failed", "gone"))
 
@@ -73,5 +78,6 @@ def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
         blocked=blocked,
         returned=run.returned,
         purged=run.purged,
+        folders=msgspec.to_builtins(run.folders) or None,
         discovery=run.discovery and described(run.discovery),
     )
