@@ -78,6 +78,15 @@ def test_no_answer_about_other_products_stands_in_for_an_open_request(numbers, j
     assert ledger.is_busy()
 
 
+@pytest.mark.parametrize(("path", "is_needless"), [("/b", True), ("/price", False)])
+def test_only_a_heartbeat_is_needless_however_often_it_comes(path, is_needless):
+    ledger = Ledger(SHOP)
+    for number in range(5):
+        ledger.begin(number, SHOP + path, "fetch")
+        ledger.end(number)
+    assert ledger.is_needless(SHOP + path, "") == is_needless
+
+
 def test_a_lack_names_no_query_value():
     assert "secret" not in ledger_after(f"{SHOP}/price?token=secret").lack(Weight.ESSENTIAL).detail
 

@@ -21,6 +21,7 @@ from sitefacts.fetch.deadlines import Deadline
 MOST_MEMORY_BYTES = 400 * 2**20  # of any one of its processes, without what they share
 
 _MEMORY_SECONDS = 0.2
+_LOOKS_FOR_A_LISTING = 3  # asking for the processes costs far more than weighing them
 _FEATURES_OFF = (
     # These call Google, or fetch what nobody asked for.
     "AimEnabled",
@@ -149,9 +150,10 @@ class Chromium:
         """End any process that has grown too large. A limit on the script heap would miss buffers."""
         with suppress(Error):
             while self.browser.is_connected():
-                await asyncio.sleep(_MEMORY_SECONDS)
-                if self._traffic:
-                    for each in (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]:
+                listing = await self._session.send("SystemInfo.getProcessInfo")
+                for _ in range(_LOOKS_FOR_A_LISTING):
+                    await asyncio.sleep(_MEMORY_SECONDS)
+                    for each in listing["processInfo"]:
                         _end_if_too_large(each["id"])
 
 

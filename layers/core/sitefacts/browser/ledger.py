@@ -5,7 +5,7 @@ A slow request for the price and a long poll look alike on the wire, so each is 
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -80,12 +80,14 @@ class Ledger:
         ids = (name.removesuffix(".html") for name in names)
         self._ids = {name for name in ids if len(name) >= _SHORTEST_ID or name.isdecimal()}
         self._answered: set[str] = set()  # questions
+        self._asked: Counter[str] = Counter()
         self._starts: dict[str, list[float]] = defaultdict(list)  # by shape
 
     def begin(self, key: object, url: str, kind: str, body: str = "") -> None:
         if kind in DATA_KINDS + _CODE_KINDS and url.startswith(("http", "ws")):
             entry = self.entries[key] = self._entry(url, kind, body)
             self._starts[entry.shape].append(entry.began)
+            self._asked[entry.question] += 1
             self.news += not self._is_routine(entry)
 
     def end(self, key: object, failure: Lack | None = None) -> None:
@@ -99,7 +101,14 @@ class Ledger:
         """Forget the requests so far. After a click, the page may ask for new data in the same words."""
         self.entries.clear()
         self._answered.clear()
+        self._asked.clear()
         self._starts.clear()
+
+    def is_needless(self, url: str, body: str) -> bool:
+        """Whether it is a heartbeat that has been answered, and keeps asking the very same."""
+        entry = self._entry(url, "fetch", body)
+        is_repeat = entry.question in self._answered and self._asked[entry.question] >= _HEARTBEAT_REQUESTS
+        return is_repeat and entry.weight is not Weight.ESSENTIAL
 
     def can_wait(self, url: str, body: str) -> bool:
         """Whether the page's other data requests go before this one."""

@@ -22,11 +22,11 @@ from sitefacts.values.money import find_amounts
 
 MOST_EXPANSIONS = 100
 
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.06
 _WAITING_SHARE = 0.85  # of the time limit. The rest is for taking the page down
-_AT_REST = {"ticks": 3, "longestTimerMs": 3000, "mostMs": 1000}
+_AT_REST = {"ticks": 2, "longestTimerMs": 3000, "mostMs": 1000}
 # A page that shows no price, or a list that has not grown, may be about to.
-_SURELY_AT_REST = {"ticks": 12, "longestTimerMs": 5000, "mostMs": 1500}
+_SURELY_AT_REST = {"ticks": 8, "longestTimerMs": 5000, "mostMs": 1500}
 _LINKS_THAT_MAY_GO = 5  # such as those of a pager; if more do, the list drops its cards as it scrolls
 _MOST_ANSWERS = 30  # that are searched for the price
 _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d{1,6})?")

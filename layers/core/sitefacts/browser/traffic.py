@@ -119,10 +119,13 @@ class Traffic:
             raise SourceFault("render_failed", f"a page may make at most {MOST_REQUESTS:,} requests")
         target = self._guard.check_url(url)
         if kind in _DATA:
-            await self._admit(url, target, paused["request"].get("postData", ""))
+            body = paused["request"].get("postData", "")
+            if self.ledger.is_needless(url, body):
+                return  # it is left waiting, since a refusal could upset the page
+            await self._admit(url, target, body)
         await self._let_go(paused, target)
 
-    async def _admit(self, url: str, target: httpx.URL, body: str = "") -> None:
+    async def _admit(self, url: str, target: httpx.URL, body: str) -> None:
         """One at a time for each host. Of those that can wait, only one stands in that queue."""
         ledger, can_wait = self.ledger, self.ledger.can_wait(url, body)
         async with AsyncExitStack() as queues:

@@ -1,5 +1,5 @@
 // Runs before a document's own scripts, and tells when the page has come to rest.
-const TICK_MS = 35;
+const TICK_MS = 50;
 const USES_THAT_COUNT = 2; // of one timer callback; after that it is a clock or a poll
 const CHANGES_THAT_COUNT = 5; // of one node; after that it is a countdown or a carousel
 
