@@ -108,7 +108,7 @@ def test_a_pages_text_cannot_drive_the_terminal(desk, site):
 
 
 def test_the_demo_can_be_run_again_and_its_suggestions_work(desk, monkeypatch):
-    monkeypatch.setattr("sitefacts.demo.library.can_search", lambda: False)
+    monkeypatch.setattr("sitefacts.cli.demo.can_search", lambda: False)
     desk.type("demo")
     output = desk.type("demo").stdout
     rows = {row["id"]: row for row in desk.json("export --store sitefacts-demo")}

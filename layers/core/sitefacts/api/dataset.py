@@ -24,6 +24,7 @@ from sitefacts.pipeline.reporting.listing import STATUSES, Counts, Filter, Listi
 from sitefacts.storage.store import Store
 
 if TYPE_CHECKING:
+    from sitefacts.api.adding import Given, Plan
     from sitefacts.api.changes import Changes
     from sitefacts.api.exports import Rows as ExportRows
     from sitefacts.api.monitors import Monitors
@@ -117,6 +118,41 @@ class Dataset:
         from sitefacts.api import runs
 
         return runs.start(self._connection, self.settings(), manifest, refresh, progress)
+
+    def plan(
+        self, given: Given, *, id: str | None = None, quick: bool = False, progress: Progress = silent
+    ) -> Plan:
+        """Work out what each address or file is, and how `add` would cover it. It stores nothing.
+
+        One that cannot be added has a `reason`. With `quick`, a list's pages are not fetched to count them.
+        """
+        from sitefacts.api import adding
+
+        return adding.plan(self._connection, self.settings(), given, id, quick, progress)
+
+    def add(self, plan: Plan | Given, *, id: str | None = None, progress: Progress = silent) -> RunSummary:
+        """Add and read what a plan holds. Addresses or files are planned first, and none may fail."""
+        from sitefacts.api import adding
+
+        return adding.run(self._connection, self.settings(), self._planned(plan, id, progress), progress)
+
+    def start_adding(self, plan: Plan | Given, *, id: str | None = None, progress: Progress = silent) -> Run:
+        """As `add`, but it returns once the run is in the store, and the work goes on in the background."""
+        from sitefacts.api import adding
+
+        return adding.start(self._connection, self.settings(), self._planned(plan, id, progress), progress)
+
+    def _planned(self, given: Plan | Given, id: str | None, progress: Progress) -> Plan:
+        from sitefacts.api.adding import Plan
+
+        if isinstance(given, Plan):
+            if id is not None:
+                raise BadInput("A plan has its ids already. Give id to `plan`.")
+            return given
+        plan = self.plan(given, id=id, quick=True, progress=progress)
+        if plan.failed:
+            raise BadInput(plan.failures)
+        return plan
 
     def find_run(self, run_id: str | None = None) -> Run:
         """A run by its id, or else the latest, whoever started it."""

@@ -12,6 +12,7 @@ from sitefacts.version import __version__
 # A module is imported only when its command runs, so the summaries for `--help` stand here.
 COMMANDS = {
     "demo": "Take a small shop on loopback through a first run and a refresh.",
+    "add": "Add a product, a category, a whole shop, a price list or documents.",
     "run": "Add a manifest's sources and work on whatever is unfinished.",
     "status": "Show progress, outcomes, coverage and the acceptance funnel.",
     "extract": "Read one page, and store nothing.",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sitefacts.api import Dataset, SitefactsError
+from sitefacts.api.adding import can_search
 from sitefacts.cli.hits import show_answer, show_hits
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say, table
@@ -91,7 +92,7 @@ def _show(heading: str, summary: RunSummary, dataset: Dataset, as_json: bool) ->
 
 
 def _search_library(stage: Stage, name: str) -> bool:
-    if not library.can_search():
+    if not can_search():
         say('\nWith the search extra (pip install ".[search]") the demo also searches help pages and a PDF.')
         return False
     say(f"\n3. The shop's help pages and a PDF manual, searched for: {library.QUERY}\n")

@@ -4,12 +4,9 @@ from typing import NoReturn
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.cli.fields import show_candidates, show_fields
+from sitefacts.cli.fields import show_candidates, show_fields, shown_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset
 from sitefacts.cli.output import emit, say, shortened, table, warn
-
-_SHOWN = ("name", "variant", "price", "currency", "price_quantity", "tax", "no_price")
-_MOST_FIELDS = 5  # of a schema of one's own
 
 
 @click.command("extract")
@@ -64,8 +61,7 @@ def _show_list(
         emit(item.model_dump(mode="json") for item in result.items)
     elif result.items:
         records = [item.data or {} for item in result.items]
-        names = _SHOWN if set(_SHOWN) <= set(records[0]) else list(records[0])[:_MOST_FIELDS]
-        fields = [name for name in names if any(data.get(name) is not None for data in records)]
+        fields = shown_fields(records)
         rows = (
             [shortened(item.key), *(shortened(data.get(name)) for name in fields), item.detail or ""]
             for item, data in zip(result.items, records, strict=True)

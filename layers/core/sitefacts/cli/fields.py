@@ -5,6 +5,15 @@ from typing import Any
 from sitefacts.api.display import INFERRED
 from sitefacts.cli.output import say, shortened, table
 
+_OF_A_PRODUCT = ("name", "variant", "price", "currency", "price_quantity", "tax", "no_price")
+_MOST_FIELDS = 5  # of a schema of one's own
+
+
+def shown_fields(records: list[dict[str, Any]]) -> list[str]:
+    """The few columns for a table of records."""
+    names = _OF_A_PRODUCT if set(_OF_A_PRODUCT) <= set(records[0]) else list(records[0])[:_MOST_FIELDS]
+    return [name for name in names if any(data.get(name) is not None for data in records)]
+
 
 def show_fields(data: dict[str, Any], evidence: dict[str, Any], found: dict[str, bool] | None = None) -> None:
     """With `found`, say for each field whether its evidence is still on the stored page."""

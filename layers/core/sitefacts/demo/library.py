@@ -1,7 +1,5 @@
 """The shop's help pages and a manual, to search."""
 
-from importlib.util import find_spec
-
 from sitefacts.api import Dataset
 from sitefacts.demo.pdf import write_pdf
 from sitefacts.demo.server import Answer, serving
@@ -41,10 +39,6 @@ Open the supply slowly and check both joints for leaks.""",
 Error E-4012 on the actuator means that the ball is jammed. Flush the line.
 Error E-4021 means that the actuator has lost power. Check its fuse.""",
 )
-
-
-def can_search() -> bool:
-    return all(find_spec(name) for name in ("onnxruntime", "tantivy", "pypdfium2", "trafilatura"))
 
 
 def build(stage: Stage, name: str) -> Dataset:

@@ -10,10 +10,19 @@ from sitefacts.domain.errors import BadInput
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
+class Shop(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A whole shop that was added. It lapses while all its sources are removed."""
+
+    id: str  # that of its feed, or what its sources' ids start with
+    way: str
+    scope: dict[str, Any] | None = None  # in which each refresh looks for new pages
+
+
 class DatasetRow(msgspec.Struct, frozen=True, omit_defaults=True):
     settings: str  # the blob of the settings that its last run saved
     learned: dict[str, dict[str, Any]] = {}  # by host: the site rules that reviewers asked to remember
     columns: dict[str, dict[str, str]] = {}  # by list: each field's column, as reviewers have answered
+    shops: dict[str, Shop] = {}  # by address
 
 
 class Steps(msgspec.Struct, frozen=True):

@@ -57,6 +57,10 @@ class Scope(Section):
         return digest(self.model_dump(exclude_defaults=True))
 
 
+def joint_id(scopes: list[Scope]) -> str:
+    return scopes[0].id if len(scopes) == 1 else digest([scope.id for scope in scopes])
+
+
 def checked_scope(url: str, **options: Any) -> Scope:
     """A scope from a command's or a method's arguments."""
     fields = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items()}

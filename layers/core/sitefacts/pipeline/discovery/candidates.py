@@ -94,7 +94,8 @@ class Candidates:
         if parent and parent.depth >= scope.max_depth:
             frontier.miss("depth_limit", url, f"Links go on past max_depth = {scope.max_depth}.")
             return False
-        if len(frontier.taken if self._crawling else frontier.listed) >= self._limit:
+        count = len(frontier.taken) if self._crawling else len(frontier.listed) - frontier.listed_before
+        if count >= self._limit:
             if "page_limit" not in frontier.gaps:
                 frontier.miss("page_limit", url, f"There are more pages than max_pages = {self._limit:,}.")
             return False

@@ -39,7 +39,7 @@ from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.pipeline.discovery.traps import recurrence, rooted
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.fetch import BROWSER
-from sitefacts.settings.scope import Scope
+from sitefacts.settings.scope import Scope, joint_id
 from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.store import Store
 
@@ -53,10 +53,14 @@ class _Merged(Exception):
     """A redirect leads to a page that the crawl has already."""
 
 
-def new_frontier(scope: Scope, now: float) -> Frontier:
-    frontier = Frontier(scope.id, now)
-    frontier.queue("start" if scope.via == "direct" else "provider", scope.url)
+def new_frontier(scopes: list[Scope], now: float) -> Frontier:
+    frontier = Frontier(joint_id(scopes), now)
+    _queue_start(frontier, scopes[0])
     return frontier
+
+
+def _queue_start(frontier: Frontier, scope: Scope) -> None:
+    frontier.queue("start" if scope.via == "direct" else "provider", scope.url)
 
 
 class Explorer:
@@ -64,18 +68,30 @@ class Explorer:
         self,
         store: Store,
         settings: Settings,
-        scope: Scope,
+        scopes: list[Scope],
         frontier: Frontier,
         secret: Secrets,
         crawled: CrawledPages | None = None,
     ) -> None:
-        self.store, self.settings, self.scope, self.frontier = store, settings, scope, frontier
+        """It goes through the scopes one after another."""
+        self.store, self.settings, self._scopes, self.frontier = store, settings, scopes, frontier
         self.secret, self.crawled = secret, crawled
         self.holder = store.new_token()
-        self.bounds = Bounds(scope)
-        self.candidates = Candidates(scope, self.bounds, frontier, self._rules)
+        self._take_up_scope()
         self._session = FetchSession()
         self._visit = self._new_visit()
+
+    def _take_up_scope(self) -> None:
+        self.scope = self._scopes[self.frontier.at]
+        self.bounds = Bounds(self.scope)
+        self.candidates = Candidates(self.scope, self.bounds, self.frontier, self._rules)
+
+    def go_on(self) -> None:
+        """Begin the next scope, if there is one and this one is done."""
+        if not self.frontier.tasks and self.frontier.at + 1 < len(self._scopes):
+            self.frontier.enter_next_scope()
+            self._take_up_scope()
+            _queue_start(self.frontier, self.scope)
 
     def close(self) -> None:
         self._session.close()
@@ -105,6 +121,7 @@ class Explorer:
             self.frontier.failing_since = None
             if fault:
                 self.fail(task, fault)
+        self.go_on()
         return None
 
     def fail(self, task: Task, fault: SourceFault) -> None:

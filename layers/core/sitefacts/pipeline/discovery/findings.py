@@ -5,6 +5,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from sitefacts.domain.discoveries import FOUND_BY, REVIEW, Discovery
+from sitefacts.domain.readable_ids import page_id
 from sitefacts.domain.runs import Entry, Run
 from sitefacts.domain.sources import Source, host_for
 from sitefacts.domain.specs import Spec
@@ -12,6 +13,7 @@ from sitefacts.domain.urls import canonical_url, derived_id
 from sitefacts.pipeline.discovery.bounds import Bounds
 from sitefacts.pipeline.discovery.coverage import final_account
 from sitefacts.pipeline.discovery.frontier import Frontier, crawled_page
+from sitefacts.pipeline.discovery.shops import scopes_of, shop_scopes
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Write
 from sitefacts.storage.store import Store
@@ -23,7 +25,7 @@ class Findings:
     def __init__(self, store: Store, dataset: str, run: Run, settings: Settings) -> None:
         """Raises Conflict once it has changed a run whose frontier is lost, which must be read again."""
         self._store, self._dataset, self._settings = store, dataset, settings
-        self._scope = settings.dataset.scope
+        self._shops = [(shop_id, Bounds(scope)) for shop_id, scope in shop_scopes(store, dataset)]
         self._load(run)
 
     def _load(self, run: Run) -> None:
@@ -36,8 +38,12 @@ class Findings:
         self._keys = list(self._frontier.listed)
 
     @cached_property
-    def _bounds(self) -> Bounds | None:
-        return Bounds(self._scope) if self._scope and self._blob else None
+    def _bounds(self) -> list[Bounds]:
+        return [Bounds(scope) for scope in scopes_of(self._store, self._dataset)] if self._blob else []
+
+    def _id_for(self, key: str) -> str:
+        shop_id = next((name for name, bounds in self._shops if not bounds.objection(key)), None)
+        return page_id(shop_id, key) if shop_id else derived_id(key)
 
     def admit(self, run: Run) -> tuple[Run, list[Write]]:
         """Make sources of the next new pages. They are idle until the run asks for every source."""
@@ -45,13 +51,14 @@ class Findings:
         if run.frontier != self._blob:  # the discovery has been made again
             self._load(run)
         keys = self._keys[run.admitted : run.admitted + _BATCH]
-        ids, rows = [derived_id(key) for key in keys], self._store.sources(self._dataset)
-        known = rows.get_many(ids)
+        ids, rows = [self._id_for(key) for key in keys], self._store.sources(self._dataset)
+        known = set(rows.get_many(list(set(ids))))
         writes: list[Write] = []
         for key, source_id in zip(keys, ids, strict=True):
             aliases = self._store.aliases(self._dataset, key)
             # A source that a person removed keeps its row and its alias, and so does not come back.
             if source_id not in known and next(aliases.scan(), None) is None:
+                known.add(source_id)  # two spellings of an address may share an id
                 source = self._source(source_id, key)
                 writes += [rows.put(source_id, source, expect=ABSENT), aliases.put(source_id, True)]
         discovery = replace(run.discovery, added=run.discovery.added + len(writes) // 2)
@@ -74,9 +81,9 @@ class Findings:
     def misses(self, source: Source) -> bool:
         """Whether the source lies inside the scope, and was not listed."""
         key, frontier = _key(source), self._frontier
-        if source.removed or self._bounds is None or key in frontier.listed or key in frontier.redirected:
+        if source.removed or key in frontier.listed or key in frontier.redirected:
             return False
-        return self._bounds.objection(key) is None
+        return any(bounds.objection(key) is None for bounds in self._bounds)
 
 
 def _note_loss(store: Store, dataset: str, seen: Run) -> None:

@@ -39,6 +39,8 @@ class Frontier(msgspec.Struct):
     tasks_made: int = 0
     failing_since: float | None = None
     credits: float = 0
+    at: int = 0  # which of several scopes it is in
+    listed_before: int = 0  # by the earlier ones
 
     sitemaps: set[str] = set()  # the keys of those that are read or queued
     sitemap_sites: set[str] = set()  # where sitemaps may be fetched from
@@ -70,6 +72,12 @@ class Frontier(msgspec.Struct):
     def queue(self, kind: Kind, url: str, depth: int = 0) -> None:
         self.tasks_made += 1
         heapq.heappush(self.tasks, Task(0, kind == "page", depth, self.tasks_made, kind, url))
+
+    def enter_next_scope(self) -> None:
+        """Its limits and its sitemaps are its own."""
+        self.at, self.listed_before = self.at + 1, len(self.listed)
+        self.sitemaps, self.sitemap_sites, self.taken, self.siblings = set(), set(), set(), {}
+        self.has_sitemap, self.failing_since = False, None
 
     def take(self) -> Task:
         return heapq.heappop(self.tasks)

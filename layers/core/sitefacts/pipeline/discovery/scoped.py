@@ -17,6 +17,8 @@ from sitefacts.pipeline.discovery.coverage import discoveries
 from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
 from sitefacts.pipeline.discovery.frontier import Frontier
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
+from sitefacts.pipeline.discovery.shops import scopes_of
+from sitefacts.settings.scope import joint_id
 from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store, run_blobs
@@ -80,14 +82,14 @@ class _Expedition:
     def go(self, deadline: float, secret: Secrets, progress: Progress) -> None:
         store, clock = self._store, self._store.clock
         settings = saved_settings(store, self._dataset)
-        scope = settings.dataset.scope
-        if scope is None:  # taken out of the settings since, so the run only checks the known sources
+        scopes = scopes_of(store, self._dataset)
+        if not scopes:  # taken out of the settings since, so the run only checks the known sources
             return self._update(discovery=None, frontier=None)
         frontier = Frontier.load(store.blobs, self._run.frontier)  # a lost one costs only a new start
-        if frontier is None or frontier.scope != scope.id:
-            frontier = new_frontier(scope, clock.now())
+        if frontier is None or frontier.scope != joint_id(scopes):
+            frontier = new_frontier(scopes, clock.now())
         crawled = CrawledPages(store, self._dataset, self._run.id)
-        with closing(Explorer(store, settings, scope, frontier, secret, crawled)) as explorer:
+        with closing(Explorer(store, settings, scopes, frontier, secret, crawled)) as explorer:
             self._explore(explorer, deadline, progress)
         return None
 
@@ -97,6 +99,7 @@ class _Expedition:
         self._update(crashes=crashes + 1)
         if crashes >= _MOST_CRASHES:
             explorer.fail(frontier.take(), SourceFault("worker_lost", "Reading it crashed or took too long."))
+            explorer.go_on()
         self._save_at = clock.now() + _SAVE_SECONDS
         # After a crash, the tasks that it may have come from are saved one by one, to single out its cause.
         careful_until = self._save_at + _SAVE_SECONDS if crashes else 0

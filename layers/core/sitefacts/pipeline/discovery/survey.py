@@ -1,10 +1,8 @@
 """A discovery that changes no dataset, and ends in a manifest for a person to look over."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
-from pathlib import Path
+from contextlib import closing
 
 from sitefacts.domain.clock import LONGEST_WAIT
 from sitefacts.domain.discoveries import REVIEW, Discovery
@@ -13,9 +11,11 @@ from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
 from sitefacts.pipeline.core.throttle import paused_providers, try_providers_again
 from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
 from sitefacts.pipeline.discovery.frontier import Frontier
+from sitefacts.pipeline.worker.preview import scratch_store
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import Scope
-from sitefacts.storage.local import open_local
+from sitefacts.settings.secrets import Secrets
+from sitefacts.storage.store import Store
 
 
 class Survey:
@@ -24,6 +24,7 @@ class Survey:
     def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
         self.report: Discovery = frontier.report()
+        self.requests = frontier.tasks_made  # about: redirects and retries are not counted
         self._doubtful = {key for key in frontier.duplicate_canonicals() if key in frontier.listed}
         # The URLs that share a canonical URL with different content.
         self.duplicates = sorted(map(frontier.url_of, self._doubtful))
@@ -44,14 +45,15 @@ def discover(deployment: Deployment, settings: Settings, scope: Scope, progress:
     unless it buys pages that a run can use.
     """
     buys_pages = scope.crawl and scope.via != "direct" and settings.dataset.record_schema == "none"
-    with ExitStack() as stack:
-        if buys_pages or deployment.exists():
-            store = deployment.open(create=buys_pages)
-        else:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            store = open_local(Path(folder), create=True)
-        clock, frontier = store.clock, new_frontier(scope, store.clock.now())
-        explorer = stack.enter_context(closing(Explorer(store, settings, scope, frontier, deployment.secret)))
+    if buys_pages or deployment.exists():
+        return explore(deployment.open(create=buys_pages), settings, scope, deployment.secret, progress)
+    with scratch_store() as store:
+        return explore(store, settings, scope, deployment.secret, progress)
+
+
+def explore(store: Store, settings: Settings, scope: Scope, secret: Secrets, progress: Progress) -> Survey:
+    clock, frontier = store.clock, new_frontier([scope], store.clock.now())
+    with closing(Explorer(store, settings, [scope], frontier, secret)) as explorer:
         try_providers_again(store, {scope.via})
         while frontier.tasks:
             if (until := explorer.step()) is not None:

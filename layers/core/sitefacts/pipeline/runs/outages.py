@@ -13,6 +13,7 @@ from sitefacts.domain.sources import SourceTag
 from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.throttle import change_gate, provider_gate, read_gate, read_gates
+from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.runs.recovery import MOST_HOSTS
 from sitefacts.settings.dataset import Settings
@@ -50,8 +51,8 @@ def describe_outages(store: Store, dataset: str, *, discovering: bool) -> str | 
     settings = saved_settings(store, dataset)
     unsettled = [tag for tag in store.tag_counts(dataset) if tag.activity != "idle"]
     hosts = {tag.host for tag in unsettled}
-    if discovering and settings.dataset.scope:
-        hosts.add(host_of(settings.dataset.scope.url))
+    if discovering:
+        hosts.update(host_of(scope.url) for scope in scopes_of(store, dataset))
     sentences = [
         *_about_providers(store, settings, unsettled),
         Budget(store, dataset, settings).used_up(),

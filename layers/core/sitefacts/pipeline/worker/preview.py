@@ -1,8 +1,9 @@
 """One page, by the steps of a run, in a store that is thrown away."""
 
+import os
 import tempfile
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,9 +31,11 @@ from sitefacts.pipeline.worker.receive import receive
 from sitefacts.pipeline.worker.retrieve import retrieve
 from sitefacts.pipeline.worker.work import read_delivery, retrieve_and_read
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.folder import DiskFiles
 from sitefacts.storage.local import open_local
 from sitefacts.storage.protocols import Missing
+from sitefacts.storage.store import Store
 
 _Result = TypeVar("_Result")
 
@@ -102,20 +105,33 @@ def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
 
 
 def _in_scratch_store(spec: Spec, settings: Settings, work: Callable[[Job, Visit], _Result]) -> _Result:
-    """It waits where the site asks for that."""
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        closing(FetchSession()) as session,
-    ):
-        store = open_local(Path(folder), create=True)
-        source = Source(spec, host_for(spec), "", token=store.new_token())
-        job = Job(store, "preview", settings, source, Attempt(store.clock.now()))
-        while True:
-            try:
-                return work(job, Visit(store, session, settings, job.holder, 0))
-            except Deferred as wait:
-                for gate in paused_providers(store, settings.providers_in_use).values():
-                    raise SitefactsError(gate.message) from wait
-                if wait.until - store.clock.now() > settings.fetch.timeout_seconds:
-                    raise SitefactsError("The site asks for a longer wait than timeout_seconds.") from wait
-                store.clock.sleep(wait.until - store.clock.now())
+    with scratch_store() as store, closing(FetchSession()) as session:
+        return patiently(trial_job(store, settings, spec, os.environ.get), session, work)
+
+
+@contextmanager
+def scratch_store() -> Iterator[Store]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield open_local(Path(folder), create=True)
+
+
+def trial_job(store: Store, settings: Settings, spec: Spec, secret: Secrets) -> Job:
+    source = Source(spec, host_for(spec), "", token=store.new_token())
+    return Job(store, "preview", settings, source, Attempt(store.clock.now()), secret)
+
+
+def patiently(
+    job: Job, session: FetchSession, work: Callable[[Job, Visit], _Result], *, since: float = 0
+) -> _Result:
+    """Do the work, and wait where the site asks for that. A robots.txt from before `since` is read again."""
+    store, settings = job.store, job.settings
+    while True:
+        try:
+            return work(job, Visit(store, session, settings, job.holder, since))
+        except Deferred as wait:
+            for gate in paused_providers(store, settings.providers_in_use).values():
+                raise SitefactsError(gate.message) from wait
+            if wait.until - store.clock.now() > settings.fetch.timeout_seconds:
+                raise SitefactsError("The site asks for a longer wait than timeout_seconds.") from wait
+            store.clock.sleep(wait.until - store.clock.now())
+            job.fetched = {name: got for name, got in job.fetched.items() if not isinstance(got, Deferred)}

@@ -1,0 +1,1 @@
+"""Works out what an address or a file is, and the cheapest way to cover it."""
