@@ -119,6 +119,16 @@ def test_a_model_gets_no_longer_than_the_function_has(cloud, searched):
         assert cloud.invoke("search", event, seconds=29)["statusCode"] == 503
 
 
+def test_a_query_may_name_labels_and_is_told_of_those_that_no_source_has(cloud, searched):
+    event = example_event("search") | {"body": json.dumps({"query": "torque", "where": {"year": ["2027"]}})}
+    cloud.configure("shop", dataset={"search": True})
+    with patch("sitefacts.aws.handlers.search.search", return_value=[]) as search:
+        body = json.loads(cloud.invoke("search", event)["body"])
+    assert search.call_args.kwargs["where"] == {"year": ["2027"]}
+    assert "has the label 'year'" in body["notes"][0]
+    assert searched(where={"year": 2027}) == 400
+
+
 def test_only_a_role_or_user_can_be_a_reader(cloud):
     with pytest.raises(BadInput, match="not the ARN"):
         readers.grant(cloud.store, "shop", "helpdesk", [])

@@ -21,10 +21,10 @@ from numpy.typing import NDArray
 from sitefacts.domain.errors import StoreError
 from sitefacts.search.embedder import EmbeddingError, Vectors
 from sitefacts.search.embeddings import embed_passages
-from sitefacts.search.terms import analyzer
+from sitefacts.search.languages import ENGLISH
 from sitefacts.settings.embedding import EmbeddingSettings
 
-FORMAT = 1
+FORMAT = 2  # an index of format 1 has no labels and only English stems. It is read, and never written
 IDENTITY_FILE = "identity.json"
 VECTOR_FILE = "vectors"
 STAMP_FILE = "stamp"  # which publication the folder has come up to
@@ -60,6 +60,10 @@ class Identity(msgspec.Struct, frozen=True):
         return EmbeddingSettings.model_validate(self.embedding)
 
     @property
+    def has_labels(self) -> bool:
+        return self.format > 1
+
+    @property
     def row_type(self) -> np.dtype[np.void]:
         return np.dtype([("scale", "<f4"), ("values", "i1", (self.dimensions,))])
 
@@ -88,6 +92,12 @@ class Passage(msgspec.Struct, frozen=True, array_like=True):
     start: int
     end: int
     text: str
+    language: str = ENGLISH  # whose stems its terms are
+
+
+def label_term(name: str, value: str) -> str:
+    """A label's name never has a line break."""
+    return f"{name}\n{value}"
 
 
 def create_index(folder: Path, settings: EmbeddingSettings) -> None:
@@ -106,10 +116,9 @@ def open_index(folder: Path) -> tuple[Identity, tantivy.Index]:
         index = tantivy.Index.open(str(folder))
     except (OSError, ValueError) as error:
         raise IndexDamaged from error
-    if identity.format != FORMAT or not (folder / VECTOR_FILE).exists():
+    if identity.format > FORMAT or not (folder / VECTOR_FILE).exists():
         raise IndexDamaged
     index.config_reader("manual")
-    index.register_tokenizer("words", analyzer())
     return identity, index
 
 
@@ -179,9 +188,9 @@ def unpack_index(packed: bytes, folder: Path) -> None:
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("text", "context"):
-        builder.add_text_field(name, tokenizer_name="words", index_option="freq")
-    for name in ("source", "group", "code"):
+    for name in ("text", "context"):  # given as stems, since each document has its own language's
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    for name in ("source", "group", "label", "language", "code"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     builder.add_unsigned_field("row", indexed=True, fast=True)
     builder.add_unsigned_field("digest", fast=True)  # of the text that was embedded

@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from heapq import nlargest
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import Occur, Query
 
+from sitefacts.search.access import Access
 from sitefacts.search.embedder import Vectors
 from sitefacts.search.embeddings import embed_query
 from sitefacts.search.index import (
@@ -25,10 +26,12 @@ from sitefacts.search.index import (
     Passage,
     count,
     find,
+    label_term,
     numbers,
     open_index,
 )
-from sitefacts.search.terms import code_share, query_codes, query_words
+from sitefacts.search.languages import ENGLISH
+from sitefacts.search.terms import code_share, query_codes, query_stems, query_terms
 
 _CANDIDATES = 100  # from each of keywords, vectors and codes
 _VECTOR_WEIGHT = 0.68
@@ -37,16 +40,12 @@ _REPEAT_WEIGHTS = (1, 0.8, 0.64)  # for a page's first hit, its second, and all 
 _MAX_CODES = 8
 _LENGTH_TOLERANCE = 0.1  # a vector has length 1, but for its rounding to bytes
 _SCAN_ROWS = 1024  # converted to floats at a time, which fits the processor's cache
+_PICKING_SHARE = 0.4  # of the rows; to pick out more costs as much as to scan them all
 
 # A line of a table of contents or of a book's index: a few words, then page numbers.
 _POINTER = re.compile(r"(?m)(?: … |[^\d\s], )\d{1,4}(?:[,–-] ?\d{1,4})*$")
 
 Rows = NDArray[np.int64]
-
-
-class Access(NamedTuple):
-    groups: frozenset[str] = frozenset()
-    hidden_sources: frozenset[str] = frozenset()
 
 
 class Match(NamedTuple):
@@ -110,9 +109,9 @@ class Snapshot:
         depth = max(_CANDIDATES, limit)
         if visible[-1] >= len(self._vectors):
             raise IndexDamaged
-        closeness = self._identity.closeness(self._similarities(vector))
+        closeness = self._identity.closeness(self._similarities(vector, visible))
         nearest = visible[_best(closeness[visible], depth)]
-        keywords, allowed = self._keywords(query_words(query)), self._allowed(access)
+        keywords, allowed = self._keywords(query), self._allowed(access)
 
         strengths = self._top(depth, keywords, allowed)
         strengths |= self._top(depth, self._rows(nearest.tolist()), ranked_by=keywords)
@@ -140,13 +139,22 @@ class Snapshot:
     def size(self, access: Access) -> int:
         return len(self._visible_rows(access))
 
-    def rarities(self, words: list[str], access: Access) -> dict[str, float]:
-        """How much each word tells, judged only by the chunks that `access` may see."""
+    def rarities(self, query: str, access: Access) -> dict[str, dict[str, float]]:
+        """By language, how much each stem of the query tells, judged only by the chunks of `access`."""
         total, allowed = self.size(access), self._allowed(access)
-        holders = {
-            word: count(self._searcher, self._term("text", word).and_must_match(allowed)) for word in words
-        }
-        return {word: math.log((total + 2) / (held + 1)) for word, held in holders.items()}
+
+        def rarity(stem: str) -> float:
+            holders = count(self._searcher, self._term("text", stem).and_must_match(allowed))
+            return math.log((total + 2) / (holders + 1))
+
+        asked = query_stems(query, self._languages)
+        return {language: {stem: rarity(stem) for stem in stems} for language, stems in asked.items()}
+
+    def labels(self, access: Access) -> list[tuple[str, str]]:
+        """The names and values that the chunks of `access` have."""
+        terms = self._searcher.terms_with_prefix("label", "", self._allowed(access))
+        parts = (term.partition("\n") for term, holders in terms if holders)
+        return [(name, value) for name, _, value in parts]
 
     def passages_of(self, source_id: str) -> list[tuple[Passage, Vectors]]:
         """A source's chunks in order, with their vectors."""
@@ -155,6 +163,12 @@ class Snapshot:
             (passage, self._vectors[row]["values"] * self._vectors[row]["scale"])
             for row, passage in sorted(found, key=lambda pair: pair[1].start)
         ]
+
+    def vectors_of(self, source_id: str) -> dict[int, np.void]:
+        """A source's rows of the vector file, by the digest of the text that each was made of."""
+        addresses = find(self._searcher, self._term("source", source_id))
+        digests, rows = (numbers(self._searcher, field, addresses) for field in ("digest", "row"))
+        return {digest: self._vectors[row] for digest, row in zip(digests, rows, strict=True)}
 
     def versions(self) -> dict[str, str]:
         """The version of each source's document. It reads every chunk, and raises IndexDamaged."""
@@ -178,9 +192,23 @@ class Snapshot:
         terms = [f":{name}" for name in groups] or [EVERYONE]
         return all(count(self._searcher, chunks.and_must_match(self._term("group", term))) for term in terms)
 
-    def _keywords(self, words: list[str]) -> Query:
+    def has_labels(self, source_id: str, labels: Mapping[str, str]) -> bool:
+        """Whether each of the labels finds the source's chunks."""
+        if not (labels and self._identity.has_labels):
+            return True
+        terms = (self._term("label", label_term(*label)) for label in labels.items())
+        return count(self._searcher, self._term("source", source_id).and_must_match(*terms)) > 0
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        if not self._identity.has_labels:
+            return [ENGLISH]
+        return sorted(language for language, _ in self._searcher.terms_with_prefix("language", ""))
+
+    def _keywords(self, query: str) -> Query:
         """A chunk's own words count, and so do those around it."""
-        terms = [self._term(field, word) for field in ("text", "context") for word in words]
+        stems = query_terms(query, self._languages)
+        terms = [self._term(field, stem) for field in ("text", "context") for stem in stems]
         return Query.boolean_query([(Occur.Should, term) for term in terms])
 
     def _top(self, depth: int, *required: Query, ranked_by: Query | None = None) -> dict[int, float]:
@@ -196,18 +224,32 @@ class Snapshot:
 
     def _allowed(self, access: Access) -> Query:
         groups = [EVERYONE, *(f":{name}" for name in access.groups)]
-        clauses = [(Occur.Should, self._term("group", group)) for group in groups]
+        clauses = [(Occur.Must, self._any_of("group", groups))]
+        if access.only_sources is not None:
+            clauses.append((Occur.Must, Query.term_set_query(self._schema, "source", [*access.only_sources])))
+        else:
+            for name, values in access.labels:
+                clauses.append(
+                    (Occur.Must, self._any_of("label", [label_term(name, each) for each in values]))
+                )
         clauses += [(Occur.MustNot, self._term("source", source)) for source in access.hidden_sources]
         return _unscored(Query.boolean_query(clauses))
+
+    def _any_of(self, field: str, terms: list[str]) -> Query:
+        return Query.boolean_query([(Occur.Should, self._term(field, term)) for term in terms])
 
     def _find_visible_rows(self, access: Access) -> Rows:
         addresses = find(self._searcher, self._allowed(access))
         return np.sort(np.array(numbers(self._searcher, "row", addresses), np.int64))
 
-    def _similarities(self, vector: Vectors) -> Vectors:
-        values = self._vectors["values"]
-        blocks = (values[start : start + _SCAN_ROWS] for start in range(0, len(values), _SCAN_ROWS))
-        products: Vectors = np.concatenate([block.astype(np.float32) @ vector for block in blocks])
+    def _similarities(self, vector: Vectors, rows: Rows) -> Vectors:
+        """One for each row of the file, though only those of `rows` are sure to be worked out."""
+        values, products = self._vectors["values"], np.zeros(len(self._vectors), np.float32)
+        are_few = len(rows) < len(values) * _PICKING_SHARE
+        for start in range(0, len(rows if are_few else values), _SCAN_ROWS):
+            span = slice(start, start + _SCAN_ROWS)
+            block = rows[span] if are_few else span
+            products[block] = values[block].astype(np.float32) @ vector
         products *= self._vectors["scale"]
         return products
 

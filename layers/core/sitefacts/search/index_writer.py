@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 
@@ -13,8 +13,19 @@ import tantivy
 from sitefacts.documents.document import Document
 from sitefacts.search.chunks import Chunk, labelled, split_document
 from sitefacts.search.embeddings import embed_passages, load_embedder
-from sitefacts.search.index import EVERYONE, VECTOR_FILE, Passage, check_index, find, numbers, open_index
-from sitefacts.search.terms import passage_codes
+from sitefacts.search.index import (
+    EVERYONE,
+    VECTOR_FILE,
+    Passage,
+    check_index,
+    find,
+    label_term,
+    numbers,
+    open_index,
+)
+from sitefacts.search.index_reader import Snapshot
+from sitefacts.search.languages import language_of
+from sitefacts.search.terms import passage_codes, stems
 
 _EMBEDDING_BATCH = 256
 _HEAP_BYTES = 64_000_000
@@ -23,7 +34,9 @@ _HEAP_BYTES = 64_000_000
 class IndexWriter:
     """Readers see none of its changes before `commit`, and then all of them. There may be only one."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, former: Snapshot | None = None) -> None:
+        """`former` is an index of the same model, whose vectors need not be made again."""
+        self._former = former
         used = check_index(folder)
         self._folder = folder
         self.identity, self._index = open_index(folder)
@@ -40,6 +53,7 @@ class IndexWriter:
         document: Document,
         *,
         groups: Sequence[str],
+        labels: Mapping[str, str],
         version: str,
         retrieved_at: str,
         on_embedded: Callable[[int, int], None] = lambda done, total: None,
@@ -54,16 +68,19 @@ class IndexWriter:
             raise ValueError("a document always has words, so it always has a chunk")
         texts = [chunk.embedded_text for chunk in chunks]
         rows = self._rows(source_id, texts, on_embedded)
+        language = language_of(document)
         self.remove(source_id)
         for chunk, text, row in zip(chunks, texts, rows, strict=True):
-            entry = _entry(chunk, text, document)
+            entry = _entry(chunk, text, document, language)
             entry.add_unsigned("row", row)
             entry.add_text("source", source_id)
             for group in [f":{name}" for name in groups] or [EVERYONE]:
                 entry.add_text("group", group)
+            for label in labels.items():
+                entry.add_text("label", label_term(*label))
             passage = Passage(
                 chunk.id, source_id, version, retrieved_at, document.title,
-                chunk.headings, chunk.page, chunk.start, chunk.end, chunk.text,
+                chunk.headings, chunk.page, chunk.start, chunk.end, chunk.text, language=language,
             )  # fmt: skip
             entry.add_bytes("passage", msgspec.msgpack.encode(passage))
             self._writer.add_document(entry)
@@ -99,12 +116,16 @@ class IndexWriter:
             *(numbers(searcher, field, present) for field in ("digest", "row")), strict=True
         ):
             known.setdefault(digest, []).append(row)
+        made = self._former.vectors_of(source_id) if self._former else {}
         rows, new = [], []
         for text in texts:
             if kept := known.get(_digest(text)):
                 rows.append(kept.pop())
+                continue
+            rows.append(next(self._free_rows))
+            if _digest(text) in made:
+                self._write(rows[-1], made[_digest(text)])
             else:
-                rows.append(next(self._free_rows))
                 new.append((rows[-1], text))
         for start in range(0, len(new), _EMBEDDING_BATCH):
             self._embed(dict(new[start : start + _EMBEDDING_BATCH]))
@@ -119,15 +140,20 @@ class IndexWriter:
         records["scale"] = np.abs(vectors).max(axis=1) / 127
         records["values"] = np.rint(vectors / records["scale"][:, np.newaxis])
         for row, record in zip(texts, records, strict=True):
-            self._vectors.seek(row * records.itemsize)
-            self._vectors.write(record.tobytes())
+            self._write(row, record)
+
+    def _write(self, row: int, record: np.void) -> None:
+        self._vectors.seek(row * record.itemsize)
+        self._vectors.write(record.tobytes())
 
 
-def _entry(chunk: Chunk, text: str, document: Document) -> tantivy.Document:
+def _entry(chunk: Chunk, text: str, document: Document, language: str) -> tantivy.Document:
     entry = tantivy.Document()
     entry.add_unsigned("digest", _digest(text))
-    entry.add_text("text", text)
-    entry.add_text("context", labelled(chunk.label, document.markdown[slice(*chunk.context)]))
+    entry.add_text("language", language)
+    context = labelled(chunk.label, document.markdown[slice(*chunk.context)])
+    for field, words in (("text", text), ("context", context)):
+        entry.add_text(field, " ".join(stems(words, language)))
     for code in passage_codes(f"{document.title}\n{text}"):
         entry.add_text("code", code)
     return entry

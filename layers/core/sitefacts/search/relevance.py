@@ -10,7 +10,7 @@ from sitefacts.search.embedder import Vectors
 from sitefacts.search.embeddings import embed_passages
 from sitefacts.search.index import Identity, Passage
 from sitefacts.search.index_reader import Match
-from sitefacts.search.terms import analyzer, passage_codes, query_codes
+from sitefacts.search.terms import passage_codes, query_codes, stems
 
 _COVERAGE_WEIGHT = 0.42
 _JUDGED = 5  # passages
@@ -21,13 +21,13 @@ _NEARLY_AS_GOOD = 0.75
 class Question(NamedTuple):
     text: str
     vector: Vectors
-    rarities: dict[str, float]  # of its words
+    rarities: dict[str, dict[str, float]]  # of its stems, by language
 
-    def support(self, text: str, similarity: float) -> float:
+    def support(self, text: str, language: str, similarity: float) -> float:
         """Closeness in meaning, plus the share of the question's telling words that the text has."""
-        held = set(analyzer().analyze(text))
-        covered = sum(rarity for word, rarity in self.rarities.items() if word in held)
-        return similarity + _COVERAGE_WEIGHT * covered / (sum(self.rarities.values()) or 1)
+        held, rarities = set(stems(text, language)), self.rarities[language]
+        covered = sum(rarity for word, rarity in rarities.items() if word in held)
+        return similarity + _COVERAGE_WEIGHT * covered / (sum(rarities.values()) or 1)
 
 
 def why_unknown(question: Question, matches: list[Match], chunks: int) -> str | None:
@@ -36,8 +36,11 @@ def why_unknown(question: Question, matches: list[Match], chunks: int) -> str | 
         return "nothing_found"
     # Among few chunks, none comes close to a question by chance, so less will do.
     needed = min(0.37 + 0.025 * math.log(chunks), 0.53)
-    judged = matches[:_JUDGED]
-    if max(question.support(_whole(match.passage), match.similarity) for match in judged) < needed:
+    supports = (
+        question.support(_whole(passage), passage.language, similarity)
+        for passage, _, similarity in matches[:_JUDGED]
+    )
+    if max(supports) < needed:
         return "weak_evidence"
     # What is said of V-22 is close to a question about V-99, and is no answer to it.
     held = {code for match in matches for code in passage_codes(_whole(match.passage))}
@@ -57,7 +60,7 @@ def best_sentences(question: Question, matches: list[Match], identity: Identity)
     texts = {sentence: statement(sentence, match.passage.text) for sentence, match in origins.items()}
     similarities = identity.closeness(embed_passages(identity.settings, [*texts.values()]) @ question.vector)
     scores = {
-        sentence: question.support(text, float(similarity))
+        sentence: question.support(text, match.passage.language, float(similarity))
         + match.score
         + bool(asked & passage_codes(text)) / 2
         for (sentence, match), text, similarity in zip(

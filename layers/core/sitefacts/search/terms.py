@@ -1,18 +1,26 @@
 """The terms that keyword search matches: stemmed words, and codes kept whole."""
 
 import re
+import unicodedata
+from collections.abc import Collection
 from functools import cache
+from itertools import chain
 
 import tantivy
-from tantivy import Filter
 
+from sitefacts.search.languages import (
+    ENGLISH,
+    LONGEST_TERM,
+    analyzers,
+    splitter,
+    stop_words_in,
+    without_stop_words,
+)
 from sitefacts.values.lexicon import normalize
 
-# Scripts that are written without spaces are matched character by character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_LETTER = rf"[\p{{L}}\p{{M}}\p{{Nl}}--{_UNSPACED}]"
-# Raised digits belong to a word, as in m², but not to a number: 10⁶ is not 106.
-_WORD = rf"[{_UNSPACED}]|(?:{_LETTER}\p{{No}}*|\p{{Nd}})+|\p{{No}}+"
+# Scripts without spaces, and Korean, whose words carry their particles. Pairs of characters stand for words.
+_PAIRED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}]{2,}"
+_TELLING_STOP_WORDS = 2  # one alone may be another language's noun, as "die" is
 _QUESTION_WORDS = re.compile(
     r"(?i)\b(how|what|which|who|whom|whose|when|where|why|do|does|did|can|could|should|would|i|my|me|we|our"
     r"|you|your|were|has|have|had|been|from|about|its|many|much)\b(?![-_])|['’]s\b"
@@ -21,28 +29,48 @@ _DASHES = re.compile("[\u2010-\u2013\u2212]")
 _COMPOUND = re.compile(r"[a-z0-9]++(?:(?:[-./:]|_++)[a-z0-9]++)*+")
 _CODE_MARK = re.compile(r"_|[a-z][-.]?\d|\d[-.]?[a-z]|\d{5}|\d-\d|\d\.\d+\.\d")
 _OPTIONAL_DASH = re.compile(r"(?<=[a-z])-(?=\d)|(?<=\d)-(?=[a-z])")
-_LONGEST_TERM = 100
+
+
+def stems(text: str, language: str) -> list[str]:
+    """A text's terms, each as often as it stands there."""
+    text = unicodedata.normalize("NFC", text)
+    forms = zip(*(analyzer.analyze(text) for analyzer in analyzers(language)), strict=True)
+    runs = [] if text.isascii() else _runs().analyze(text)
+    pairs = [run[at : at + 2] for run in runs for at in range(len(run) - 1)]
+    return [stem for word in forms for stem in dict.fromkeys(word)] + pairs
+
+
+def query_stems(query: str, languages: Collection[str]) -> dict[str, list[str]]:
+    """For each language of the documents, the stems that say what a query is about, each once."""
+    telling = _telling_words(query, languages)
+    return {
+        language: list(dict.fromkeys(stems(telling, language) or stems(query, language)))
+        for language in languages
+    }
+
+
+def query_terms(query: str, languages: Collection[str]) -> list[str]:
+    """Its stems in every language, and its words as typed.
+
+    Some stemmers cut a word's base form further than its other forms: клапан to клапа, клапаны to клапан.
+    """
+    telling = _telling_words(query, languages)
+    typed = (without_stop_words(language).analyze(telling) for language in languages if language != ENGLISH)
+    return list(dict.fromkeys(chain(*query_stems(query, languages).values(), *typed)))
+
+
+def _telling_words(query: str, languages: Collection[str]) -> str:
+    """Without the stop words of the query's own language, which are rare in others and would count most."""
+    query = _QUESTION_WORDS.sub(" ", query)
+    empty = max((stop_words_in(query, language) for language in sorted({ENGLISH, *languages})), key=len)
+    if len(empty) < _TELLING_STOP_WORDS:
+        return query
+    return " ".join(part for part in query.split() if not set(splitter().analyze(part)) <= set(empty))
 
 
 @cache
-def analyzer() -> tantivy.TextAnalyzer:
-    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(_WORD))
-    for step in (
-        Filter.remove_long(_LONGEST_TERM),
-        Filter.lowercase(),
-        Filter.ascii_fold(),
-        Filter.stopword("english"),
-        Filter.stemmer("english"),
-    ):
-        builder = builder.filter(step)
-    return builder.build()
-
-
-def query_words(query: str) -> list[str]:
-    """The stems that say what a query is about, each once."""
-    return list(
-        dict.fromkeys(analyzer().analyze(_QUESTION_WORDS.sub(" ", query)) or analyzer().analyze(query))
-    )
+def _runs() -> tantivy.TextAnalyzer:
+    return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(_PAIRED)).build()
 
 
 def query_codes(query: str) -> list[str]:
@@ -52,7 +80,7 @@ def query_codes(query: str) -> list[str]:
 
 def code_share(query: str) -> float:
     """How much of what a query says is codes."""
-    parts = [part for part in query.split() if analyzer().analyze(_QUESTION_WORDS.sub(" ", part))]
+    parts = [part for part in query.split() if stems(_QUESTION_WORDS.sub(" ", part), ENGLISH)]
     return sum(bool(_compounds(part)) for part in parts) / max(len(parts), 1)
 
 
@@ -68,5 +96,5 @@ def _compounds(text: str) -> list[str]:
     return [
         code
         for code in compounds
-        if not code.isalpha() and len(code) <= _LONGEST_TERM and _CODE_MARK.search(code)
+        if not code.isalpha() and len(code) <= LONGEST_TERM and _CODE_MARK.search(code)
     ]

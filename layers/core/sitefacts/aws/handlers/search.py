@@ -8,6 +8,7 @@ from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.storage.readers import grants_of
 from sitefacts.domain.errors import BadInput, SitefactsError
 from sitefacts.fetch.deadlines import ending_within
+from sitefacts.pipeline.search.labels import where_notes
 from sitefacts.pipeline.search.queries import ask, search
 
 _RESERVED_SECONDS = 2  # a function that runs out of time gives no answer, and loses its open indexes
@@ -16,6 +17,7 @@ _RESERVED_SECONDS = 2  # a function that runs out of time gives no answer, and l
 class _Query(msgspec.Struct, forbid_unknown_fields=True):
     query: str
     limit: int = 10
+    where: dict[str, str | list[str]] | None = None
     dataset: str | None = None  # chooses among the caller's own
 
 
@@ -42,8 +44,11 @@ def _answer(runtime: Runtime, event: Event, caller: str) -> Event:
         return reply(403, {"error": "You are not a reader of this dataset."})
     runtime.log.info("Query", caller=caller, dataset=dataset)
     provide_embedding(runtime, dataset)
+    store, groups, where = runtime.store, grants[dataset], query.where
     if event["routeKey"] == "POST /ask":
-        answer = ask(runtime.store, dataset, query.query, groups=grants[dataset], secret=runtime.secret)
-        return reply(200, answer.model_dump(mode="json"))
-    hits = search(runtime.store, dataset, query.query, limit=query.limit, groups=grants[dataset])
-    return reply(200, {"hits": [hit.model_dump(mode="json") for hit in hits]})
+        answer = ask(store, dataset, query.query, groups=groups, where=where, secret=runtime.secret)
+        body = answer.model_dump(mode="json")
+    else:
+        hits = search(store, dataset, query.query, limit=query.limit, groups=groups, where=where)
+        body = {"hits": [hit.model_dump(mode="json") for hit in hits]}
+    return reply(200, body | ({"notes": where_notes(store, dataset, where, groups)} if where else {}))

@@ -93,7 +93,7 @@ class Indexer:
         with self._storage.draft(name) as folder:
             if name is None:
                 create_index(folder, self._embedding)
-            with closing(IndexWriter(folder)) as writer:
+            with closing(IndexWriter(folder, self._former(row, name))) as writer:
                 seen, finished = self._drain(writer, until)
                 writer.commit()
                 if self._purged and name:
@@ -103,13 +103,25 @@ class Indexer:
                     finished = False
                 self._purged = False
             latest = self._storage.keep(folder, stamp)
-        # An index for another model serves on until the new one has everything.
+        # An index of another model or format serves on until the new one has everything.
         former = row.value.serving if row and row.value.serving != name else None
         complete = finished and not self._failures
         serving = former if former and not complete and self._storage.is_whole(former) else latest
         self._publish(row, Published(serving, latest, self._made_with, stamp))
         self._forget(seen)
         return finished
+
+    def _former(self, row: Stored[Published] | None, name: str | None) -> Snapshot | None:
+        """The index that is being rebuilt for its format alone, if its vectors are sound."""
+        if row is None or row.value.serving == name:
+            return None
+        with suppress(IndexDamaged):
+            reader = self._storage.reader(row.value.serving)
+            if reader.identity.format != FORMAT and reader.identity.settings == self._embedding:
+                snapshot = reader.snapshot()
+                snapshot.versions()  # which checks every vector
+                return snapshot
+        return None
 
     def _drain(self, writer: IndexWriter, until: float) -> tuple[list[Stored[bool]], bool]:
         seen: list[Stored[bool]] = []
@@ -145,6 +157,7 @@ class Indexer:
                 source_id,
                 document,
                 groups=indexed_groups(source),
+                labels=source.spec.labels,
                 version=key,
                 retrieved_at=timestamp(source.accepted.retrieved_at),
                 on_embedded=lambda done, total: self._progress(f"Embed {source_id}", done, total),
@@ -179,11 +192,14 @@ def outdated_sources(store: Store, dataset: str, snapshot: Snapshot) -> Iterator
     versions = snapshot.versions()
     for row in store.sources(dataset).scan():
         key = indexed_document(row.value)
-        if versions.pop(row.name, None) != key or (
-            key and not snapshot.is_open_to(row.name, indexed_groups(row.value))
-        ):
+        if versions.pop(row.name, None) != key or (key and not _is_found_rightly(snapshot, row.value)):
             yield row.name
     yield from versions
+
+
+def _is_found_rightly(snapshot: Snapshot, source: Source) -> bool:
+    spec = source.spec
+    return snapshot.is_open_to(spec.id, indexed_groups(source)) and snapshot.has_labels(spec.id, spec.labels)
 
 
 def _batches(values: Iterator[_T]) -> Iterator[list[_T]]:

@@ -1,7 +1,6 @@
 """Search and ask. The index proposes; the table decides who may see a hit, and whether it is fresh."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,30 +10,26 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput, needs_extra
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.search.index_state import Published, indexed_document, published_indexes
-from sitefacts.pipeline.search.indexing import update_index
+from sitefacts.pipeline.search.access import Where, checked_access, group_rules, may_find
+from sitefacts.pipeline.search.index_state import indexed_document
+from sitefacts.pipeline.search.readers import published_reader
+from sitefacts.search.access import Access
 from sitefacts.search.answers import Answer, Method, answer_with_claims, answer_with_model, unknown
 from sitefacts.search.citations import Hit
 from sitefacts.storage.store import Store
 
 with needs_extra("search"):
-    from sitefacts.pipeline.search.index_storage import index_storage
     from sitefacts.search.embedder import Vectors
-    from sitefacts.search.index import IndexDamaged, Passage
-    from sitefacts.search.index_reader import Access, IndexReader, Match, Snapshot
+    from sitefacts.search.index import Passage
+    from sitefacts.search.index_reader import IndexReader, Match, Snapshot
     from sitefacts.search.relevance import Question, best_sentences, why_unknown
-    from sitefacts.search.terms import query_words
 
 MAX_QUERY_LENGTH = 2000
 MAX_LIMIT = 1000
 
 _PASSAGES_FOR_AN_ANSWER = 8
 _MODEL_SECONDS = 60
-_OPEN_INDEXES = 4
 _RANKINGS = 8  # each further one leaves out the sources that the table has hidden from the last
-
-_readers: dict[str, tuple[str, IndexReader]] = {}  # by storage, with the index's name; the latest used last
-_readers_lock = threading.Lock()
 
 
 class _Found(NamedTuple):
@@ -44,15 +39,22 @@ class _Found(NamedTuple):
 
 
 def search(
-    store: Store, dataset: str, query: str, *, limit: int = 10, groups: Iterable[str] | None = None
+    store: Store,
+    dataset: str,
+    query: str,
+    *,
+    limit: int = 10,
+    groups: Iterable[str] | None = None,
+    where: Where | None = None,
 ) -> list[Hit]:
     """The best passages that a member of `groups` may see. With no group, only the unrestricted ones."""
-    query, access = _checked_query(query), _access(groups)
+    query, access = _checked_query(query), checked_access(groups, where)
     if not isinstance(limit, int) or not 1 <= limit <= MAX_LIMIT:
         raise BadInput(f"The limit must be a whole number from 1 to {MAX_LIMIT}.")
-    reader = _reader(store, dataset)
+    reader = published_reader(store, dataset)
     if reader is None:
         return []
+    access = _narrowed(store, dataset, reader, access)
     return _find(store, dataset, reader.snapshot(), query, reader.embed(query), access, limit).hits
 
 
@@ -62,17 +64,19 @@ def ask(
     question: str,
     *,
     groups: Iterable[str] | None = None,
+    where: Where | None = None,
     secret: Callable[[str], str | None] = os.environ.get,
 ) -> Answer:
     """Claims that cite passages which the caller may see, each with a quote found there; or "unknown"."""
-    question, access = _checked_query(question), _access(groups)
-    reader, settings = _reader(store, dataset), saved_settings(store, dataset)
+    question, access = _checked_query(question), checked_access(groups, where)
+    reader, settings = published_reader(store, dataset), saved_settings(store, dataset)
     method: Method = "model" if settings.model else "sentences"
     if reader is None:
         return unknown(question, "nothing_found", method)
+    access = _narrowed(store, dataset, reader, access)
     snapshot, vector = reader.snapshot(), reader.embed(question)
     hits, matches, access = _find(store, dataset, snapshot, question, vector, access, _PASSAGES_FOR_AN_ANSWER)
-    asked = Question(question, vector, snapshot.rarities(query_words(question), access))
+    asked = Question(question, vector, snapshot.rarities(question, access))
     if reason := why_unknown(asked, matches, snapshot.size(access)):
         return unknown(question, reason, method)
     if settings.model is None:
@@ -85,14 +89,14 @@ def ask(
 
 def chunks(store: Store, dataset: str, *, vectors: bool = False) -> Iterator[dict[str, Any]]:
     """Every chunk, by source and position, for another vector store, which must honour `groups` itself."""
-    reader = _reader(store, dataset)
+    reader = published_reader(store, dataset)
     return iter(()) if reader is None else _chunks(store, dataset, reader, vectors)
 
 
 def _chunks(store: Store, dataset: str, reader: IndexReader, vectors: bool) -> Iterator[dict[str, Any]]:
     snapshot, model = reader.snapshot(), reader.identity.settings.model
     for row in store.sources(dataset).scan():
-        source, rules = row.value, _rules(row.value)
+        source, rules = row.value, group_rules(row.value)
         groups = [name for name in rules[0] if name in rules[-1]] if rules else []
         if not indexed_document(source) or (rules and not groups):  # no one list could say who may see it
             continue
@@ -112,7 +116,7 @@ def _find(
         matches = snapshot.search(query, vector, access, limit)
         named = {match.passage.source_id for match in matches}
         rows = store.sources(dataset).get_many(list(named))
-        sources = {name: row.value for name, row in rows.items() if _may_see(row.value, access)}
+        sources = {name: row.value for name, row in rows.items() if may_find(row.value, access)}
         if len(sources) == len(named):
             break
         access = access._replace(hidden_sources=access.hidden_sources | (named - sources.keys()))
@@ -125,15 +129,12 @@ def _find(
     return _Found(hits, matches, access)
 
 
-def _may_see(source: Source, access: Access) -> bool:
-    is_searchable = indexed_document(source) is not None
-    return is_searchable and all(access.groups.intersection(rule) for rule in _rules(source))
-
-
-def _rules(source: Source) -> list[tuple[str, ...]]:
-    """A reader needs a group of each. Old text keeps its own rule while its replacement is failing."""
-    former = source.accepted.former_groups if source.accepted else ()
-    return [rule for rule in (source.spec.groups, former) if rule]
+def _narrowed(store: Store, dataset: str, reader: IndexReader, access: Access) -> Access:
+    """Until an index of the first format has been rebuilt, the table says which sources have the labels."""
+    if reader.identity.has_labels or not access.labels:
+        return access
+    wanted = (row.name for row in store.sources(dataset).scan() if access.wants(row.value.spec.labels))
+    return access._replace(only_sources=frozenset(wanted))
 
 
 def _addresses(store: Store, dataset: str, sources: dict[str, Source]) -> dict[str, str]:
@@ -168,53 +169,9 @@ def _hit(passage: Passage, source: Source, address: str, score: float) -> Hit:
     )
 
 
-def _reader(store: Store, dataset: str) -> IndexReader | None:
-    """The published index, kept open between calls. None until something has been indexed."""
-    if not saved_settings(store, dataset).dataset.search:
-        raise BadInput(
-            f"Search is off. Set search = true under [datasets.{dataset}], then run `sitefacts replay`."
-        )
-    rows = published_indexes(store)
-    if (published := rows.value(dataset)) and _is_older_copy(store, dataset, published):
-        update_index(store, dataset)
-    with _readers_lock:
-        while published := rows.value(dataset):
-            try:
-                return _open(store, dataset, published.serving)
-            except IndexDamaged:
-                if rows.value(dataset) == published:  # else the indexer has just replaced it
-                    raise
-    return None
-
-
-def _is_older_copy(store: Store, dataset: str, published: Published) -> bool:
-    """An indexer stamps the index before the table, so one that is at work never looks older."""
-    storage = index_storage(store, dataset)
-    return storage.stamp(published) < published.stamp and storage.is_whole(published.latest)
-
-
-def _open(store: Store, dataset: str, name: str) -> IndexReader:
-    storage = index_storage(store, dataset)
-    opened = _readers.pop(storage.place, None)
-    if opened is None or opened[0] != name:
-        del opened  # which frees the disk space of its copy before the next is fetched
-        while len(_readers) >= _OPEN_INDEXES:
-            del _readers[next(iter(_readers))]
-        opened = name, storage.reader(name)
-    _readers[storage.place] = opened
-    return opened[1]
-
-
 def _checked_query(query: str) -> str:
     if not isinstance(query, str) or not query.strip():
         raise BadInput("Give some words to look for.")
     if len(query) > MAX_QUERY_LENGTH:
         raise BadInput(f"A query may have at most {MAX_QUERY_LENGTH:,} characters.")
     return query.encode(errors="replace").decode().strip()
-
-
-def _access(groups: Iterable[str] | None) -> Access:
-    names = [groups] if isinstance(groups, str) else list(groups or ())
-    if not all(isinstance(name, str) for name in names):
-        raise BadInput("Groups must be a list of names.")
-    return Access(frozenset(name.encode(errors="replace").decode() for name in names))
