@@ -8,7 +8,7 @@ from sitefacts.documents.reader import read_document
 from sitefacts.extraction.extractor import extract
 from sitefacts.html.page import Page
 from sitefacts.search.citations import quote_found
-from sitefacts.search.terms import query_words
+from sitefacts.search.terms import stems
 from tests.extraction.pages import MODEL, NUMBER, TEXT, URL, page, read_field, recipe
 from tests.extraction.product.shop import html
 
@@ -89,7 +89,7 @@ def test_search_and_citations_do_not_flatten_a_power():
     assert quote_found("for 10⁶ cycles", passage)
     assert not quote_found("for 106 cycles", passage)
     assert not quote_found("cycles at 10", passage)
-    assert "106" not in query_words(passage)
+    assert "106" not in stems(passage, "english")
 
 
 def test_a_pdf_table_that_is_drawn_column_by_column_keeps_its_powers():
