@@ -18,17 +18,20 @@ def chat(local):
         yield chat
 
 
-def test_without_a_model_the_answer_is_the_best_sentence(library):
+def test_without_a_model_the_best_sentence_is_not_called_an_answer(library):
     library.add({"torque": TORQUE, "returns": RETURNS})
     answer = library.ask(QUESTION)
-    assert (answer.status, answer.text) == ("answered", "Tighten the valve to a maximum torque of 40 Nm.")
+    assert answer.status == "closest_passages"
+    assert answer.text == "Tighten the valve to a maximum torque of 40 Nm."
     assert [(claim.source_id, claim.check) for claim in answer.claims] == [("torque", "quote found")]
 
 
 def test_a_table_row_is_given_with_its_columns_names(local):
-    local.add({"sizes": "| Valve | Maximum torque |\n|---|---|\n| V-22 | 40 Nm |\n| V-23 | 9 Nm |\n"})
+    local.add(
+        {"sizes": "| Valve | Maximum torque at 20 °C |\n|---|---|\n| V-22 | 40 Nm |\n| V-23 | 9 Nm |\n"}
+    )
     claim = local.ask("What is the maximum torque of valve V-23?").claims[0]
-    assert (claim.text, claim.quote) == ("Valve: V-23; Maximum torque: 9 Nm.", "| V-23 | 9 Nm |")
+    assert (claim.text, claim.quote) == ("Valve: V-23; Maximum torque at 20 °C: 9 Nm.", "| V-23 | 9 Nm |")
 
 
 def test_an_off_topic_question_is_unknown_and_the_model_is_not_asked(local, chat):
@@ -59,15 +62,18 @@ def test_a_models_claims_are_kept_only_with_a_quote_from_a_passage_that_the_call
         {"text": "Pay is high.", "chunk_id": secret, "quote": "90,000 pounds"},
         {"text": "Trust me.", "chunk_id": torque},
         "nonsense",
+        {"text": "It is 4 Nm.", "chunk_id": torque, "quote": "maximum torque of 40 Nm"},
     ]
     chat.reply = f"```json\n{json.dumps({'claims': claims})}\n```"
     answer = local.ask(QUESTION)
+    assert answer.status == "answered"
     assert answer.text == "It is 40 Nm."
     assert [claim.reason for claim in answer.dropped] == [
         "quote_not_found",
         "chunk_not_retrieved",
         "malformed_claim",
         "malformed_claim",
+        "value_not_in_quote",
     ]
     assert b"90,000" not in chat.requests[0].body
 

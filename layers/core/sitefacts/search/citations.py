@@ -1,6 +1,6 @@
 """Hits, and the check that a claim's quote is in the hit that it cites.
 
-The check finds a quote. It cannot tell whether the quote supports the claim.
+The check finds a quote, and the claim's values in it. It cannot tell whether the quote supports the claim.
 """
 
 import re
@@ -10,6 +10,7 @@ from typing import Literal
 
 from sitefacts.documents.markdown import plain_text
 from sitefacts.domain.verdicts import Frozen
+from sitefacts.search.claim_values import has_values_of
 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–−", "''\"\"----")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -50,7 +51,7 @@ class DroppedClaim(Frozen):
     text: str
     chunk_id: str
     quote: str
-    reason: Literal["malformed_claim", "chunk_not_retrieved", "quote_not_found"]
+    reason: Literal["malformed_claim", "chunk_not_retrieved", "quote_not_found", "value_not_in_quote"]
 
 
 class CheckedClaims(Frozen):
@@ -61,6 +62,7 @@ class CheckedClaims(Frozen):
 def check_citations(claims: Iterable[Mapping[str, object]], hits: Iterable[Hit]) -> CheckedClaims:
     """Keep each claim whose `chunk_id` is one of the hits and whose `quote` is in that hit, as whole words.
 
+    The quote must also have each number, date and code of the claim's `text`.
     A claim is a mapping with `text`, `chunk_id` and `quote`. Give only the hits retrieved for this caller.
     """
     by_id = {hit.chunk_id: hit for hit in hits}
@@ -69,6 +71,10 @@ def check_citations(claims: Iterable[Mapping[str, object]], hits: Iterable[Hit])
         claims=[claim for claim in checked if isinstance(claim, CitedClaim)],
         dropped=[claim for claim in checked if isinstance(claim, DroppedClaim)],
     )
+
+
+def cited_claim(text: str, quote: str, hit: Hit) -> CitedClaim:
+    return CitedClaim(text=text, quote=quote, **hit.model_dump(include=set(Cited.model_fields)))
 
 
 def quote_found(quote: str, passage: str) -> bool:
@@ -87,7 +93,9 @@ def _check(claim: Mapping[str, object], hits: Mapping[str, Hit]) -> CitedClaim |
         return DroppedClaim(text=text, chunk_id=chunk_id, quote=quote, reason="chunk_not_retrieved")
     if not quote_found(quote, hits[chunk_id].text):
         return DroppedClaim(text=text, chunk_id=chunk_id, quote=quote, reason="quote_not_found")
-    return CitedClaim(text=text, quote=quote, **hits[chunk_id].model_dump(include=set(Cited.model_fields)))
+    if not has_values_of(text, quote):
+        return DroppedClaim(text=text, chunk_id=chunk_id, quote=quote, reason="value_not_in_quote")
+    return cited_claim(text, quote, hits[chunk_id])
 
 
 def _tokens(text: str) -> str:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tantivy import Occur, Query
 
 from sitefacts.search.access import Access
+from sitefacts.search.codes import query_codes
 from sitefacts.search.embedder import Vectors
 from sitefacts.search.embeddings import embed_query
 from sitefacts.search.index import (
@@ -31,7 +32,7 @@ from sitefacts.search.index import (
     open_index,
 )
 from sitefacts.search.languages import ENGLISH
-from sitefacts.search.terms import code_share, query_codes, query_stems, query_terms
+from sitefacts.search.terms import code_share, query_stems, query_terms
 
 _CANDIDATES = 100  # from each of keywords, vectors and codes
 _VECTOR_WEIGHT = 0.68

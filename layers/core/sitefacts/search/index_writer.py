@@ -12,6 +12,7 @@ import tantivy
 
 from sitefacts.documents.document import Document
 from sitefacts.search.chunks import Chunk, labelled, split_document
+from sitefacts.search.codes import passage_codes
 from sitefacts.search.embeddings import embed_passages, load_embedder
 from sitefacts.search.index import (
     EVERYONE,
@@ -25,7 +26,7 @@ from sitefacts.search.index import (
 )
 from sitefacts.search.index_reader import Snapshot
 from sitefacts.search.languages import language_of
-from sitefacts.search.terms import passage_codes, stems
+from sitefacts.search.terms import stems
 
 _EMBEDDING_BATCH = 256
 _HEAP_BYTES = 64_000_000

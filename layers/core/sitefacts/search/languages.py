@@ -48,7 +48,7 @@ _SAMPLE_CHARS = 20_000
 _TELLING_CHARS = 200  # a shorter text is too easily taken for a rare language, or against its declaration
 _SURE = 0.9
 
-LONGEST_TERM = 100
+_LONGEST_TERM = 100
 # Scripts that are written without spaces are matched character by character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{Nl}}--{_UNSPACED}]"
@@ -109,6 +109,6 @@ def _stop_filters(language: str) -> list[Filter]:
 
 def _built(*steps: Filter) -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(_WORD))
-    for step in (Filter.remove_long(LONGEST_TERM), Filter.lowercase(), *steps):
+    for step in (Filter.remove_long(_LONGEST_TERM), Filter.lowercase(), *steps):
         builder = builder.filter(step)
     return builder.build()

@@ -5,12 +5,14 @@ import re
 from typing import NamedTuple
 
 from sitefacts.documents.markdown import TABLE_HEADER, plain_text, statement
+from sitefacts.search.answers import Sentence
 from sitefacts.search.chunks import sentences
+from sitefacts.search.codes import passage_codes, query_codes
 from sitefacts.search.embedder import Vectors
 from sitefacts.search.embeddings import embed_passages
 from sitefacts.search.index import Identity, Passage
 from sitefacts.search.index_reader import Match
-from sitefacts.search.terms import passage_codes, query_codes, stems
+from sitefacts.search.terms import stems
 
 _COVERAGE_WEIGHT = 0.42
 _JUDGED = 5  # passages
@@ -49,8 +51,8 @@ def why_unknown(question: Question, matches: list[Match], chunks: int) -> str | 
     return "code_not_found" if set(map(_family, missing)) & set(map(_family, offered)) else None
 
 
-def best_sentences(question: Question, matches: list[Match], identity: Identity) -> list[dict[str, str]]:
-    """The sentences that bear most on the question, best first, as claims that quote themselves."""
+def best_sentences(question: Question, matches: list[Match], identity: Identity) -> list[Sentence]:
+    """The sentences that bear most on the question, best first."""
     asked = set(query_codes(question.text))
     on_subject = [match for match in matches if asked & passage_codes(_whole(match.passage))] or matches
     origins: dict[str, Match] = {}
@@ -69,7 +71,7 @@ def best_sentences(question: Question, matches: list[Match], identity: Identity)
     }
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_SENTENCES]
     good = [sentence for sentence in best if scores[sentence] >= scores[best[0]] * _NEARLY_AS_GOOD]
-    return [{"text": texts[each], "chunk_id": origins[each].passage.chunk_id, "quote": each} for each in good]
+    return [Sentence(texts[each], each, origins[each].passage.chunk_id) for each in good]
 
 
 def _statements(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The terms that keyword search matches: stemmed words, and codes kept whole."""
+"""The terms that keyword search matches: the stems of words, and pairs of characters."""
 
 import re
 import unicodedata
@@ -8,15 +8,14 @@ from itertools import chain
 
 import tantivy
 
+from sitefacts.search.codes import written_codes
 from sitefacts.search.languages import (
     ENGLISH,
-    LONGEST_TERM,
     analyzers,
     splitter,
     stop_words_in,
     without_stop_words,
 )
-from sitefacts.values.lexicon import normalize
 
 # Scripts without spaces, and Korean, whose words carry their particles. Pairs of characters stand for words.
 _PAIRED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}]{2,}"
@@ -25,10 +24,6 @@ _QUESTION_WORDS = re.compile(
     r"(?i)\b(how|what|which|who|whom|whose|when|where|why|do|does|did|can|could|should|would|i|my|me|we|our"
     r"|you|your|were|has|have|had|been|from|about|its|many|much)\b(?![-_])|['’]s\b"
 )
-_DASHES = re.compile("[\u2010-\u2013\u2212]")
-_COMPOUND = re.compile(r"[a-z0-9]++(?:(?:[-./:]|_++)[a-z0-9]++)*+")
-_CODE_MARK = re.compile(r"_|[a-z][-.]?\d|\d[-.]?[a-z]|\d{5}|\d-\d|\d\.\d+\.\d")
-_OPTIONAL_DASH = re.compile(r"(?<=[a-z])-(?=\d)|(?<=\d)-(?=[a-z])")
 
 
 def stems(text: str, language: str) -> list[str]:
@@ -73,28 +68,7 @@ def _runs() -> tantivy.TextAnalyzer:
     return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(_PAIRED)).build()
 
 
-def query_codes(query: str) -> list[str]:
-    """Part numbers, error codes and identifiers. V-22 and v22 are one code; V-220 and V-22-B are others."""
-    return list(dict.fromkeys(_OPTIONAL_DASH.sub("", code) for code in _compounds(query)))
-
-
 def code_share(query: str) -> float:
     """How much of what a query says is codes."""
     parts = [part for part in query.split() if stems(_QUESTION_WORDS.sub(" ", part), ENGLISH)]
-    return sum(bool(_compounds(part)) for part in parts) / max(len(parts), 1)
-
-
-def passage_codes(text: str) -> set[str]:
-    """A text's codes, and those inside a path or a list such as V-22/V-23."""
-    codes = _compounds(text)
-    parts = [part for code in codes for marks in ("[/:]", r"[/:]|\.(?!\d)") for part in re.split(marks, code)]
-    return {_OPTIONAL_DASH.sub("", code) for code in {*codes, *parts} if _CODE_MARK.search(code)}
-
-
-def _compounds(text: str) -> list[str]:
-    compounds = _COMPOUND.findall(_DASHES.sub("-", normalize(text).lower()))
-    return [
-        code
-        for code in compounds
-        if not code.isalpha() and len(code) <= LONGEST_TERM and _CODE_MARK.search(code)
-    ]
+    return sum(bool(written_codes(part)) for part in parts) / max(len(parts), 1)

@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 _YEAR_FIRST = r"(?<!\d)(\d{4})(?:[-/.]|\s?[年년]\s?)(\d\d?)(?:[-/.]|\s?[月월]\s?)(\d\d?)(?!\d)"
 _YEAR_LAST = r"(?<![\d.])(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4})(?!\d)"
@@ -12,6 +13,61 @@ _DAY_FIRST = (
 )
 _MONTH_FIRST = r"\b([^\W\d]{3,12})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})(?!\d)"
 _MOMENT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)"
+_AROUND_MONTH = re.compile(
+    r"(?:(?<![\w.,])(?P<day>\d\d?)(?:st|nd|rd|th|er|[.º])?[ -](?:of |de )?)?\b(?P<month>[^\W\d]{3,12})\b"
+    r"(?(day)|(?:\.? (?P<later_day>\d\d?)(?:st|nd|rd|th)?(?!\w|[.,:]\d))?)"
+    r"(?:\.?,?[ -](?:del? |of )?(?P<year>\d{4})(?!\d))?"
+)
+_COMMON_LANGUAGES = "da de es fr it nb nl pl pt ru sv tr en"
+
+
+class DateParts(NamedTuple):
+    year: int | None
+    month: int
+    day: int | None
+
+
+def split_dates(text: str) -> tuple[list[list[DateParts]], str]:
+    """The readings of each date in a text of unknown language, and the text without those dates.
+
+    A date may lack its year or its day, as "5 March" and "in March" do.
+    """
+    dates: list[list[DateParts]] = []
+
+    def numeric(found: re.Match[str]) -> str:
+        readings = find_dates(found[0], None, None)
+        dates.extend([DateParts(*map(int, each.split("-"))) for each in one] for one in readings)
+        return " " if readings else found[0]
+
+    for pattern in (_YEAR_FIRST, _YEAR_LAST):
+        text = re.sub(pattern, numeric, text)
+    at = 0
+    while found := _AROUND_MONTH.search(text, at):
+        day, year = found["day"] or found["later_day"], found["year"]
+        if month := _month_named(found, bool(day), bool(year)):
+            dates.append([DateParts(int(year) if year else None, month, int(day) if day else None)])
+            text, at = f"{text[: found.start()]} {text[found.end() :]}", found.start()
+        else:
+            at = found.end("month")  # the number after it may be the next word's day
+    return dates, text
+
+
+def _month_named(found: re.Match[str], has_day: bool, has_year: bool) -> int | None:
+    """The less there is of a date, the more the word must look like a month: "5 may be sent" has none."""
+    word = found["month"]
+    if has_day and has_year:
+        return _common_months().get(word.casefold())
+    if not (has_day or has_year):
+        is_name = word.istitle() and found.string[: found.start()].rstrip()[-1:].isalpha()
+        return _months("en").get(word.casefold()) if is_name and (len(word) > 3 or word == "May") else None
+    if word.casefold() in _months("en"):
+        return _months("en")[word.casefold()] if word[0].isupper() else None
+    return _common_months().get(word.casefold()) if len(word) > 3 else None
+
+
+@cache
+def _common_months() -> dict[str, int]:
+    return {name: month for tag in _COMMON_LANGUAGES.split() for name, month in _months(tag).items()}
 
 
 def find_dates(text: str, locale: str | None, language: str | None) -> list[list[str]]:

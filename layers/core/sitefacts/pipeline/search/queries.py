@@ -14,7 +14,7 @@ from sitefacts.pipeline.search.access import Where, checked_access, group_rules,
 from sitefacts.pipeline.search.index_state import indexed_document
 from sitefacts.pipeline.search.readers import published_reader
 from sitefacts.search.access import Access
-from sitefacts.search.answers import Answer, Method, answer_with_claims, answer_with_model, unknown
+from sitefacts.search.answers import Answer, Method, answer_with_model, closest_passages, unknown
 from sitefacts.search.citations import Hit
 from sitefacts.storage.store import Store
 
@@ -80,7 +80,7 @@ def ask(
     if reason := why_unknown(asked, matches, snapshot.size(access)):
         return unknown(question, reason, method)
     if settings.model is None:
-        return answer_with_claims(question, best_sentences(asked, matches, reader.identity), hits, method)
+        return closest_passages(question, best_sentences(asked, matches, reader.identity), hits)
     from sitefacts.providers.model import MODEL_KEY, ask_model
 
     chat = partial(ask_model, settings.model, api_key=secret(MODEL_KEY), timeout=_MODEL_SECONDS)
