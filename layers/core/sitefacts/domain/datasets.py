@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.specs import Spec
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -23,6 +24,7 @@ class DatasetRow(msgspec.Struct, frozen=True, omit_defaults=True):
     learned: dict[str, dict[str, Any]] = {}  # by host: the site rules that reviewers asked to remember
     columns: dict[str, dict[str, str]] = {}  # by list: each field's column, as reviewers have answered
     shops: dict[str, Shop] = {}  # by address
+    folders: dict[str, Spec] = {}  # by id: each one's row of the manifest
 
 
 class Steps(msgspec.Struct, frozen=True):

@@ -13,6 +13,7 @@ from sitefacts.domain.lists import LIST_REMOVED
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.sources import REMOVAL_WAVE, Source
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.folders import change_folders, folders, members
 from sitefacts.pipeline.core.records import find_source
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.rulings import is_kept
@@ -34,14 +35,23 @@ _CONFIRMED = Result("removed", "not_found", "It was missing on two checks a day 
 def remove(store: Store, dataset: str, ids: Iterable[str], *, purge: bool = False) -> list[str]:
     """Retire sources, so that no refresh or discovery asks for them. Gives those not removed before.
 
-    An unknown id raises BadInput, and nothing changes.
+    A folder's id stands for the folder and all its files. An unknown id raises BadInput, and nothing changes.
     """
-    named = [find_source(store, dataset, source_id).name for source_id in dict.fromkeys(ids)]
-    removed = [name for name in named if retrying(partial(_retire, store, dataset, name, purge))]
+    given = list(dict.fromkeys(ids))
+    whole = sorted(folders(store, dataset).keys() & given)
+    named = [find_source(store, dataset, source_id).name for source_id in given if source_id not in whole]
+    named += [source.spec.id for folder_id in whole for source in members(store, dataset, folder_id)]
+    removed = [name for name in named if retire_source(store, dataset, name, purge=purge)]
+    change_folders(store, dataset, dict.fromkeys(whole))
     follow_lists(store, dataset)
     if purge:
         finish_purges(store, dataset)
-    return removed
+    return [*whole, *removed]
+
+
+def retire_source(store: Store, dataset: str, source_id: str, *, purge: bool = False) -> bool:
+    """Whether it was not removed before."""
+    return retrying(partial(_retire, store, dataset, source_id, purge))
 
 
 def _retire(store: Store, dataset: str, source_id: str, purge: bool) -> bool:

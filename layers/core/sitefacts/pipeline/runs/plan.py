@@ -18,10 +18,12 @@ from sitefacts.domain.runs import Entry, Run
 from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.domain.specs import amended
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.folders import folders
 from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.pipeline.discovery.coverage import discoveries, final_account, last_discovery
 from sitefacts.pipeline.discovery.findings import Findings
 from sitefacts.pipeline.discovery.page_cache import PageCache
+from sitefacts.pipeline.runs.folders import admit_new_files, with_files
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write
@@ -55,12 +57,17 @@ def start_run(
     runs = store.runs(dataset)
     if existing := runs.value(run_id) or (None if entries else _join_discovery(store, dataset, refresh)):
         return existing
+    entries, accounts = with_files(store, dataset, entries) if entries else (None, [])
     for number, part in enumerate(entries.parts if entries else ()):
         store.blobs.put(_part_key(dataset, run_id, number), part)
     count = entries.count if entries else None
-    run = Run(run_id, trigger, store.clock.now(), refresh=refresh, urgent=urgent, entries=count)
+    run = Run(
+        run_id, trigger, store.clock.now(), refresh=refresh, urgent=urgent, entries=count, folders=accounts
+    )
     if entries is None:
         run = replace(run, discovery=_due_discovery(store, dataset, run))
+        if folders(store, dataset):
+            run = replace(run, folders_through="")
     try:
         store.table.commit(
             [
@@ -134,8 +141,10 @@ class Planner:
             assert run is not None
             if run.value.state != "planning" or run.value.discovering or clock.now() >= deadline:
                 return run.value
+            if run.value.folders_through is not None and not self._store.files.is_reachable:
+                return run.value  # the next tick lists them
             try:
-                self._step(run)
+                self._step(run, deadline)
             except Conflict:
                 clock.sleep(0.01)  # another planner or a worker was first
             except Missing:
@@ -148,11 +157,14 @@ class Planner:
         with suppress(Conflict):  # then another planner has ended it, and its input was rightly deleted
             self._store.table.commit([self._store.runs(self._dataset).replace(run.id, stored, run)])
 
-    def _step(self, stored: Stored[Run]) -> None:
+    def _step(self, stored: Stored[Run], deadline: float) -> None:
         store, dataset, run = self._store, self._dataset, stored.value
         if run.discovery and self._findings is None:
             self._findings = Findings(store, dataset, run, saved_settings(store, dataset))
-        if self._findings and run.discovery and run.admitted < run.discovery.discovered:
+        if run.folders_through is not None:
+            run = admit_new_files(store, dataset, run, deadline)
+            store.table.commit([store.runs(dataset).replace(run.id, stored, run)])
+        elif self._findings and run.discovery and run.admitted < run.discovery.discovered:
             run, writes = self._findings.admit(run)
             store.table.commit([*writes, store.runs(dataset).replace(run.id, stored, run)])
         else:

@@ -13,6 +13,7 @@ from sitefacts.domain.sources import StoredPage
 from sitefacts.html.page import Page
 from sitefacts.lists.reader import shop_url
 from sitefacts.pipeline.core.deliveries import discard_delivery
+from sitefacts.pipeline.core.folders import check_still_in_folder
 from sitefacts.pipeline.core.items import ListedPage, listed_pages
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import Visit
@@ -92,6 +93,7 @@ class PageFetcher:
         self, fetch: Job, visit: Visit, earlier: ListedPage | None
     ) -> tuple[StoredPage, Parsed | None]:
         """The page, parsed unless it is the earlier one under the same rules. Raises SourceFault."""
+        check_still_in_folder(fetch.store, fetch.dataset, self._job.source.spec)
         stored, page = receive(fetch, retrieve(fetch, visit))
         if is_older(fetch, stored.retrieved_at):
             raise outdated_copy()

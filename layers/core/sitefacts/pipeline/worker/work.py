@@ -14,6 +14,7 @@ from sitefacts.fetch.deadlines import ending_within
 from sitefacts.fetch.memory_budget import MEMORY
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.folders import check_still_in_folder
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.results import Result
@@ -96,6 +97,7 @@ class Worker:
 def retrieve_and_read(job: Job, visit: Visit) -> Reading | StoredPage:
     """The reading, or only the page's row where that holds a verdict under today's rules."""
     with errors_as_faults():
+        check_still_in_folder(job.store, job.dataset, job.source.spec)
         reading = read_delivery(job, retrieve(job, visit))
         if needs_rendering(job, reading) and (rendered := retrieve_rendered(job, visit)):
             return read_delivery(job, rendered)
