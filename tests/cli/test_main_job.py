@@ -116,6 +116,8 @@ def test_the_demo_can_be_run_again_and_its_suggestions_work(desk, monkeypatch):
     stale = {name: row["data"]["price"] for name, row in rows.items() if row["status"] == "stale"}
     assert stale == {"demo:hose": "18.75", "demo:pump": "310.00"}
     assert len(desk.json("history demo:clamp --store sitefacts-demo")) == 4
+    listed = desk.json("export --store sitefacts-demo --dataset default-lists")
+    assert [row["listed_by"] for row in listed] == ["demo:acme"] * 3 + ["demo:elbows"] * 5
     suggestions = [
         line.removeprefix("  sitefacts ") for line in output.splitlines() if line.startswith("  sitefacts ")
     ]

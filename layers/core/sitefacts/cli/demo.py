@@ -9,13 +9,14 @@ import click
 
 from sitefacts.api import Dataset, SitefactsError
 from sitefacts.api.adding import can_search
+from sitefacts.cli.add import show_plan
 from sitefacts.cli.hits import show_answer, show_hits
 from sitefacts.cli.options import on_dataset
 from sitefacts.cli.output import emit, say, table
 from sitefacts.cli.summary import describe_outcomes
-from sitefacts.demo import library, shop
+from sitefacts.demo import library, lists, shop
 from sitefacts.demo.server import serving
-from sitefacts.demo.stage import Stage
+from sitefacts.demo.stage import ID_PREFIX, Stage
 
 if TYPE_CHECKING:
     from sitefacts.api.results import RunSummary
@@ -51,6 +52,8 @@ def command(dataset: Dataset, as_json: bool) -> None:
         if as_json:
             return
         ideas = [(dataset.name, words) for words in _TO_TRY]
+        _add_lists(stage, name := f"{dataset.name[:50]}-lists")
+        ideas.append((name, "export --format csv"))
         if _search_library(stage, name := f"{dataset.name[:50]}-help"):
             ideas.append((name, "search E-4012"))
     say("\nThe store is left for you to try:")
@@ -91,11 +94,21 @@ def _show(heading: str, summary: RunSummary, dataset: Dataset, as_json: bool) ->
     return table(rows, indent=3)
 
 
+def _add_lists(stage: Stage, name: str) -> None:
+    dataset = stage.dataset(name)
+    say("\n3. `sitefacts add` works out what an address is. A list gives many records for few requests.\n")
+    with serving(lists.pages()) as address:
+        for list_id, path in lists.PATHS.items():
+            plan = dataset.plan(address + path, id=ID_PREFIX + list_id)
+            show_plan(plan, in_full=True)
+            say(f"  Added: {describe_outcomes(dataset.add(plan).outcomes)}.")
+
+
 def _search_library(stage: Stage, name: str) -> bool:
     if not can_search():
         say('\nWith the search extra (pip install ".[search]") the demo also searches help pages and a PDF.')
         return False
-    say(f"\n3. The shop's help pages and a PDF manual, searched for: {library.QUERY}\n")
+    say(f"\n4. The shop's help pages and a PDF manual, searched for: {library.QUERY}\n")
     try:
         dataset = library.build(stage, name)
     except SitefactsError as error:  # the model is downloaded on first use, and the rest needs no network
