@@ -86,3 +86,9 @@ def test_a_plan_outlives_json_and_can_be_started(desk, site):
 def test_a_program_hears_of_an_address_that_cannot_be_added(site):
     with pytest.raises(BadInput, match="not_found"):
         open_dataset().add(site.url("/gone"))
+
+
+def test_run_points_to_add(desk):
+    (desk.folder / "prices.csv").write_text(PRICES)
+    assert "sitefacts add https://shop.example/c" in desk.type("run https://shop.example/c", 2).stderr
+    assert "sitefacts add prices.csv" in desk.type("run prices.csv", 2).stderr

@@ -195,7 +195,7 @@ def test_credentials_are_refused_without_being_repeated(url):
     ("name", "text", "cause"),
     [
         ("a.csv", "", "lists no sources"),
-        ("a.csv", f"id,link\na,{MUG}", "line 1: this is not a single URL"),
+        ("a.csv", "id,name\na,mug", "line 1: this is not a single URL"),
         ("a.csv", f"url,URL\n{MUG},{TEA}", "line 1: the column 'url' appears twice"),
         ("a.csv", f"id,url\na,{MUG},red", "line 2: column 3 has a value but no name"),
         ("a.csv", f'url,note\n{MUG},"open\n{TEA},x\n', "line 2: a quote"),

@@ -10,8 +10,8 @@ from sitefacts.api.connection import Connection
 from sitefacts.domain.datasets import Shop
 from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.adding import planning
-from sitefacts.pipeline.adding.addresses import is_home
 from sitefacts.pipeline.adding.known import Known
+from sitefacts.pipeline.adding.planning import is_address
 from sitefacts.pipeline.adding.plans import BAD_INPUT, Addition, Plan, Sample, counted
 from sitefacts.pipeline.core.datasets import check_secrets, save_settings
 from sitefacts.pipeline.core.deployment import Progress
@@ -19,7 +19,7 @@ from sitefacts.pipeline.discovery.shops import remember_shops
 from sitefacts.pipeline.runs.summary import RunSummary
 from sitefacts.settings.dataset import DatasetTable, Settings
 
-__all__ = ["BAD_INPUT", "Addition", "Given", "Plan", "Sample", "can_search", "counted", "is_home"]
+__all__ = ["BAD_INPUT", "Addition", "Given", "Plan", "Sample", "can_search", "counted", "is_address"]
 
 Given = AnyPath | Iterable[AnyPath]
 

@@ -101,7 +101,12 @@ class Dataset:
     # Changing the dataset
 
     def run(
-        self, manifest: Manifest | None = None, *, refresh: bool = False, progress: Progress = silent
+        self,
+        manifest: Manifest | None = None,
+        *,
+        refresh: bool = False,
+        url_column: str | None = None,
+        progress: Progress = silent,
     ) -> RunSummary:
         """Add the sources of a manifest, or of a list of dictionaries, and work on whatever is unfinished.
 
@@ -109,15 +114,20 @@ class Dataset:
         """
         from sitefacts.api import runs
 
-        return runs.run(self._connection, self.settings(), manifest, refresh, progress)
+        return runs.run(self._connection, self.settings(), manifest, refresh, progress, url_column)
 
     def start(
-        self, manifest: Manifest | None = None, *, refresh: bool = False, progress: Progress = silent
+        self,
+        manifest: Manifest | None = None,
+        *,
+        refresh: bool = False,
+        url_column: str | None = None,
+        progress: Progress = silent,
     ) -> Run:
         """As `run`, but it returns once the run is in the store, and the work goes on in the background."""
         from sitefacts.api import runs
 
-        return runs.start(self._connection, self.settings(), manifest, refresh, progress)
+        return runs.start(self._connection, self.settings(), manifest, refresh, progress, url_column)
 
     def plan(
         self, given: Given, *, id: str | None = None, quick: bool = False, progress: Progress = silent

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sitefacts.api.arguments import AnyPath, function, wrong
+from sitefacts.api.arguments import AnyPath, function, optional_text, wrong
 from sitefacts.api.background import Task
 from sitefacts.api.connection import Connection
 from sitefacts.domain.errors import BadInput
@@ -84,20 +84,30 @@ def find(connection: Connection, run_id: str | None) -> Run:
 
 
 def run(
-    connection: Connection, settings: Settings, manifest: Manifest | None, refresh: bool, progress: Progress
+    connection: Connection,
+    settings: Settings,
+    manifest: Manifest | None,
+    refresh: bool,
+    progress: Progress,
+    url_column: str | None = None,
 ) -> RunSummary:
     function("progress", progress)
-    entries = _prepare(connection, settings, manifest)
+    entries = _prepare(connection, settings, manifest, url_column)
     request, new_id = request_digest(settings, entries, refresh), new_run_id(connection.store)
     with connection.deployment.starting(connection.name, request, new_id) as run_id:
         return carry_out(connection, _record(connection, run_id, entries, refresh), progress)
 
 
 def start(
-    connection: Connection, settings: Settings, manifest: Manifest | None, refresh: bool, progress: Progress
+    connection: Connection,
+    settings: Settings,
+    manifest: Manifest | None,
+    refresh: bool,
+    progress: Progress,
+    url_column: str | None = None,
 ) -> Run:
     function("progress", progress)
-    entries = _prepare(connection, settings, manifest)
+    entries = _prepare(connection, settings, manifest, url_column)
     run_id = _record(connection, new_run_id(connection.store), entries, refresh)
     return Run(connection, run_id).resume(progress)
 
@@ -110,9 +120,13 @@ def carry_out(connection: Connection, run_id: str, progress: Progress) -> RunSum
     return Run(connection, run_id).summary()
 
 
-def _prepare(connection: Connection, settings: Settings, manifest: Manifest | None) -> Input | None:
+def _prepare(
+    connection: Connection, settings: Settings, manifest: Manifest | None, url_column: str | None
+) -> Input | None:
     """Read the whole manifest, and only then make the dataset and save its settings."""
-    entries = None if manifest is None else _read(connection, manifest)
+    entries = (
+        None if manifest is None else _read(connection, manifest, optional_text("url_column", url_column))
+    )
     check_secrets(settings, connection.deployment.secret)
     adds_sources = entries or settings.dataset.scope
     store = connection.deployment.open(create=True) if adds_sources else connection.store
@@ -125,7 +139,7 @@ def _record(connection: Connection, run_id: str, entries: Input | None, refresh:
     return start_run(store, name, run_id, trigger="command", entries=entries, refresh=bool(refresh)).id
 
 
-def _read(connection: Connection, manifest: Manifest) -> Input:
+def _read(connection: Connection, manifest: Manifest, url_column: str | None) -> Input:
     deployment, name = connection.deployment, connection.name
     if isinstance(manifest, str | PathLike):
         path = Path(manifest)
@@ -134,7 +148,9 @@ def _read(connection: Connection, manifest: Manifest) -> Input:
                 data = file.read(MAX_MANIFEST_BYTES + 1)
         except OSError as error:
             raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
-        return manifest_input(data, str(path), lambda file: deployment.file_name(name, path.parent / file))
+        return manifest_input(
+            data, str(path), lambda file: deployment.file_name(name, path.parent / file), url_column
+        )
     if isinstance(manifest, Mapping | bytes) or not isinstance(manifest, Iterable):
         raise wrong("manifest", "a path or a list of dictionaries", manifest)
-    return listed_input(manifest, lambda file: deployment.file_name(name, Path(file)))
+    return listed_input(manifest, lambda file: deployment.file_name(name, Path(file)), url_column)

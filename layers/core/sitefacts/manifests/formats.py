@@ -1,6 +1,7 @@
 """What the readers and writers of every format share."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -30,6 +31,10 @@ class Flaw(BadInput):
     def __init__(self, problem: str, place: str | None = None) -> None:
         super().__init__(problem)
         self.place = place
+
+
+# A bad row is given in its turn and not raised, so that the rows after it are checked too.
+Rows = Iterator[Row | Flaw]
 
 
 def format_of(name: str) -> Format:

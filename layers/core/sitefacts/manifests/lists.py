@@ -2,25 +2,26 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from numbers import Integral
 
-from sitefacts.manifests.formats import Flaw, Row
+from sitefacts.manifests.formats import Flaw, Rows
 from sitefacts.manifests.objects import cells_of
 
 
-def read_list(entries: Iterable[object]) -> Iterator[Row]:
+def read_list(entries: Iterable[object], url_column: str | None = None) -> Rows:
     for number, entry in enumerate(entries, 1):
         place = f"entry {number}"
         try:
-            cells = cells_of(_plain(entry))
+            cells = cells_of(_plain(entry), url_column)
         except Flaw as flaw:
-            raise Flaw(str(flaw), place) from None
+            yield Flaw(str(flaw), place)
         except RecursionError:
-            raise Flaw("it is nested too deeply, or holds itself.", place) from None
-        yield place, cells
+            yield Flaw("it is nested too deeply, or holds itself.", place)
+        else:
+            yield place, cells
 
 
 def _plain(value: object) -> object:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from sitefacts.manifests.columns import COLUMNS, column_of, name_columns
-from sitefacts.manifests.formats import Flaw, Row, shown
+from sitefacts.manifests.formats import Flaw, Rows, shown
+from sitefacts.manifests.rows import is_url
+from sitefacts.manifests.url_column import with_url_column
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _AFTER_ENTRY = re.compile(r"\s*(,?)\s*")
 
 
-def read_objects(text: str) -> Iterator[Row]:
+def read_objects(text: str, url_column: str | None = None) -> Rows:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     line, counted, previous_line = 1, 0, 0
@@ -23,9 +25,9 @@ def read_objects(text: str) -> Iterator[Row]:
             place = f"line {line}" if line != previous_line else f"line {line} (entry {number})"
             counted, previous_line = start, line
             try:
-                yield place, cells_of(entry)
+                yield place, cells_of(entry, url_column)
             except Flaw as flaw:
-                raise Flaw(str(flaw), place) from None
+                yield Flaw(str(flaw), place)
     except json.JSONDecodeError as error:
         raise Flaw(
             f"this is not valid JSON: {error.msg} (column {error.colno}).", f"line {error.lineno}"
@@ -71,7 +73,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def cells_of(entry: Any) -> dict[str, Any]:
+def cells_of(entry: Any, url_column: str | None) -> dict[str, Any]:
     """An entry's values by column. It takes the labels out of the entry."""
     if isinstance(entry, str):
         return {"url": entry}
@@ -84,4 +86,10 @@ def cells_of(entry: Any) -> dict[str, Any]:
         return dict(zip(name_columns((*entry, *labels)), [*entry.values(), *labels.values()], strict=True))
     if len(entry) == 1 and isinstance(next(iter(entry.values())), list):
         raise Flaw(f"the file must be the list itself, not an object with the list under {shown(*entry)}.")
-    return dict(zip(name_columns(tuple(entry)), entry.values(), strict=True))
+    columns = name_columns(tuple(entry))
+    if entry and (url_column or not ("url" in columns or "file" in columns)):
+        with_urls = [
+            at for at, value in enumerate(entry.values()) if isinstance(value, str) and is_url(value)
+        ]
+        columns = name_columns(tuple(with_url_column(list(entry), with_urls, url_column)))
+    return dict(zip(columns, entry.values(), strict=True))

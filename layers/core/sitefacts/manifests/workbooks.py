@@ -12,9 +12,9 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from sitefacts.manifests.columns import column_of
-from sitefacts.manifests.formats import Flaw, Row, shown
+from sitefacts.manifests.formats import Flaw, Row, Rows, shown
 from sitefacts.manifests.hyperlinks import Links, address_of, links_in
-from sitefacts.manifests.tables import Cells, find_header, name_cells
+from sitefacts.manifests.tables import Cells, Header, find_header, guess_header, name_cells, renamed
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 
@@ -34,22 +34,31 @@ _ADDRESSES = ("url", "open_url")
 _ZERO_PADDING = re.compile(rb'formatCode="(0{2,})"')
 
 
-def read_workbook(data: bytes) -> Iterator[Row]:
+def read_workbook(data: bytes, url_column: str | None = None) -> Rows:
     try:
         padding = _inspect(data)
-        sheet, header = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)))
+        sheets = _filled_sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)))
+        sheet, header, guess = _choose_sheet(data, sheets, url_column)
         links = links_in(data, sheet)
     except DAMAGE as error:
         raise Flaw(
             f"this is not a readable xlsx workbook ({error}). Save it again as xlsx, with no password."
         ) from error
-    for place, cells in name_cells(_with_addresses(sheet_rows(sheet), header, links), header):
-        for column, cell in cells.items():
-            if not isinstance(cell, str):
-                if column in _NAMES and (doubt := _doubt(cell, padding)):
-                    raise Flaw(f"the {column} {doubt}. Format the column as text and enter it again.", place)
-                cells[column] = cell_text(cell)
-        yield place, cells
+    rows = renamed(sheet_rows(sheet), guess, url_column) if guess else sheet_rows(sheet)
+    for row in name_cells(_with_addresses(rows, header, links), header):
+        yield row if isinstance(row, Flaw) else _as_text(row, padding)
+
+
+def _as_text(row: Row, padding: int) -> Row | Flaw:
+    place, cells = row
+    for column, cell in cells.items():
+        if isinstance(cell, Flaw):
+            return cell
+        if not isinstance(cell, str):
+            if column in _NAMES and (doubt := _doubt(cell, padding)):
+                return Flaw(f"the {column} {doubt}. Format the column as text and enter it again.", place)
+            cells[column] = cell_text(cell)
+    return row
 
 
 def _inspect(data: bytes) -> int:
@@ -61,22 +70,40 @@ def _inspect(data: bytes) -> int:
     return max(map(len, _ZERO_PADDING.findall(styles)), default=0)
 
 
-def _choose_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, int | None]:
-    sheets = [
+def _filled_sheets(workbook: CalamineWorkbook) -> list[CalamineSheet]:
+    sheets = (
         workbook.get_sheet_by_name(sheet.name, load_merged_cells=True, load_hyperlinks=True)
         for sheet in workbook.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible
-    ]
-    filled = [(sheet, *find_header(sheet_rows(sheet))) for sheet in sheets if sheet.start is not None]
-    tables = [(sheet, position) for sheet, known, position in filled if known]
+    )
+    return [sheet for sheet in sheets if sheet.start is not None]
+
+
+def _choose_sheet(
+    data: bytes, sheets: list[CalamineSheet], url_column: str | None
+) -> tuple[CalamineSheet, int | None, Header | None]:
+    """With its header's position, and that header if it has no column named url."""
+    headers = ((sheet, *find_header(sheet_rows(sheet))) for sheet in sheets if not url_column)
+    tables: list[tuple[CalamineSheet, int, Header | None]]
+    tables = [(sheet, position, None) for sheet, known, position in headers if known]
+    if not tables:
+        guesses = ((sheet, guess_header(_as_linked(data, sheet), url_column)) for sheet in sheets)
+        tables = [(sheet, guess.position, guess) for sheet, guess in guesses if guess]
     if len(tables) == 1:
         return tables[0]
-    if len(filled) == 1:
-        return filled[0][0], None
+    if len(sheets) == 1:
+        return sheets[0], None, None
     if not tables:
-        raise Flaw("no sheet has a column named url or file.")
-    names = " and ".join(shown(sheet.name) for sheet, _ in tables)
+        raise Flaw(f"no sheet has a column named {shown(url_column) if url_column else 'url or file'}.")
+    names = " and ".join(shown(sheet.name) for sheet, _, _ in tables)
     raise Flaw(f"the sheets {names} each list sources. Keep one, or hide the others.")
+
+
+def _as_linked(data: bytes, sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """Its rows, with each link's address in place of its label."""
+    links = links_in(data, sheet)
+    for index, (_, cells) in enumerate(sheet_rows(sheet)):
+        yield [links.get(index, {}).get(at, cell) for at, cell in enumerate(cells)]
 
 
 def sheet_rows(sheet: CalamineSheet) -> Iterator[Cells]:
@@ -107,7 +134,12 @@ def _with_addresses(rows: Iterator[Cells], header: int | None, links: Links) -> 
             cells = list(cells)
             for at, target in links[index].items():
                 if (header is None or at in columns) and (text := cell_text(cells[at])).strip():
-                    cells[at] = address_of(text, target, place)
+                    try:
+                        cells[at] = address_of(text, target, place)
+                    except Flaw as flaw:
+                        if header is None:
+                            raise
+                        cells[at] = flaw  # it becomes that of its row
         yield place, cells
 
 

@@ -64,10 +64,12 @@ def plan(
 
 def _plan_one(prober: Prober, known: Known, given: str, wanted_id: str | None, most_pages: int) -> Addition:
     try:
-        if _is_address(given):
+        if is_address(given):
             found = AddressPlanner(prober, known, given, wanted_id, most_pages).plan()
-        else:
+        elif os.path.exists(given):  # noqa: PTH110
             found = plan_file(prober, known, given, Path(given), wanted_id)
+        else:
+            raise BadInput("There is no such file or folder, and it is no web address.")
     except SourceFault as fault:
         return Addition(given=given, way="none", why=fault.detail or fault.reason, reason=fault.reason)
     except BadInput as error:
@@ -77,13 +79,10 @@ def _plan_one(prober: Prober, known: Known, given: str, wanted_id: str | None, m
     return found.noting(f"It keeps the id that it has, {found.id}." if is_renamed else None)
 
 
-def _is_address(given: str) -> bool:
-    """Raises BadInput for what is neither an address nor a file."""
-    if os.path.exists(given):  # noqa: PTH110 - Path's raises on a long name
-        return False
-    if "://" in given or (_HOST.match(given) and not _FILE_NAME.fullmatch(given)):
-        return True
-    raise BadInput("There is no such file or folder, and it is no web address.")
+def is_address(given: str) -> bool:
+    """Whether it is on the web, with or without a scheme, and no file of that name is here."""
+    is_like_one = "://" in given or (_HOST.match(given) and not _FILE_NAME.fullmatch(given))
+    return bool(is_like_one) and not os.path.exists(given)  # noqa: PTH110 - Path's raises on a long name
 
 
 def _unless_document(addition: Addition) -> Addition:

@@ -43,15 +43,19 @@ def request_digest(settings: Settings, entries: Input | None, refresh: bool) -> 
     return digest(settings.model_dump_json(exclude_defaults=True), parts, refresh)
 
 
-def manifest_input(data: bytes, name: str, file_name: Callable[[str], str]) -> Input:
+def manifest_input(
+    data: bytes, name: str, file_name: Callable[[str], str], url_column: str | None = None
+) -> Input:
     """Raises BadInput. `file_name` turns the `file` column into the name that workers read it by."""
 
-    return _located(read_entries(data, name), file_name)
+    return _located(read_entries(data, name, url_column), file_name)
 
 
-def listed_input(entries: Iterable[object], file_name: Callable[[str], str]) -> Input:
+def listed_input(
+    entries: Iterable[object], file_name: Callable[[str], str], url_column: str | None = None
+) -> Input:
     """The same for a program's entries."""
-    return _located(read_listed(entries), file_name)
+    return _located(read_listed(entries, url_column), file_name)
 
 
 def _located(entries: Iterable[Entry], file_name: Callable[[str], str]) -> Input:
