@@ -1,24 +1,35 @@
 """What a file or a folder turns out to be, and the plan for it."""
 
+import re
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
-from sitefacts.documents.kinds import kind_of
+from sitefacts.documents.kinds import file_name, kind_of, may_be_document
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.readable_ids import file_id
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 from sitefacts.domain.sources import FILES
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
+from sitefacts.domain.verdicts import Doubt
 from sitefacts.html.page import Page
 from sitefacts.manifests import read_manifest
 from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.listings import Listing, sample_of
 from sitefacts.pipeline.adding.plans import SAMPLE_SIZE, Addition, Row, Sample, counted
 from sitefacts.pipeline.adding.probing import Look, Prober
+from sitefacts.pipeline.runs.folders import list_folder
 from sitefacts.storage.folder import DiskFiles
 from sitefacts.storage.protocols import Missing
+
+_NO_PRICES = Doubt("nothing_found", "No items with prices were found in it.")
+
+_ROWS_FOR_A_PRICE = 1000
+_ADDRESSES = re.compile(rb"\W*https?://")
+_TABLE = re.compile(r"(?i)\.([ct]sv|xls[xmb]?|ods)$")
 
 
 def plan_file(prober: Prober, known: Known, given: str, path: Path, wanted_id: str | None) -> Addition:
@@ -26,23 +37,20 @@ def plan_file(prober: Prober, known: Known, given: str, path: Path, wanted_id: s
     path = path.resolve()
     source_id = known.id_for_file(path, wanted_id or file_id(path.name), insist=wanted_id is not None)
     if path.is_dir():
-        return _as_folder(given, path, source_id)
-    site = prober.settings.site_of(Spec(source_id, file=str(path), many=True), FILES)
-    look = Look(Page(_read(path), str(path)), site)
-    if look.is_list:
-        listing = Listing(str(path), look)
-        if not _lists_sources(listing):
-            why = f"A list ({look.listed.format})."
-            return listing.as_addition(prober, given, "list", why, source_id).noting(
-                "Each refresh reads this file again. Add the next one under this id, to see what changed."
-            )
+        return _as_folder(prober, given, path, source_id)
+    look = _look_at(prober, path, source_id)
+    if listing := _as_price_list(look):
+        return listing.as_addition(
+            prober, given, "list", f"A list ({look.listed.format}).", source_id
+        ).noting("Each refresh reads this file again. Add the next one under this id, to see what changed.")
     try:
         return _as_manifest(prober, given, path, list(read_manifest(look.page.body, path.name)))
-    except BadInput:
-        if not (is_document(look) or look.is_web_page):
-            if b"http" in look.page.body or not look.listed.refusal:
-                raise
-            raise SourceFault(*look.listed.refusal) from None
+    except BadInput as refusal:
+        is_readable = is_document(look) or look.is_web_page
+        if _ADDRESSES.match(look.page.body) or (not is_readable and b"://" in look.page.body):
+            raise
+        if not is_readable:
+            raise SourceFault(*(look.listed.refusal or _NO_PRICES)) from refusal
     sources: list[Row] = [{"id": source_id, "file": str(path)}]
     if look.site.recipe.record_schema != "none" and look.is_record:
         sample = [sample_of(source_id, look.record)]
@@ -54,10 +62,17 @@ def plan_file(prober: Prober, known: Known, given: str, path: Path, wanted_id: s
 
 
 def is_document(look: Look) -> bool:
-    page = look.page
-    if not page.body.strip() or (look.listed.refusal and look.listed.refusal.reason == "too_large"):
+    """A table without prices is one only where documents are wanted, since it may be a damaged price list."""
+    page, is_for_documents = look.page, look.site.recipe.record_schema == "none"
+    if not page.body.strip() or (_TABLE.search(file_name(page.url)) and not is_for_documents):
         return False
-    return kind_of(page.body, page.content_type, page.url) not in (None, "html")
+    kind = kind_of(page.body, page.content_type, page.url)
+    return kind != "html" if kind else "." in file_name(page.url) and may_be_document(page.url)
+
+
+def _look_at(prober: Prober, path: Path, source_id: str) -> Look:
+    site = prober.settings.site_of(Spec(source_id, file=str(path), many=True), FILES)
+    return Look(Page(_read(path), str(path)), site)
 
 
 def _read(path: Path) -> bytes:
@@ -70,12 +85,16 @@ def _read(path: Path) -> bytes:
     return body
 
 
-def _lists_sources(listing: Listing) -> bool:
+def _as_price_list(look: Look) -> Listing | None:
     """A manifest's rows can pass for items, but have no prices."""
-    if listing.first.listed.question or not listing.first.site.recipe.reads_product:
-        return False
-    readings = [item.data or {} for item in listing.opening.values()]
-    return not any(data.get(name) for data in readings for name in ("price", "price_low", "no_price"))
+    if not look.is_list:
+        return None
+    listing = Listing(look.page.url, look)
+    if look.listed.question or not look.site.recipe.reads_product:
+        return listing
+    readings = (entry.read().data or {} for entry in islice(look.entries.values(), _ROWS_FOR_A_PRICE))
+    is_priced = any(data.get(name) for data in readings for name in ("price", "price_low", "no_price"))
+    return listing if is_priced else None
 
 
 def _as_manifest(prober: Prober, given: str, path: Path, specs: list[Spec]) -> Addition:
@@ -99,19 +118,39 @@ def _as_manifest(prober: Prober, given: str, path: Path, specs: list[Spec]) -> A
     )
 
 
-def _as_folder(given: str, path: Path, source_id: str) -> Addition:
-    rows: list[Row] = [{"id": source_id, "file": str(path)}]
-    files = [each for each in sorted(path.rglob("*")) if each.is_file()]
+def _as_folder(prober: Prober, given: str, path: Path, source_id: str) -> Addition:
+    """Of price lists, if the dataset is for products and most of its first files are such."""
+    as_lists, _ = list_folder(DiskFiles(), Spec(source_id, file=str(path), many=True))
+    files, account = list_folder(DiskFiles(), Spec(source_id, file=str(path)))
+    tried = sorted({*(each.address for each in files), *(each.address for each in as_lists)})[:SAMPLE_SIZE]
+    prices = [found for each in tried if (found := _try_price_list(prober, Path(each), source_id))]
+    row: Row = {"id": source_id, "file": str(path)}
+    if 2 * len(prices) > len(tried):
+        first = next((each for each in as_lists if each.address == prices[0].url), None)
+        return Addition(
+            given=given,
+            way="list",
+            why=f"A folder of {counted(len(as_lists), 'price list')}. Each refresh finds its new files.",
+            id=source_id,
+            count=sum(each.count for each in prices),
+            certainty="exact" if len(prices) == len(as_lists) else "at least",
+            sample=prices[0].sample(first.id) if first else [],
+            sources=[row | {"many": True}],
+        )
     if not files:
-        raise BadInput("The folder has no documents.")
+        raise BadInput(account.problem or "The folder has no documents.")
     return Addition(
         given=given,
         way="folder",
-        why="A folder of documents.",
+        why="A folder of documents. Each refresh finds its new files.",
         id=source_id,
         count=len(files),
-        sample=[
-            Sample(id=f"{source_id}/{each.relative_to(path)}", data=None) for each in files[:SAMPLE_SIZE]
-        ],
-        sources=rows,
+        sample=[Sample(id=each.id, data=None) for each in files[:SAMPLE_SIZE]],
+        sources=[row],
     )
+
+
+def _try_price_list(prober: Prober, path: Path, source_id: str) -> Listing | None:
+    with suppress(SourceFault, BadInput):
+        return _as_price_list(_look_at(prober, path, source_id))
+    return None

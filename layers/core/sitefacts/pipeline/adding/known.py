@@ -6,8 +6,10 @@ from pathlib import Path
 from sitefacts.domain.datasets import Shop
 from sitefacts.domain.readable_ids import told_apart
 from sitefacts.domain.sources import Source
+from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import canonical_url
 from sitefacts.pipeline.core.deployment import Deployment
+from sitefacts.pipeline.core.folders import folders
 from sitefacts.pipeline.discovery.shops import is_in_use
 
 
@@ -26,7 +28,7 @@ class Known:
 
     def count(self, source_ids: list[str]) -> int:
         rows = self._store.sources(self._dataset).get_many(source_ids) if self._store else {}
-        return sum(not row.value.retired for row in rows.values())
+        return sum(not row.value.retired for row in rows.values()) + len(self._folders.keys() & source_ids)
 
     def shop(self, address: str) -> Shop | None:
         shop = self._store.dataset(self._dataset).value.shops.get(address) if self._store else None
@@ -48,13 +50,15 @@ class Known:
         if self._store is None:
             return self._take(wanted, str(path), insist=insist)
         name = self._deployment.file_name(self._dataset, path)
-        return self._lists_by_file.get(name) or self._take(wanted, name, insist=insist)
+        return self._ids_by_file.get(name) or self._take(wanted, name, insist=insist)
 
     def _take(self, wanted: str, address: str, *, insist: bool) -> str:
         source = self._source(wanted)
         holder = self._given.get(wanted)
         if holder is None and source:
             holder = canonical_url(source.spec.url) if source.spec.url else source.spec.file
+        elif holder is None and wanted in self._folders:
+            holder = self._folders[wanted].file
         source_id = wanted if insist or holder in (None, address) else told_apart(wanted, address)
         self._given[source_id] = address
         return source_id
@@ -63,7 +67,12 @@ class Known:
         return self._store.sources(self._dataset).value(source_id) if self._store else None
 
     @cached_property
-    def _lists_by_file(self) -> dict[str | None, str]:
+    def _ids_by_file(self) -> dict[str | None, str]:
         rows = self._store.lists(self._dataset).scan() if self._store else ()
         sources = filter(None, (self._source(row.name) for row in rows))
-        return {each.spec.file: each.spec.id for each in sources if each.spec.many and not each.retired}
+        lists = (each.spec for each in sources if each.spec.many and not each.retired)
+        return {spec.file: spec.id for spec in (*lists, *self._folders.values())}
+
+    @cached_property
+    def _folders(self) -> dict[str, Spec]:
+        return folders(self._store, self._dataset) if self._store else {}

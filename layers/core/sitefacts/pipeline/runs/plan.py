@@ -23,9 +23,11 @@ from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.pipeline.discovery.coverage import discoveries, final_account, last_discovery
 from sitefacts.pipeline.discovery.findings import Findings
 from sitefacts.pipeline.discovery.page_cache import PageCache
+from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.runs.folders import admit_new_files, with_files
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.scope import joint_id
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write
 from sitefacts.storage.rows import UNDECODABLE, Stored
 from sitefacts.storage.store import Store, run_inputs, run_name
@@ -93,11 +95,11 @@ def _join_discovery(store: Store, dataset: str, refresh: bool) -> Run | None:
 
 
 def _due_discovery(store: Store, dataset: str, run: Run) -> Discovery | None:
-    """Each refresh discovers the scope again. Another run does so until this scope has given any page."""
-    scope, last = saved_settings(store, dataset).dataset.scope, last_discovery(store, dataset)
-    if scope is None or (last and last.scope == scope.id and last.discovered and not run.refresh):
+    """Each refresh discovers the scopes again. Another run does so until these scopes have given any page."""
+    scopes, last = scopes_of(store, dataset), last_discovery(store, dataset)
+    if not scopes or (last and last.scope == joint_id(scopes) and last.discovered and not run.refresh):
         return None
-    return Discovery(scope.id, run.started_at)
+    return Discovery(joint_id(scopes), run.started_at)
 
 
 def _part_key(dataset: str, run_id: str, number: int) -> str:
