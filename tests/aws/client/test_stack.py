@@ -10,7 +10,9 @@ from sitefacts.aws.client.stack import Stack
 from sitefacts.aws.storage.buckets import upload
 from sitefacts.aws.storage.clients import client
 from sitefacts.domain.errors import BadInput, StoreError
+from testkit import shops
 from testkit.pages import product_page
+from tests.desk import QUICK
 
 
 @pytest.fixture
@@ -83,3 +85,17 @@ def test_a_file_is_sent_to_an_s3_address(cloud, tmp_path):
         upload(path, "s3://nowhere/rows.csv")
     with pytest.raises(BadInput, match="s3://BUCKET/KEY"):
         upload(path, "s3://evidence/")
+
+
+def test_a_shop_and_a_price_list_are_added_and_a_refresh_finds_new_pages(cloud, dataset, site, tmp_path):
+    (tmp_path / "sitefacts.toml").write_text(QUICK)
+    (tmp_path / "acme.csv").write_text("SKU,Name,Price (EUR)\nA-1,Elbow,1.50\n")
+    site.serve("/", shops.home([]))
+    shops.serve_sitemap(site, shops.serve_products(site, range(1)))
+    plan = dataset.plan([site.url(), "acme.csv"])
+    assert uploaded(cloud) == 0
+    dataset.add(plan)
+    assert dataset.plan("acme.csv").additions[0].known == 1
+    shops.serve_sitemap(site, shops.serve_products(site, range(2)))
+    dataset.run(refresh=True)
+    assert sorted(cloud.prices().values()) == ["1.50", "10.50", "11.50"]
