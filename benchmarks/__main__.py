@@ -19,6 +19,7 @@ def arguments(data: str) -> dict[str, list[str]]:
         "dataset": [data],
         "accuracy": [data, PEER_PYTHON],
         "categories": [data],
+        "office": [data],
         "features": [data],
         "storage": [data],
         **{name: [] for name in ("pace", "scale", "manifests", "sitemaps", "console", "lists")},

@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from difflib import SequenceMatcher
 from pathlib import Path
 from statistics import fmean, median, quantiles
 from unittest import mock
@@ -129,13 +130,30 @@ def content(bench: Bench) -> None:
         )
 
 
+def offsets_in(file: Path) -> list[int]:
+    """For each character of the file's clean Markdown, where it stands in the file, as the labels count."""
+    source, offsets, start = file.read_text(encoding="utf-8"), [], 0
+    clean = read_document(Page(source.encode(), file.name)).markdown
+    for before, after in zip(source.split("\n"), clean.split("\n"), strict=True):
+        places = list(range(start, start + len(after)))
+        if before != after:
+            for at, own, size in SequenceMatcher(None, before, after).get_matching_blocks():
+                places[own : own + size] = range(start + at, start + at + size)
+        start += len(before) + 1
+        offsets += [*places, start - 1]
+    return offsets
+
+
 def passages(bench: Bench) -> None:
+    offsets = {file.stem: offsets_in(file) for file in (bench.data / "passages/corpora").glob("*.md")}
     shares = []
     for row in bench.table("passages/questions_df.csv"):
         spans = json.loads(row["references"])
         wanted = {at for span in spans for at in range(span["start_index"], span["end_index"])}
         hits = bench.long_texts.search(row["question"], limit=30)
-        read = [(hit.source_id, at) for hit in hits for at in range(hit.start, hit.end)][:BUDGET]
+        read = [(hit.source_id, at) for hit in hits for at in offsets[hit.source_id][hit.start : hit.end]][
+            :BUDGET
+        ]
         shares.append(len(wanted & {at for source, at in read if source == row["corpus_id"]}) / len(wanted))
     print(f"  share of the answer in the first {BUDGET:,} characters: {fmean(shares):.3f}")
 

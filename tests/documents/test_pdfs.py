@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from sitefacts.demo.pdf import write_pdf
-from sitefacts.documents import pdfium
+from sitefacts.documents import child_process
 from sitefacts.documents.ocr import tesseract
 from sitefacts.documents.pdf_layout import lay_out
 from sitefacts.documents.pdfium import Bookmark
@@ -69,7 +69,7 @@ def test_a_reader_that_hangs_or_dies_costs_only_its_file(script, reason, tmp_pat
     reader.write_text(f"#!/bin/sh\n{script}\n")
     reader.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(reader))
-    monkeypatch.setattr(pdfium, "TIME_LIMIT_SECONDS", 0.2 if reason == "pdf_timeout" else 60)
+    monkeypatch.setattr(child_process, "TIME_LIMIT_SECONDS", 0.2 if reason == "pdf_timeout" else 60)
     with pytest.raises(SourceFault, match=reason):
         read(MANUAL)
 

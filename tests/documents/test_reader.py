@@ -67,7 +67,7 @@ def test_markdown_reads_the_same_however_it_was_saved(encoding, newline):
     text = "---\ntitle: 'Café guide'\n---\nDrinks\n======\n\nThe crème brûlée costs €4.\n\n## Thé\n"
     document = read_document(Page(text.replace("\n", newline).encode(encoding), "/a/b.md"))
     assert document.title == "Café guide"
-    assert document.markdown == "Drinks\n======\n\nThe crème brûlée costs €4.\n\n## Thé\n"
+    assert document.markdown == "# Drinks\n\n\nThe crème brûlée costs €4.\n\n## Thé\n"
     assert [(each.level, each.text) for each in document.headings] == [(1, "Drinks"), (2, "Thé")]
 
 
@@ -91,7 +91,7 @@ def test_a_text_file_is_named_by_the_manifest_or_else_by_its_name():
         (b"# Title", "text/plain", "https://a.test/README.MD?raw=1", "markdown"),
         (b"<!DOCTYPE html><p>", None, "https://a.test/page.php", "html"),
         (b"words", None, "/files/a#1.md", "markdown"),
-        (b"PK\x03\x04", "application/octet-stream", "report.docx", None),
+        (b"PK\x03\x04", "application/octet-stream", "report.zip", None),
         (b"{}", "application/json", "https://a.test/x", None),
     ],
 )

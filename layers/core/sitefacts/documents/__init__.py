@@ -1,1 +1,1 @@
-"""Web pages, PDFs, Markdown and text files, read as text."""
+"""Web pages, PDFs, office files, Markdown and text files, read as text."""

@@ -1,11 +1,15 @@
-"""Telling a web page, a PDF, Markdown and plain text apart."""
+"""Telling a web page, a PDF, an office file, Markdown and plain text apart."""
 
 import re
 from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-Kind = Literal["html", "pdf", "markdown", "text"]
+Kind = Literal["html", "pdf", "markdown", "text", "docx", "pptx", "xlsx", "csv"]
+OFFICE_KINDS = ("docx", "pptx", "xlsx", "csv")
+OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
 _BY_MEDIA_TYPE: dict[str, Kind] = {
     "text/html": "html",
     "application/xhtml+xml": "html",
@@ -13,21 +17,33 @@ _BY_MEDIA_TYPE: dict[str, Kind] = {
     "application/x-pdf": "pdf",
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",
+    **dict.fromkeys(["text/csv", "application/csv", "text/tab-separated-values"], "csv"),
+    **dict.fromkeys([f"{_OFFICE}.wordprocessingml.document", "application/msword"], "docx"),
+    **dict.fromkeys([f"{_OFFICE}.presentationml.presentation", "application/vnd.ms-powerpoint"], "pptx"),
+    **dict.fromkeys([f"{_OFFICE}.spreadsheetml.sheet", "application/vnd.ms-excel"], "xlsx"),
 }
 _BY_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown"),
     **dict.fromkeys([".txt", ".text", ".rst"], "text"),
     ".pdf": "pdf",
+    **dict.fromkeys([".csv", ".tsv"], "csv"),
+    # Old files and those with macros too, so that each is refused with what to do about it.
+    **dict.fromkeys([".docx", ".dotx", ".docm", ".doc"], "docx"),
+    **dict.fromkeys([".pptx", ".ppsx", ".pptm", ".ppt"], "pptx"),
+    **dict.fromkeys([".xlsx", ".xltx", ".xlsm", ".xls"], "xlsx"),
 }
-# Those of older programs are taken too, so that each is refused by name, with what to do about it.
-_OFFICE_SUFFIXES = (".docx", ".pptx", ".xlsx", ".csv", ".docm", ".pptm", ".xlsm", ".doc", ".ppt", ".xls")
 _LIST_SUFFIXES = (
     ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pdf",
     ".json", ".jsonl", ".xml", ".html", ".htm",
 )  # fmt: skip
 _VAGUE_MEDIA_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 _PDF_START = re.compile(rb"(^|[\r\n])(\xef\xbb\xbf)?\s*%PDF-\d\.\d[ \t]*[\r\n%]")
+_MAIN_PARTS: dict[bytes, Kind] = {
+    b"word/document": "docx",
+    b"ppt/presentation.xml": "pptx",
+    b"xl/workbook.xml": "xlsx",
+}
 _HTML_START = re.compile(
     rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml.*?>|<!--.*?-->)?\s*<(!doctype\s+html|html|head|body)\b"
 )
@@ -39,6 +55,8 @@ def kind_of(body: bytes, content_type: str | None, name: str) -> Kind | None:
     suffix = _suffix(name)
     if _PDF_START.search(body[:1024]):
         return "pdf"
+    if office := _office_kind(body, media_type, suffix):
+        return office
     if media_type not in _VAGUE_MEDIA_TYPES:
         return _BY_MEDIA_TYPE.get(media_type)
     if suffix in _BY_SUFFIX:
@@ -49,13 +67,25 @@ def kind_of(body: bytes, content_type: str | None, name: str) -> Kind | None:
     return "text" if is_text else None
 
 
+def _office_kind(body: bytes, media_type: str, suffix: str) -> Kind | None:
+    """Servers give office files all manner of media types, and CSV files that of Excel."""
+    by_name = _BY_SUFFIX.get(suffix)
+    if not body.startswith((b"PK\x03\x04", OLD_OFFICE_START)):
+        return "csv" if by_name == "csv" and media_type not in ("text/html", "application/pdf") else None
+    if by_name in _MAIN_PARTS.values():
+        return by_name
+    # An archive ends with the names of its parts. An embedded file's come earlier.
+    name = max(_MAIN_PARTS, key=body.rfind)
+    return _MAIN_PARTS[name] if name in body and suffix != ".zip" else None
+
+
 def kind_by_name(name: str) -> Kind | None:
     return _BY_SUFFIX.get(_suffix(name))
 
 
 def may_be_document(path: str) -> bool:
     """Whether a file in a folder is worth reading. One with no ending, such as README, is often text."""
-    return _suffix(path) in ("", *_BY_SUFFIX, *_OFFICE_SUFFIXES)
+    return _suffix(path) in ("", *_BY_SUFFIX)
 
 
 def may_be_list(path: str) -> bool:

@@ -1,6 +1,7 @@
-"""The little that the corpus needs to know about Markdown: headings, links and front matter."""
+"""The Markdown that documents are kept in: its headings, its plain words, and writing lists and tables."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -15,7 +16,6 @@ _BLOCKS = re.compile(
 _LINK = re.compile(r"!?\[((?:\\.|[^\[\]\\]){0,1000})\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)")
 TABLE_HEADER = re.compile(r"^(\|.*)\n\|[ :|-]+$", re.MULTILINE)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?)\n---[ \t]*\n", re.DOTALL)
 
 
 class Heading(msgspec.Struct, frozen=True, array_like=True):
@@ -51,10 +51,13 @@ def statement(part: str, markdown: str) -> str:
     return " ".join(plain_text(part).removeprefix("- ").split())
 
 
-def split_front_matter(markdown: str) -> tuple[str | None, str]:
-    """The title that a leading YAML block gives, and the text after the block."""
-    block = _FRONT_MATTER.match(markdown)
-    if not block:
-        return None, markdown
-    title = re.search(r"^title:(.*)", block[1], re.MULTILINE)
-    return title[1].strip(" \t\"'") if title else None, markdown[block.end() :]
+def indented(marker: str, text: str) -> str:
+    """A list item, with its later lines under the first."""
+    return marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), text)
+
+
+def table_of(rows: Iterable[Sequence[str]]) -> str:
+    """The first row is its header."""
+    cells = [[" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in rows]
+    cells.insert(1, ["---"] * len(cells[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)

@@ -1,25 +1,12 @@
-"""PDFium, in a process of its own.
-
-It is not thread-safe, and a damaged file can hang or crash it. Pipes carry the file and the answer, because
-Lambda has no shared memory for `multiprocessing`.
-"""
-
-import os
-import subprocess
-import sys
-from importlib.util import find_spec
-from typing import TypeVar
+"""PDFium, in a process of its own: it is not thread-safe, and a damaged file can hang or crash it."""
 
 import msgspec
 
-from sitefacts.domain.errors import MissingExtra
-from sitefacts.domain.retrieval import SourceFault
+from sitefacts.documents.child_process import Reader
 
-# What a worker's lease leaves after the longest fetch. It is enough for some 20,000 pages.
-TIME_LIMIT_SECONDS = 50.0
-REFUSED = 3  # the child's exit status when it answers with a reason and a detail
-
-_Answer = TypeVar("_Answer")
+_READER = Reader(
+    "sitefacts.documents.pdfium_child", "pypdfium2", "pdf_corrupt", "pdf_timeout", "give a range of pages"
+)
 
 
 class Bookmark(msgspec.Struct, frozen=True):
@@ -34,6 +21,9 @@ class Contents(msgspec.Struct, frozen=True):
     texts: list[str]  # of `first_page` and those after it
     scanned_pages: list[int]
     bookmarks: list[Bookmark]
+    pictures: dict[int, int]  # how many, by page
+    unread: list[str]  # of the file as a whole
+    language: str | None
 
 
 class Word(msgspec.Struct, array_like=True, gc=False):
@@ -48,38 +38,13 @@ class Word(msgspec.Struct, array_like=True, gc=False):
 
 def read_words(pdf: bytes, max_pages: int) -> list[list[Word]]:
     """The words of each page."""
-    return _ask(pdf, list[list[Word]], "words", max_pages)
+    return _READER.ask(pdf, list[list[Word]], ["words", max_pages])
 
 
 def read_contents(pdf: bytes, pages: tuple[int, int] | None) -> Contents:
-    return _ask(pdf, Contents, "read", *(pages or ()))
+    return _READER.ask(pdf, Contents, ["read", *(pages or ())])
 
 
 def render_page(pdf: bytes, page: int) -> bytes:
     """One page as a grey PGM image, fine enough for OCR."""
-    return _ask(pdf, bytes, "render", page)
-
-
-def _ask(pdf: bytes, answer: type[_Answer], *arguments: str | int) -> _Answer:
-    if find_spec("pypdfium2") is None:
-        raise MissingExtra("documents")
-    # The child reads files from strangers, so it gets none of this process's keys.
-    needed = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT")
-    environment = {name: os.environ[name] for name in needed if name in os.environ}
-    try:
-        child = subprocess.run(
-            [sys.executable, "-P", "-m", "sitefacts.documents.pdfium_child", *map(str, arguments)],
-            input=pdf,
-            capture_output=True,
-            timeout=TIME_LIMIT_SECONDS,
-            env=environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            start_new_session=True,  # Ctrl-C must not look like a file that crashed the reader
-        )
-    except subprocess.TimeoutExpired as error:
-        detail = f"reading took more than {TIME_LIMIT_SECONDS:g} seconds; give a range of pages"
-        raise SourceFault("pdf_timeout", detail) from error
-    if child.returncode == REFUSED:
-        raise SourceFault(*msgspec.msgpack.decode(child.stdout, type=tuple[str, str]))
-    if child.returncode:
-        raise SourceFault("pdf_corrupt", f"the PDF reader stopped on this file (status {child.returncode})")
-    return msgspec.msgpack.decode(child.stdout, type=answer)
+    return _READER.ask(pdf, bytes, ["render", page])

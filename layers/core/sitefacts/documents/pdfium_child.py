@@ -1,18 +1,19 @@
 """The program that `pdfium.py` starts: a PDF on standard input, MessagePack on standard output."""
 
-import faulthandler
 import math
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import groupby, pairwise
 
-import msgspec
 import pypdfium2
 from pypdfium2 import raw
 
-from sitefacts.documents.pdfium import REFUSED, TIME_LIMIT_SECONDS, Bookmark, Contents, Word
+from sitefacts.documents.child_process import serve
+from sitefacts.documents.document import counted
+from sitefacts.documents.pdfium import Bookmark, Contents, Word
+from sitefacts.documents.pdfium_marks import Box, nameless_letters, pictures_of, stated_language, with_notes
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 from sitefacts.values.numbers import RAISED_CENTS
 from sitefacts.values.superscripts import (
@@ -23,22 +24,17 @@ from sitefacts.values.superscripts import (
     write_cents,
 )
 
-_STAMP_LENGTH = 200  # a scan may carry this much real text: a page number, a date, a scanner's mark
-_OUTLINED_TEXT_PATHS = 100  # with this many shapes and no text, the letters are drawn
 _CELL_LENGTH = 25
 _TABLE_CELLS = 30
 _MAX_CELLS = 3000  # each is a pass over the page
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u065f\u066e-\u06d3\ufb1d-\ufdff\ufe70-\ufefc]{2,}")
-_NUMBER = re.compile(r"[0-9][-−–+0-9.,/⁄]*[0-9]")
+_NUMBER_OR_MARK = re.compile("([0-9][-−–+0-9.,/⁄]*[0-9])|\ufffe")
 _SMALL_TYPE = 0.85  # of the height of the type before it
-_MAX_MEMORY = 4 * 2**30
 _OCR_SCALE = 300 / 72
 _MAX_PIXELS = 36e6
 _WORD = re.compile(r"\S+")
 _MAX_WORDS = 1_500_000
 _WIDEST_LETTER = 1.1  # of its height
-
-Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 
 def read_contents(pdf: pypdfium2.PdfDocument, first: int = 1, last: int | None = None) -> Contents:
@@ -46,17 +42,29 @@ def read_contents(pdf: pypdfium2.PdfDocument, first: int = 1, last: int | None =
         raise SourceFault("retrieval_empty", "the PDF has no pages")
     if first > len(pdf):
         raise SourceFault("pages_out_of_range", f"page {first} was asked for; the PDF has {len(pdf)}")
-    texts, scanned, size = [], [], 0
+    texts, scanned, pictures, size = [], [], {}, 0
     for number in range(first, min(last or len(pdf), len(pdf)) + 1):
         with closing(pdf[number - 1]) as page:
-            text = _page_text(page.get_textpage())
-            if _is_scanned(page, text.strip()):
-                scanned.append(number)
+            letters = page.get_textpage()
+            text = with_notes(_page_text(letters, nameless_letters(page, letters, number)), page, letters)
+            is_scan, count = pictures_of(page, letters)
+        if is_scan:
+            scanned.append(number)
+        elif count:
+            pictures[number] = count
         texts.append(text)
         size += len(text)
         if size > MAX_DOCUMENT_BYTES:
             raise SourceFault("too_large", f"the text passes {MAX_DOCUMENT_BYTES >> 20} MiB at page {number}")
-    return Contents(_title(pdf), first, texts, scanned, list(_bookmarks(pdf)))
+    bookmarks, unread = list(_bookmarks(pdf)), list(_unread(pdf))
+    return Contents(_title(pdf), first, texts, scanned, bookmarks, pictures, unread, stated_language(pdf))
+
+
+def _unread(pdf: pypdfium2.PdfDocument) -> Iterator[str]:
+    if count := pdf.count_attachments():
+        yield counted(count, "attached file")
+    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        yield "an XFA form"
 
 
 def read_words(pdf: pypdfium2.PdfDocument, max_pages: int) -> list[list[Word]]:
@@ -115,13 +123,16 @@ def render_page(pdf: pypdfium2.PdfDocument, number: int) -> bytes:
     return b"P5 %d %d 255\n" % (image.width, image.height) + b"".join(rows)
 
 
-def _page_text(page: pypdfium2.PdfTextPage) -> str:
+def _page_text(page: pypdfium2.PdfTextPage, nameless: dict[int, str]) -> str:
     """The text in the order that it was drawn, unless that is a table drawn column by column."""
     text = _RIGHT_TO_LEFT.sub(lambda word: _in_reading_order(page, word), page.get_text_range())
-    text = _NUMBER.sub(lambda number: _with_superscripts(page, number), text)
+    text = _NUMBER_OR_MARK.sub(
+        lambda found: _with_superscripts(page, found) if found[1] else nameless.get(found.start(), found[0]),
+        text,
+    )
     lines = text.splitlines()
     cells = sum(len(line) <= _CELL_LENGTH for line in lines)
-    if cells < max(_TABLE_CELLS, len(lines) / 2) or page.count_rects() > _MAX_CELLS:
+    if nameless or cells < max(_TABLE_CELLS, len(lines) / 2) or page.count_rects() > _MAX_CELLS:
         return text
     rows = _rows(page)
     # Two columns of prose would halve the lines too, and must stay as they are.
@@ -192,19 +203,6 @@ def _row_text(page: pypdfium2.PdfTextPage, boxes: list[Box]) -> str:
     return write_cents(text)
 
 
-def _is_scanned(page: pypdfium2.PdfPage, text: str) -> bool:
-    """Whether the page shows something that its text does not hold. A blank page does not."""
-    if len(text) > _STAMP_LENGTH:
-        return False
-    objects = list(page.get_objects())
-    images = [image for image in objects if image.type == raw.FPDF_PAGEOBJ_IMAGE]
-    if not text:
-        return bool(images) or len(objects) > _OUTLINED_TEXT_PATHS
-    boxes = [image.get_bounds() for image in images]
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return bool(covered > math.prod(page.get_size()) * 0.7)
-
-
 def _title(pdf: pypdfium2.PdfDocument) -> str:
     try:
         return str(pdf.get_metadata_value("Title"))
@@ -223,11 +221,13 @@ def _bookmarks(pdf: pypdfium2.PdfDocument) -> Iterator[Bookmark]:
             continue
 
 
-def _answer(task: str, numbers: list[int]) -> Contents | bytes | list[list[Word]]:
+def _answer(body: bytes, arguments: list[str]) -> Contents | bytes | list[list[Word]]:
+    task, numbers = arguments[0], [int(number) for number in arguments[1:]]
     try:
-        pdf = pypdfium2.PdfDocument(sys.stdin.buffer.read())
+        pdf = pypdfium2.PdfDocument(body)
         if task == "words":
             return read_words(pdf, *numbers)
+        pdf.init_forms()
         return read_contents(pdf, *numbers) if task == "read" else render_page(pdf, *numbers)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -237,21 +237,5 @@ def _answer(task: str, numbers: list[int]) -> Contents | bytes | list[list[Word]
         raise SourceFault("pdf_corrupt", "the file is damaged, cut short or not a PDF") from error
 
 
-def main() -> int:
-    # The parent enforces the time limit. This ends a hung child whose parent was killed.
-    faulthandler.dump_traceback_later(TIME_LIMIT_SECONDS * 2, exit=True)
-    with suppress(ImportError, ValueError, OSError):  # not every system has such a limit
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
-    try:
-        answer = _answer(sys.argv[1], [int(number) for number in sys.argv[2:]])
-    except SourceFault as fault:
-        sys.stdout.buffer.write(msgspec.msgpack.encode((fault.reason, fault.detail)))
-        return REFUSED
-    sys.stdout.buffer.write(msgspec.msgpack.encode(answer))
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(serve(_answer))

@@ -16,7 +16,7 @@ from sitefacts.documents.markdown import find_headings
 from sitefacts.html.page import Page
 from sitefacts.html.text import VisibleText, tidy
 
-_STYLE = Markdown(
+STYLE = Markdown(
     links=Markdown.Links(autolink=False),
     document=Markdown.Document(line_break="spaces"),
     images=Markdown.Images(mode="ignore"),
@@ -41,7 +41,7 @@ def read_webpage(page: Page) -> Document:
     VisibleText(content, skip=lambda element: element.tag in ("pre", "code")).write_back()
     _tidy_links(content, page)
     markdown = re.sub(
-        r"\n{3,}", "\n\n", content.to_markdown(_STYLE).replace("&#160;", " ").replace("\xa0", " ")
+        r"\n{3,}", "\n\n", content.to_markdown(STYLE).replace("&#160;", " ").replace("\xa0", " ")
     )
     if main_heading and text_size(main_heading) and not content.select_one("h1"):
         markdown = f"# {tidy(page.text_of(main_heading))}\n\n{markdown}"

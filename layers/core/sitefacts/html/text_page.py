@@ -1,4 +1,4 @@
-"""The text of a PDF or a text file as a page, so that what reads pages can read it too."""
+"""The text of a document as a page, so that what reads pages can read it too."""
 
 import html
 import re
@@ -17,10 +17,10 @@ _COLUMN_GAP = re.compile(r"\t\s*| {2,}")
 
 
 class TextPage(Page):
-    """`texts` holds the Markdown or plain text of each page by its number, which is None outside a PDF."""
+    """`texts` holds the text of each page, slide or sheet by its name. Under None, each line is a place."""
 
-    def __init__(self, texts: Mapping[int | None, str], url: str, title: str, language: str | None) -> None:
-        sections = "".join(_section(number, text) for number, text in texts.items())
+    def __init__(self, texts: Mapping[str | None, str], url: str, title: str, language: str | None) -> None:
+        sections = "".join(_section(place, text) for place, text in texts.items())
         top = f'<html lang="{html.escape(language or "")}"><title>{html.escape(title)}</title>'
         body = f"{top}<body>{sections}</body></html>".encode(errors="replace")
         super().__init__(body, url, "text/html; charset=utf-8")
@@ -48,9 +48,9 @@ class TextPage(Page):
         return " ".join(self.text_of(each) for each in placed if each.attr("data-place") == locator)
 
 
-def _section(number: int | None, text: str) -> str:
+def _section(place: str | None, text: str) -> str:
     lines = [
-        (f"page {number}" if number else f"line {at}", _EMPHASIS.sub(r"\2", line.strip()))
+        (html.escape(place) if place else f"line {at}", _EMPHASIS.sub(r"\2", line.strip()))
         for at, line in enumerate(text.split("\n"), 1)
         if line.strip()
     ]
@@ -68,8 +68,12 @@ def _blocks(lines: Iterator[tuple[str, str]]) -> Iterator[str]:
             yield f'<p data-place="{place}">{spans}</p>'
 
 
+def _cells(row: str) -> list[str]:
+    return [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row[1:-1])]
+
+
 def _table(lines: list[tuple[str, str]]) -> str:
-    rows = [(place, line[1:-1].split("|")) for place, line in lines if not _TABLE_RULE.fullmatch(line)]
+    rows = [(place, _cells(line)) for place, line in lines if not _TABLE_RULE.fullmatch(line)]
     # Markdown gives every table a row of headings, even one that is only labels beside values.
     is_of_pairs = all(len(cells) == 2 for _, cells in rows)
     written = []

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.documents.document import Document, Ocr
-from sitefacts.documents.kinds import kind_by_name, kind_of
+from sitefacts.documents.kinds import OFFICE_KINDS, kind_by_name, kind_of
 from sitefacts.documents.reader import read_document
 from sitefacts.domain.digests import content_hash
 from sitefacts.domain.records import Record
@@ -28,8 +28,9 @@ _HEADINGS_AND_SIGNS = re.compile(r"(?m)^#{1,6} .*|^.+\n(?:={3,}|-{3,})[ \t]*$|\W
 def read_text(job: Job, page: Page, ocr: Ocr | None, *, alone: bool) -> Document:
     """`alone` says that the page gives no values, which would tell whether it is whole."""
     spec = job.source.spec
-    # PDFium has a process and a time limit of its own.
-    watched = job.parsing() if is_web_page(page) else nullcontext()
+    # These readers have a process and a time limit of their own.
+    is_apart = kind_of(page.body, page.content_type, page.url) in ("pdf", *OFFICE_KINDS)
+    watched = nullcontext() if is_apart else job.parsing()
     with watched, job.timing("document"), after_retrieval():
         document = read_document(page, pages=spec.pages, title=spec.title, ocr=ocr)
     if alone and _has_emptied(job, document):
@@ -38,16 +39,24 @@ def read_text(job: Job, page: Page, ocr: Ocr | None, *, alone: bool) -> Document
 
 
 def document_to_map(job: Job, page: Page, ocr: Ocr | None) -> Document | None:
-    """The text of a PDF or a text file, if a schema of one's own is to be filled from it."""
+    """The text of a PDF, an office file or a text file, if a schema of one's own is to be filled from it."""
     is_wanted = job.site.recipe.has_own_schema and not is_web_page(page) and is_document(job, page)
     return read_text(job, page, ocr, alone=False) if is_wanted else None
 
 
 def as_page(document: Document, url: str) -> TextPage:
-    texts: dict[int | None, str] = {None: document.markdown}
+    texts: dict[str | None, str] = {None: document.markdown}
     if document.first_page:
-        spans = pairwise([*document.page_offsets, len(document.markdown)])
-        texts = {number: document.markdown[a:z] for number, (a, z) in enumerate(spans, document.first_page)}
+        spans = enumerate(pairwise([*document.page_offsets, len(document.markdown)]), document.first_page)
+        texts = {f"page {number}": document.markdown[start:end] for number, (start, end) in spans}
+    elif document.places:
+        ends = [*(place.offset for place in document.places[1:]), len(document.markdown)]
+        texts = {
+            place.name: document.markdown[place.offset : end].partition("\n")[
+                2
+            ]  # less the line that names it
+            for place, end in zip(document.places, ends, strict=True)
+        }
     return TextPage(texts, url, document.title, document.language)
 
 
@@ -117,11 +126,13 @@ def _letters(document: Document) -> int:
 
 def describe(document: Document) -> Extraction:
     """The record of a source that is only text. Its data changes when the text does."""
-    data = {
+    data: dict[str, object] = {
         "title": document.title,
         "text_hash": content_hash(document.markdown.encode()),
         "unread_pages": document.unread_pages,
     }
+    if document.unread:
+        data["unread"] = document.unread
     return Extraction(
         outcome="accepted", data=data, schema_valid=True, title=document.title, language=document.language
     )
@@ -129,7 +140,20 @@ def describe(document: Document) -> Extraction:
 
 def with_document(job: Job, result: Result, document: Document) -> Result:
     """An accepted result whose record names the document, for search to index."""
+    result = _without_upgrade_news(result)
     assert result.record is not None
     encoded = msgspec.json.encode(document)
     key = job.blob_key("document", content_hash(encoded))
     return replace(result, record=replace(result.record, document=key), blobs={key: encoded})
+
+
+def _without_upgrade_news(result: Result) -> Result:
+    """A new release may read more of the same file, or read it more cleanly. The file has not changed."""
+    old, new = result.previous, result.record
+    if not (old and new and old.kind == new.kind == "text" and old.subject == new.subject):
+        return result
+    is_same_file = old.provenance.content_hash == new.provenance.content_hash
+    if old.provenance.release == new.provenance.release or not is_same_file:
+        return result
+    record = replace(new, provenance=replace(new.provenance, changed_at=old.provenance.changed_at))
+    return replace(result, outcome="unchanged", differences={}, record=record)

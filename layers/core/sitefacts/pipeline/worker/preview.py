@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from sitefacts.documents.kinds import kind_of
+from sitefacts.documents.kinds import OFFICE_KINDS, kind_of
 from sitefacts.domain.errors import BadInput, SitefactsError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Response, SourceFault
@@ -58,7 +58,7 @@ def try_page(
 
 def _as_response(saved: Path, url: str) -> Response:
     body = DiskFiles().read(str(saved), MAX_DOCUMENT_BYTES)
-    is_document = kind_of(body, None, saved.name) in ("pdf", "markdown")
+    is_document = kind_of(body, None, saved.name) in ("pdf", "markdown", *OFFICE_KINDS)
     return Response(url, None, body, content_type=None if is_document else "text/html")
 
 
