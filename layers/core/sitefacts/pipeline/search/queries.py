@@ -96,17 +96,22 @@ def chunks(store: Store, dataset: str, *, vectors: bool = False) -> Iterator[dic
 def _chunks(store: Store, dataset: str, reader: IndexReader, vectors: bool) -> Iterator[dict[str, Any]]:
     snapshot, model = reader.snapshot(), reader.identity.settings.model
     for row in store.sources(dataset).scan():
-        source, rules = row.value, group_rules(row.value)
-        groups = [name for name in rules[0] if name in rules[-1]] if rules else []
-        if not indexed_document(source) or (rules and not groups):  # no one list could say who may see it
+        source, groups = row.value, exported_groups(row.value)
+        if not indexed_document(source) or groups is None:
             continue
-        address = _addresses(store, dataset, {row.name: source})[row.name]
+        address = addresses_of(store, dataset, {row.name: source})[row.name]
         for passage, vector in snapshot.passages_of(row.name):
             chunk = _hit(passage, source, address, 0).model_dump(exclude={"score"})
             chunk["groups"] = groups
             yield chunk | (
                 {"model": model, "vector": vector.astype(float).round(5).tolist()} if vectors else {}
             )
+
+
+def exported_groups(source: Source) -> list[str] | None:
+    """Who may see its text. None if no one list could say so."""
+    rules = group_rules(source)
+    return ([name for name in rules[0] if name in rules[-1]] or None) if rules else []
 
 
 def _find(
@@ -121,7 +126,7 @@ def _find(
             break
         access = access._replace(hidden_sources=access.hidden_sources | (named - sources.keys()))
     matches = [match for match in matches if match.passage.source_id in sources]
-    addresses = _addresses(store, dataset, sources)
+    addresses = addresses_of(store, dataset, sources)
     hits = [
         _hit(passage, sources[passage.source_id], addresses[passage.source_id], score)
         for passage, score, _ in matches
@@ -137,7 +142,7 @@ def _narrowed(store: Store, dataset: str, reader: IndexReader, access: Access) -
     return access._replace(only_sources=frozenset(wanted))
 
 
-def _addresses(store: Store, dataset: str, sources: dict[str, Source]) -> dict[str, str]:
+def addresses_of(store: Store, dataset: str, sources: dict[str, Source]) -> dict[str, str]:
     """Where each source's text came from, which is not its URL while a new URL is failing."""
     records = store.records(dataset).get_many(
         [name for name, each in sources.items() if not each.spec.open_url]
@@ -149,10 +154,14 @@ def _addresses(store: Store, dataset: str, sources: dict[str, Source]) -> dict[s
     }
 
 
+def link_to(address: str) -> str:
+    return Path(address).as_uri() if Path(address).is_absolute() else address
+
+
 def _hit(passage: Passage, source: Source, address: str, score: float) -> Hit:
     assert source.accepted is not None
     current = passage.version == source.accepted.document
-    url = Path(address).as_uri() if Path(address).is_absolute() else address
+    url = link_to(address)
     return Hit(
         chunk_id=passage.chunk_id,
         source_id=passage.source_id,
