@@ -1,7 +1,6 @@
 """The schedule trigger: refreshes that are due, and each dataset's upkeep."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import partial
 
 from sitefacts.aws.handlers.metrics import send_metrics
@@ -9,19 +8,13 @@ from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.handlers.time_budget import Share, share_out
 from sitefacts.domain.clock import HOUR
 from sitefacts.domain.gates import is_ahead
-from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.monitors.polling import poll
 from sitefacts.pipeline.reporting.drift import current_drift
 from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.pipeline.runs.advance import plan_open_runs
-from sitefacts.pipeline.runs.outages import only_slow_hosts_have_work
-from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.pipeline.runs.recovery import hosts_ahead
-from sitefacts.pipeline.runs.summary import find_run
-from sitefacts.storage.layout import Partition
-from sitefacts.storage.rows import Rows
-from sitefacts.storage.store import Store
+from sitefacts.pipeline.runs.schedule import last_done, note_done, start_refresh
 
 _SECONDS = 200  # less than lies between two events
 _DISPATCH_SECONDS = 5
@@ -39,7 +32,7 @@ def keep_schedule(runtime: Runtime, time: float) -> list[str]:
 def _keep(share: Share, time: float) -> None:
     runtime, store, dataset = share.runtime, share.runtime.store, share.dataset
     with share.step("start the refresh", 0.1) as deadline:
-        if run_id := _start_refresh(store, dataset, time):
+        if run_id := start_refresh(store, dataset, time):
             runtime.log.info("Run started", dataset=dataset, run=run_id)
             hosts = plan_open_runs(store, dataset, deadline, secret=runtime.secret)
             runtime.dispatch(dataset, store.clock.now() + _DISPATCH_SECONDS, hosts)
@@ -59,10 +52,10 @@ def _hourly(
     runtime: Runtime, dataset: str, time: float, task: str, do: Callable[[Runtime, str], None]
 ) -> None:
     hour = time - time % HOUR
-    last = _last_done(runtime.store, dataset).value(task) or 0
+    last = last_done(runtime.store, dataset).value(task) or 0
     if last < hour or is_ahead(last, runtime.store.clock.now()):
         do(runtime, dataset)
-        _note_done(runtime.store, dataset, task, hour)
+        note_done(runtime.store, dataset, task, hour)
 
 
 def _poll_monitors(runtime: Runtime, dataset: str) -> None:
@@ -86,42 +79,3 @@ def _wake_hosts_ahead(runtime: Runtime, dataset: str) -> None:
     """A tick lists only the hosts that are due."""
     store = runtime.store
     runtime.dispatch(dataset, store.clock.now() + _DISPATCH_SECONDS, hosts_ahead(store, dataset))
-
-
-def _start_refresh(store: Store, dataset: str, time: float) -> str | None:
-    period = saved_settings(store, dataset).dataset.refresh_every_hours * HOUR
-    last = _last_done(store, dataset).value("refresh") or _first_started(store, dataset)
-    if not period or last is None:
-        return None
-    last_is_wrong = is_ahead(last, store.clock.now())
-    if (time < last + period and not last_is_wrong) or _is_busy(store, dataset):
-        return None
-    due = time if last_is_wrong else time - (time - last) % period  # a late start does not move later ones
-    run_id = f"{datetime.fromtimestamp(due, UTC):%Y%m%dT%H%M%S}-schedule"
-    run = start_run(store, dataset, run_id, trigger="schedule", refresh=True)
-    _note_done(store, dataset, "refresh", due)
-    return run.id
-
-
-def _first_started(store: Store, dataset: str) -> float | None:
-    first = next(store.run_order(dataset).scan(), None)
-    return find_run(store, dataset, first.value).started_at if first else None
-
-
-def _is_busy(store: Store, dataset: str) -> bool:
-    """Neither a stream of webhooks' runs nor a host that waits long may put the refresh off for ever."""
-    runs = [find_run(store, dataset, row.value) for row in store.open_runs(dataset).scan()]
-    states = {run.state for run in runs if not run.urgent}
-    return bool(states) and ("planning" in states or not only_slow_hosts_have_work(store, dataset))
-
-
-def _last_done(store: Store, dataset: str) -> Rows[float]:
-    """By task."""
-    return store.rows(Partition.SCHEDULE, float, dataset)
-
-
-def _note_done(store: Store, dataset: str, task: str, time: float) -> None:
-    def later(last: float | None) -> float:
-        return time if last is None or is_ahead(last, store.clock.now()) else max(last, time)
-
-    _last_done(store, dataset).update(task, later)
