@@ -191,6 +191,19 @@ Resources:
       ContextPath: !Sub layers/${Architecture}
       WorkingDirectory: .
 
+  AlertsLayer:
+    Type: AWS::Serverless::LayerVersion
+    Properties:
+      ContentUri: layers/core
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+    Metadata:
+      BuildMethod: makefile
+      BuildArchitecture: !Ref Architecture
+      ContextPath: !Sub layers/${Architecture}
+      WorkingDirectory: .
+
   SearchLayer:
     Type: AWS::Serverless::LayerVersion
     Properties:
@@ -262,6 +275,7 @@ Resources:
       Role: !GetAtt DispatchRole.Arn
       MemorySize: 1024
       Timeout: 180  # a tick starts nothing after a minute, and a fetch ends 90 seconds after that
+      Layers: [!Ref AlertsLayer]
       Environment:
         Variables:
           SITEFACTS_MANIFEST_BUCKET: !Ref ManifestBucket
