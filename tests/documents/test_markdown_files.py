@@ -23,6 +23,8 @@ PIECES = [
 @pytest.mark.parametrize(
     ("source", "clean"),
     [
+        ("a[^1]\n\n[^1]: word", "a[^1]\n\n[^1]: word"),
+        pytest.param(*["*a " * 1200 + "b*" + " b*" * 1199] * 2, id="endless marks"),
         ('# Set\\-up<a name="setup"></a>', "# Set-up"),
         ("## Limits {#limits}", "## Limits"),
         ("## C#", "## C#"),

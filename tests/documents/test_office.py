@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from sitefacts.documents import child_process, office_package
+from sitefacts.documents import child_process, office_child, office_package
 from sitefacts.documents.kinds import OLD_OFFICE_START, kind_of
 from sitefacts.documents.office_child import read_office
 from sitefacts.documents.reader import read_document
@@ -65,6 +65,25 @@ def test_what_a_workbook_hides_is_named_and_not_read():
     assert "secret" not in document.markdown
     assert place_of(document, "V-22") == "sheet Stock"
     assert document.unread == ["1 hidden row", "hidden sheet Costs"]
+
+
+def test_raised_digits_stay_apart_and_hidden_words_stay_out():
+    looks = {"Rated 10": "", "6": '<w:vertAlign w:val="superscript"/>', "secret": "<w:vanish/>"}
+    runs = "".join(f"<w:r><w:rPr>{look}</w:rPr><w:t>{text}</w:t></w:r>" for text, look in looks.items())
+    document = read_office(docx(f"<w:p>{runs}</w:p>"), "docx")
+    assert document.markdown == "Rated 10⁶\n\n"
+    assert document.unread == ["1 hidden text run"]
+
+
+def test_rows_may_differ_in_length():
+    assert "| 1 |  |  |\n| 1 | 2 | 3 |" in read_office(b"a,b\n1\n1,2,3\n", "csv").markdown
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_too_many_cells_are_refused_before_they_fill_the_memory(kind, monkeypatch):
+    monkeypatch.setattr(office_child, "MAX_CELLS", 3)
+    with pytest.raises(SourceFault, match="too_large"):
+        read_office(b"a,b\n1,2\n" if kind == "csv" else xlsx({"A": [["a", "b"], [1, 2]]}), kind)
 
 
 def test_a_csv_file_as_excel_saves_it_is_a_table():

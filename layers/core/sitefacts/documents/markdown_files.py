@@ -35,6 +35,13 @@ _TAG = re.compile(
 
 def read_markdown(text: str) -> Document:
     fields, text = _split_front_matter(text)
+    try:
+        return _cleaned(fields, text)
+    except RecursionError:  # marks within marks, hundreds deep
+        return Document(fields.get("title", ""), text, find_headings(text))
+
+
+def _cleaned(fields: dict[str, str], text: str) -> Document:
     lines, writer = text.split("\n"), _Writer()
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     parts: list[str] = []
@@ -161,6 +168,8 @@ class _Writer:
                 return f"{node.markup}{node.content}{node.markup}"
             case "link":
                 text, target = self._inlines(node), str(node.attrs["href"])
+                if text.startswith("^"):  # a footnote of one word, which the parser takes for an address
+                    return f"[{text}]"
                 is_bare = node.markup == "autolink" or target.startswith("#") or not text.strip()
                 return text if is_bare else f"[{text}]({target})"
             case "image":

@@ -21,6 +21,8 @@ from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
 
 Part = tuple[str | None, list[anydoc.Block]]  # a slide or a sheet by its name, or the whole text
 
+MAX_CELLS = 500_000  # the converter needs 1 to 2 KB of memory for each
+
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _SAVE_AS = "save it as .docx, .pptx or .xlsx"
 _DAMAGE = (anydoc.ConvertError, zipfile.BadZipFile, zlib.error, ParseError, LookupError, EOFError)
@@ -30,6 +32,7 @@ def read_office(body: bytes, kind: str) -> Document:
     """`body` is UTF-8 if `kind` is csv. Any other kind is told by the content."""
     try:
         if kind == "csv":
+            _check_cells(body.count(b"\n") + max(map(body.count, b",;\t|")))
             return _written([(None, anydoc.to_document(body, "csv").blocks)], [])
         return _read_package(body)
     except anydoc.EncryptedError as error:
@@ -38,6 +41,12 @@ def read_office(body: bytes, kind: str) -> Document:
         raise SourceFault("too_large", f"the file passes the reader's {error.limit}; split it") from error
     except _DAMAGE as error:
         raise SourceFault("office_corrupt", "the file is damaged, cut short or no office file") from error
+
+
+def _check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        detail = f"a document may have {MAX_CELLS:,} cells; split it, or read it as a list with many = yes"
+        raise SourceFault("too_large", detail)
 
 
 def _encrypted() -> SourceFault:
@@ -55,8 +64,9 @@ def _read_package(body: bytes) -> Document:
     package = Package(body)
     if package.has_macros:
         raise SourceFault("unsupported_content", f"the file has macros; {_SAVE_AS}")
-    divided, numbers = package.with_dividers() if kind == "pptx" else (body, {})
-    converted = anydoc.to_document(divided)
+    _check_cells(package.cells())
+    numbers = package.divide_slides() if kind == "pptx" else {}
+    converted = anydoc.to_document(package.for_converter())
     parts: list[Part] = [(None, converted.blocks)]
     if kind != "docx":
         parts = list(

@@ -82,7 +82,8 @@ def _table(table: Table) -> str:
     cells = [[slot.cell for slot in row] for row in table.grid]
     if table.kind == "layout":
         return render(block for row in cells for cell in row if cell for block in cell.blocks)
-    rows = [[_cell(cell.blocks) if cell else "" for cell in row] for row in cells]
+    width = max(map(len, cells), default=0)  # a CSV file's rows may differ in length
+    rows = [[_cell(cell.blocks) if cell else "" for cell in row] + [""] * (width - len(row)) for row in cells]
     return "\n\n".join(_filled(list(run)) for is_filled, run in groupby(rows, key=any) if is_filled)
 
 

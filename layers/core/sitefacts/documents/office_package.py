@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from sitefacts.documents.document import counted, number_ranges
+from sitefacts.documents.office_runs import as_shown
 from sitefacts.domain.retrieval import SourceFault
 
 MAX_UNPACKED_BYTES = 500 * 2**20
@@ -43,6 +44,9 @@ _UNREAD = (
 
 class Package:
     def __init__(self, body: bytes) -> None:
+        self._body = body
+        self._changed: dict[str, bytes] = {}  # parts, as the converter is to get them
+        self._hidden_runs = 0
         self._archive = zipfile.ZipFile(io.BytesIO(body))
         self._names = dict.fromkeys(self._archive.namelist())
         if sum(member.file_size for member in self._archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -68,7 +72,7 @@ class Package:
         return marked or self._part("docProps/core.xml").findtext("{*}language") or None
 
     def unread(self) -> list[str]:
-        counts = Counter[str]()
+        counts = Counter({"hidden text run": self._hidden_runs})
         for thing, parts, mark in _UNREAD:
             for name in self._matching(parts):
                 counts[thing] += len(re.findall(mark, self._archive.read(name)))
@@ -80,8 +84,27 @@ class Package:
             notes.append(f"hidden slide{'s' * (len(hidden) > 1)} {number_ranges(hidden)}")
         return notes
 
-    def with_dividers(self) -> tuple[bytes, dict[str, int]]:
-        """The presentation with a slide of one word before each shown one, and each word's slide number.
+    def cells(self) -> int:
+        sheets = map(self._archive.read, self._matching(r"xl/worksheets/\w+"))
+        return sum(sheet.count(b"</c>") + sheet.count(b":c>") for sheet in sheets)
+
+    def for_converter(self) -> bytes:
+        """The file with its runs as they show, and with any dividers."""
+        for name in self._matching(r"word/(?:document\d*|footnotes|endnotes)|ppt/(?:slides|notesSlides)/\w+"):
+            xml = self._archive.read(name).decode(errors="surrogateescape")
+            shown, hidden = as_shown(xml)
+            self._hidden_runs += hidden
+            if shown != xml:
+                self._changed[name] = shown.encode(errors="surrogateescape")
+        if not self._changed:
+            return self._body
+        with zipfile.ZipFile(written := io.BytesIO(), "w") as archive:
+            for name in self._names | self._changed:
+                archive.writestr(name, self._changed.get(name) or self._archive.read(name))
+        return written.getvalue()
+
+    def divide_slides(self) -> dict[str, int]:
+        """Put a slide of one word before each shown one. Gives each word's slide number.
 
         The converter runs all slides together, and these words tell where each starts.
         """
@@ -97,12 +120,10 @@ class Package:
                 links.append(Element(links[0].tag, Id=word, Type=kind, Target=f"slides/{word}.xml"))
         for listing in presentation.iterfind("{*}sldIdLst"):
             listing[:] = order
-        changed = {_SLIDES: ElementTree.tostring(presentation), _SLIDE_LINKS: ElementTree.tostring(links)}
-        changed |= {f"ppt/slides/{word}.xml": _DIVIDER.format(word).encode() for word in numbers}
-        with zipfile.ZipFile(written := io.BytesIO(), "w") as archive:
-            for name in self._names | changed:
-                archive.writestr(name, changed.get(name) or self._archive.read(name))
-        return written.getvalue(), numbers
+        self._changed[_SLIDES] = ElementTree.tostring(presentation)
+        self._changed[_SLIDE_LINKS] = ElementTree.tostring(links)
+        self._changed |= {f"ppt/slides/{word}.xml": _DIVIDER.format(word).encode() for word in numbers}
+        return numbers
 
     def _slides_shown(self) -> list[bool]:
         targets = {link.get("Id"): link.get("Target", "") for link in self._part(_SLIDE_LINKS)}
