@@ -1,3 +1,5 @@
+import time
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,3 +33,10 @@ def test_the_passages_hold_just_the_sentences_that_came_and_went(old, new):
     found = passages(*(" ".join(f"S{number}." for number in sorted(each)) for each in (old, new)))
     assert {word for each in found for word in (each.new or "").split()} == {f"S{n}." for n in new - old}
     assert {word for each in found for word in (each.old or "").split()} == {f"S{n}." for n in old - new}
+
+
+def test_a_long_document_with_many_edits_takes_no_quadratic_time():
+    old = " ".join(f"Rule {number} holds." for number in range(15_000))
+    started = time.process_time()
+    assert len(passages(old, old.replace("0 holds", "0 fell"))) == 1500
+    assert time.process_time() - started < 1

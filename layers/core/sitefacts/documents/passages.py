@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +16,7 @@ from sitefacts.documents.markdown import plain_text
 
 _PASSAGE_CHARACTERS = 600
 _LEAD_CHARACTERS = 100  # of a long passage, shown ahead of its first difference
-_MOST_MATCHED = 3000  # sentences that differ; matching more can take seconds
+_LONGEST_GAP = 100  # sentences
 # A PDF's lines break anew around an edit, so only a blank line, a row or a list's item ends a sentence early.
 _BREAK = re.compile(r"(?<=[.!?。])\s+|\n\s*\n|\n(?=[ \t]*(?:[|#]|[-*+] ))")
 
@@ -57,16 +59,34 @@ def _sentences(document: Document) -> list[_Sentence]:
 
 
 def _differing(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
-    """Too much to match is one passage."""
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    if len(set(old) ^ set(new)) > _MOST_MATCHED:
-        yield slice(head, head + len(old)), slice(head, head + len(new))
-        return
-    for verb, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if verb != "equal":
-            yield slice(head + old_start, head + old_end), slice(head + new_start, head + new_end)
+    """difflib is quadratic, so it gets only short gaps between anchors. A longer gap is one passage."""
+    for (a, b), (a_end, b_end) in pairwise([(-1, -1), *_anchors(old, new), (len(old), len(new))]):
+        head = 1 + _shared_start(old[a + 1 : a_end], new[b + 1 : b_end])
+        a, b = a + head, b + head
+        tail = _shared_start(old[a:a_end][::-1], new[b:b_end][::-1])
+        lost, gained = old[a : a_end - tail], new[b : b_end - tail]
+        if max(len(lost), len(gained)) > _LONGEST_GAP:
+            yield slice(a, a_end - tail), slice(b, b_end - tail)
+        elif lost or gained:
+            for verb, start, end, new_start, new_end in SequenceMatcher(None, lost, gained).get_opcodes():
+                if verb != "equal":
+                    yield slice(a + start, a + end), slice(b + new_start, b + new_end)
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The places of the most sentences that stand once in each version, and in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {text: place for place, text in enumerate(new) if in_old[text] == in_new[text] == 1}
+    ends: list[tuple[int, int]] = []  # of the best chain of each length
+    earlier: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in ((place, places[text]) for place, text in enumerate(old) if text in places):
+        length = bisect_right(ends, pair[1], key=itemgetter(1))
+        earlier[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    chain = ends[-1:]
+    while chain and (before := earlier[chain[-1]]):
+        chain.append(before)
+    return chain[::-1]
 
 
 def _shared_start(one: str | list[str], other: str | list[str]) -> int:
