@@ -31,6 +31,7 @@ COMMANDS = {
     "restore": "Copy a backup into an empty store or stack.",
     "search": "Find cited passages.",
     "ask": "Answer a question with checked citations.",
+    "mcp": "Serve the dataset to an agent, read-only, over MCP.",
     "monitors": "Keep Context.dev monitors in step with the sources.",
     "readers": "Say who may search a stack's dataset.",
     "serve": "Open the web console on loopback.",

@@ -157,9 +157,10 @@ class Snapshot:
         parts = (term.partition("\n") for term, holders in terms if holders)
         return [(name, value) for name, _, value in parts]
 
-    def passages_of(self, source_id: str) -> list[tuple[Passage, Vectors]]:
+    def passages_of(self, source_id: str, access: Access | None = None) -> list[tuple[Passage, Vectors]]:
         """A source's chunks in order, with their vectors."""
-        found = self._passages(self._term("source", source_id))
+        chunks = self._term("source", source_id)
+        found = self._passages(chunks.and_must_match(self._allowed(access)) if access else chunks)
         return [
             (passage, self._vectors[row]["values"] * self._vectors[row]["scale"])
             for row, passage in sorted(found, key=lambda pair: pair[1].start)

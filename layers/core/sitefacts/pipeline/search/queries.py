@@ -87,6 +87,17 @@ def ask(
     return answer_with_model(question, hits, chat)
 
 
+def passages(store: Store, dataset: str, source_id: str, *, groups: Iterable[str] | None = None) -> list[Hit]:
+    """A document's chunks in order. Empty if the caller may not find it."""
+    reader, source = published_reader(store, dataset), store.sources(dataset).value(source_id)
+    access = checked_access(groups)
+    if reader is None or source is None or not may_find(source, access):
+        return []
+    address = addresses_of(store, dataset, {source_id: source})[source_id]
+    found = reader.snapshot().passages_of(source_id, access)
+    return [_hit(passage, source, address, 0) for passage, _ in found]
+
+
 def chunks(store: Store, dataset: str, *, vectors: bool = False) -> Iterator[dict[str, Any]]:
     """Every chunk, by source and position, for another vector store, which must honour `groups` itself."""
     reader = published_reader(store, dataset)

@@ -6,6 +6,7 @@ from sitefacts.domain.errors import BadInput, needs_extra
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.search.index_state import Published, published_indexes
 from sitefacts.pipeline.search.indexing import update_index
+from sitefacts.storage.read_only import is_read_only
 from sitefacts.storage.store import Store
 
 with needs_extra("search"):
@@ -26,7 +27,8 @@ def published_reader(store: Store, dataset: str) -> IndexReader | None:
             f"Search is off. Set search = true under [datasets.{dataset}], then run `sitefacts replay`."
         )
     rows = published_indexes(store)
-    if (published := rows.value(dataset)) and _is_older_copy(store, dataset, published):
+    published = rows.value(dataset)
+    if published and not is_read_only(store) and _is_older_copy(store, dataset, published):
         update_index(store, dataset)
     with _readers_lock:
         while published := rows.value(dataset):
