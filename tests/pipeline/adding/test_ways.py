@@ -1,8 +1,15 @@
 """Which way `add` takes."""
 
+import json
+from urllib.parse import unquote, urlsplit
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sitefacts import open_dataset
+from sitefacts.domain.readable_ids import page_id
+from sitefacts.domain.urls import canonical_url
 from testkit import shops
 
 
@@ -170,3 +177,44 @@ def test_a_folder_is_of_price_lists_or_of_documents_by_what_it_holds(plan, desk)
 def test_a_table_without_prices_makes_no_dataset_of_documents(plan, desk):
     (desk.folder / "a.csv").write_text("Name,Colour\nMug,Blue\n")
     assert plan("a.csv").way == "none"
+
+
+def test_a_home_page_that_has_moved_still_stands_for_the_whole_shop(plan, site):
+    site.serve("/", "", 302, {"Location": "/welcome"})
+    site.serve("/welcome", shops.home(["/c/valves"]))
+    site.serve("/c/valves", shops.category(range(6)))
+    assert paths(plan(site.url())) == ["/c/valves"]
+
+
+def test_a_category_of_two_letters_is_no_home_page(plan, site):
+    site.serve("/tv/", shops.category(range(6)))
+    assert plan(site.url("/tv/")).way == "list"
+
+
+@pytest.mark.parametrize(("shown", "way"), [(10, "categories"), (4, "sitemap")])
+def test_a_home_page_is_the_list_only_if_it_shows_all(plan, site, shown, way):
+    site.serve("/", shops.category(range(shown)))
+    shops.serve_sitemap(site, shops.serve_products(site, range(10)))
+    assert plan(site.url()).way == way
+
+
+def test_a_password_is_not_repeated(plan):
+    assert "secret" not in plan("https://me:secret@shop.example/").model_dump_json()
+
+
+@pytest.mark.extras
+@pytest.mark.usefixtures("chromium")
+def test_a_category_that_needs_scripts_is_rendered(plan, site):
+    script = f"<script>document.body.innerHTML = {json.dumps(shops.category(range(6)))}</script>"
+    site.serve("/c/valves", shops.page("Valves", f'<div id="root"></div>{script}'))
+    assert plan(site.url("/c/valves")).count == 6
+
+
+@given(st.lists(st.text("ab/.-_%20?=é", max_size=8), min_size=2, max_size=2))
+def test_two_pages_never_share_an_id(tails):
+    urls = [f"https://shop.example/x{tail}" for tail in tails]
+    ids = [page_id("shop", url) for url in urls]
+    pages = [urlsplit(canonical_url(url)) for url in urls]
+    assert "/" not in ids[0]
+    if ids[0] == ids[1]:
+        assert len({(unquote(page.path).strip("/"), page.query) for page in pages}) == 1

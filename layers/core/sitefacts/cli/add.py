@@ -71,8 +71,6 @@ def _show_failure(addition: Addition) -> None:
     warn(f"{addition.given}: not added ({addition.reason}). {addition.why}")
     for note in addition.notes:
         warn(f"  {note}")
-    if addition.reason == "address_forbidden":
-        warn("  To fetch from a private network, list it under [fetch] allow_networks in sitefacts.toml.")
 
 
 def _size(addition: Addition) -> str:

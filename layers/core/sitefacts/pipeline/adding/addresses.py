@@ -15,9 +15,9 @@ from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.listings import open_list, sample_of
 from sitefacts.pipeline.adding.plans import Addition, Way
 from sitefacts.pipeline.adding.probing import Look, Prober
-from sitefacts.pipeline.adding.shops import ShopPlanner
+from sitefacts.pipeline.adding.shops import HOME_PATH, ShopPlanner
+from sitefacts.pipeline.discovery.bounds import site_of
 
-_HOME = re.compile(r"(?i)(/[a-z]{2}([-_][a-z]{2})?)?(/(shop|store))?(/(index|default|home)(\.\w+)?)?/?")
 _SITEMAP = re.compile(rb"<(\w+:)?(urlset|sitemapindex)[\s>]")
 _NO_ANSWER = ("connection_failed", "timeout")
 
@@ -37,13 +37,16 @@ class AddressPlanner:
             return self._as_shop(self._prober.look(urljoin(url, "/")), is_home=True)
         if not look.is_web_page:
             return self._as_data(url, look)
-        if is_home(url) and not (look.is_record and look.site.recipe.reads_product):
+        if _is_home(url, look):
             return self._as_shop(look, is_home=True)
-        return self._as_web_page(url, look)
+        found, shop = self._as_web_page(url, look), self._known.shop(site_of(canonical_url(url)))
+        if shop and found.sources and not self._known.count([row["id"] for row in found.sources]):
+            return found.noting(f"Its whole shop is added as {shop.id}, so products may get a second record.")
+        return found
 
     def _may_do_without_scripts(self, url: str, look: Look) -> bool:
         """By the data in its HTML, or by its shop's feed or sitemap."""
-        return look.is_list or is_home(url) or shop_feeds.collection_feed(look.page) is not None
+        return look.is_list or _is_home(url, look) or shop_feeds.collection_feed(look.page) is not None
 
     def _arrive(self) -> tuple[str, Look]:
         """A bare host is asked by https, and by http only where nothing answers that."""
@@ -131,29 +134,35 @@ class AddressPlanner:
         )
 
     def _section(self, look: Look) -> Addition | None:
-        found = self._shop_planner(look).plan(is_home=False)
+        found = self._shop_planner(look, is_home=False).plan()
         return found if found and found.count > 1 else None
 
-    def _shop_planner(self, look: Look) -> ShopPlanner:
-        return ShopPlanner(self._prober, self._known, self._given, look, self._wanted_id, self._most_pages)
+    def _shop_planner(self, look: Look, *, is_home: bool) -> ShopPlanner:
+        return ShopPlanner(
+            self._prober, self._known, self._given, look, self._wanted_id, self._most_pages, is_home=is_home
+        )
 
     def _as_shop(self, look: Look, *, is_home: bool) -> Addition:
-        planner = self._shop_planner(look)
-        if found := planner.plan(is_home=is_home):
+        planner = self._shop_planner(look, is_home=is_home)
+        if found := planner.plan():
             return found
         if look.is_list:
             return self._as_list(look.page.url, look, "A shop whose home page lists its products.")
+        if look.needs_scripts and not look.is_rendered:
+            raise SourceFault("needs_javascript", "It shows nothing until its scripts run.")
         reason, why = "nothing_found", "No feed, category or product was found on this site."
         if not is_home:
             reason, why = "not_a_product", "It is no product and no list, and leads to none."
-        if look.needs_scripts:
-            reason, why = "needs_javascript", "It shows nothing until its scripts run."
         return Addition(given=self._given, way="none", why=why, reason=reason).noting(*planner.passed_over)
 
 
-def is_home(url: str) -> bool:
+def _is_home(url: str, look: Look) -> bool:
+    """/de/ is a home page in German, and /tv/ a category in English."""
     address = urlsplit(canonical_url(url))
-    return not address.query and _HOME.fullmatch(address.path) is not None
+    home = None if address.query else HOME_PATH.fullmatch(address.path)
+    if home is None or (look.site.recipe.reads_product and look.is_record):
+        return False
+    return not (home["language"] and look.is_list) or (look.page.language or "").startswith(home["language"])
 
 
 def _spellings(given: str) -> list[str]:

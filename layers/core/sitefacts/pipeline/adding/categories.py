@@ -69,6 +69,8 @@ class CategorySearch:
         self._found = Categories()
         if start.is_list:
             self._product_urls = Listing(start.page.url, start).item_urls()
+        if start.is_list and (start.listed.next or start.listed.total):  # more than a shop window
+            self._add(Listing(start.page.url, start))
         self._follow(start.page, 1)
 
     def run(self) -> Categories:

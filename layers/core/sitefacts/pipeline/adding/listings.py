@@ -11,7 +11,7 @@ from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.lists.reader import shop_url
 from sitefacts.lists.results import Entry
-from sitefacts.pipeline.adding.plans import SAMPLE_SIZE, Addition, Certainty, Sample, Way
+from sitefacts.pipeline.adding.plans import RENDERED, SAMPLE_SIZE, Addition, Certainty, Sample, Way
 from sitefacts.pipeline.adding.probing import Look, Prober
 
 _MOST_READ = 5000  # items of one list, for their addresses
@@ -104,7 +104,11 @@ class Listing:
             question=question.detail if question else None,
             columns=question.columns if question else {},
             sources=[{"id": list_id, "file" if is_file else "url": self.url, "many": True}],
-        ).noting(self.gap and f"It cannot be read to its end: {self.gap}.", self._lack_of_currency())
+        ).noting(
+            self.gap and f"It cannot be read to its end: {self.gap}.",
+            self._lack_of_currency(),
+            RENDERED if self.first.is_rendered else None,
+        )
 
     def _lack_of_currency(self) -> str | None:
         priced = [item.data for item in self.opening.values() if item.data and item.data.get("price")]

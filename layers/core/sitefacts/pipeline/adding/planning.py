@@ -15,6 +15,7 @@ from sitefacts.pipeline.adding.plans import BAD_INPUT, Addition, Plan
 from sitefacts.pipeline.adding.probing import Prober
 from sitefacts.pipeline.core.deployment import Deployment, Progress
 from sitefacts.pipeline.core.polite_fetch import FetchSession
+from sitefacts.pipeline.core.rendering import why_not_rendered
 from sitefacts.pipeline.worker.preview import scratch_store
 from sitefacts.settings.dataset import Settings
 
@@ -26,10 +27,7 @@ _FILE_NAME = re.compile(
     r"[^/]*\.([ct]sv|xls[xm]?|od[stp]|xml|jsonl?|pdf|txt|md|html?|docx?|pptx?|rtf|epub|yml|zip|gz)",
     re.IGNORECASE,
 )
-_FOR_DOCUMENTS = (
-    "This dataset holds products, and no price list was found in it. "
-    "Documents need a dataset of their own: add it with --dataset docs."
-)
+_FOR_DOCUMENTS = "It is no price list. Documents need a dataset of their own: add it with --dataset docs."
 
 
 def plan(
@@ -71,9 +69,11 @@ def _plan_one(prober: Prober, known: Known, given: str, wanted_id: str | None, m
         else:
             raise BadInput("There is no such file or folder, and it is no web address.")
     except SourceFault as fault:
-        return Addition(given=given, way="none", why=fault.detail or fault.reason, reason=fault.reason)
+        found = Addition(given=given, way="none", why=fault.detail or fault.reason, reason=fault.reason)
+        return found.noting(why_not_rendered(prober.settings) if fault.reason == "needs_javascript" else None)
     except BadInput as error:
-        return Addition(given=given, way="none", why=str(error), reason=BAD_INPUT)
+        without_password = re.sub(r"//[^/?#]*@", "//", given)
+        return Addition(given=without_password, way="none", why=str(error), reason=BAD_INPUT)
     found = found.model_copy(update={"known": known.count([row["id"] for row in found.sources])})
     is_renamed = wanted_id and found.id and found.id != wanted_id
     return found.noting(f"It keeps the id that it has, {found.id}." if is_renamed else None)
@@ -88,5 +88,4 @@ def is_address(given: str) -> bool:
 def _unless_document(addition: Addition) -> Addition:
     if addition.way not in ("document", "folder"):
         return addition
-    why = f"{addition.why} {_FOR_DOCUMENTS}"
-    return Addition(given=addition.given, way="none", why=why, reason="not_a_product")
+    return Addition(given=addition.given, way="none", why=_FOR_DOCUMENTS, reason="not_a_product")

@@ -8,6 +8,7 @@ from sitefacts.domain.verdicts import Frozen
 from sitefacts.settings.scope import Scope
 
 SAMPLE_SIZE = 5
+RENDERED = "Its pages need a browser, so a refresh takes longer, and their scripts make further requests."
 BAD_INPUT = "bad_input"
 
 Way = Literal[

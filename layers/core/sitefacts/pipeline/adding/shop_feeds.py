@@ -43,10 +43,10 @@ class Unfit(Exception):
     """Why a feed will not do, in words that follow its name."""
 
 
-def candidates(page: Page) -> Iterator[Candidate]:
+def candidates(page: Page, root: str) -> Iterator[Candidate]:
     """Those for the whole shop, the likeliest first."""
     if _looks_like_shopify(page):
-        yield _shopify(page)
+        yield _shopify(root)
     if re.search(rb"(?i)woocommerce|wc-block|/wc/store", page.body):
         link = page.document.select_one('link[rel="https://api.w.org/"][href]')
         root = (link and page.resolve(link.attr("href") or "")) or urljoin(page.url, "/wp-json/")
@@ -60,7 +60,7 @@ def collection_feed(page: Page) -> Candidate | None:
     """That of a Shopify collection, unless the address filters it."""
     address = urlsplit(canonical_url(page.url))
     is_whole = not address.query or _PAGING.fullmatch(address.query)
-    return _shopify(page) if is_whole and _COLLECTION.fullmatch(address.path) else None
+    return _shopify(page.url) if is_whole and _COLLECTION.fullmatch(address.path) else None
 
 
 def with_full_pages(url: str) -> str:
@@ -116,10 +116,9 @@ def _looks_like_shopify(page: Page) -> bool:
     return b"shopify" in page.body.lower() or any(map(_SHOPIFY_LINK.search, links_of(page.document)))
 
 
-def _shopify(page: Page) -> Candidate:
-    path = urlsplit(page.url).path
-    folder = "" if "." in path.rpartition("/")[2] and "/collections/" not in path else path.rstrip("/")
-    return Candidate(SHOPIFY, urljoin(page.url, f"{folder}/products.json?limit={_SHOPIFY_PAGE}"))
+def _shopify(folder: str) -> Candidate:
+    path = urlsplit(folder).path.rstrip("/")
+    return Candidate(SHOPIFY, urljoin(folder, f"{path}/products.json?limit={_SHOPIFY_PAGE}"))
 
 
 def _linked(page: Page) -> list[str]:

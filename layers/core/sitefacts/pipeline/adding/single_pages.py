@@ -25,8 +25,12 @@ class SinglePages:
     requests: int  # that finding them took
     urls: list[str] = field(default_factory=list)
     tried: dict[str, Look] = field(default_factory=dict)  # those that hold a record
-    is_mixed: bool = False  # other pages have addresses of the same kind
+    strays: int = 0  # about how many of `urls` hold no record, though their addresses are of the same kind
     untried: int = 0  # pages that are left out because their kinds of address are rare
+
+    @property
+    def records(self) -> int:
+        return max(len(self.urls) - self.strays, 0)
 
     @property
     def is_cut(self) -> bool:
@@ -72,17 +76,18 @@ def _by_pattern(urls: list[str], folder: str) -> dict[str, list[str]]:
 
 
 def _holds_records(prober: Prober, urls: list[str], most: int, found: SinglePages) -> bool:
-    """It tries pages from all over the group, and only a few once one has held a record."""
+    """It tries pages from all over the group, and only a few if all of those hold a record."""
     hits = misses = 0
     for url in urls[:: max(len(urls) // most, 1)][:most]:
-        if hits and hits + misses >= _TRIED_OF_A_PATTERN:
+        if not misses and hits >= _TRIED_OF_A_PATTERN:
             break
         if (look := prober.try_look(url)) and look.is_record:
             found.tried[url] = look
             hits += 1
         elif look:
             misses += 1
-    found.is_mixed |= bool(hits and misses)
+    if hits:
+        found.strays += round(len(urls) * misses / (hits + misses))
     return bool(hits)
 
 

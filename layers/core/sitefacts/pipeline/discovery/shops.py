@@ -29,8 +29,9 @@ def shop_scopes(store: Store, dataset: str) -> list[tuple[str, Scope]]:
 def is_in_use(store: Store, dataset: str, shop: Shop) -> bool:
     """Whether any of its sources has not been removed."""
     sources, prefix = store.sources(dataset), f"{shop.id}:"
-    if (feed := sources.value(shop.id)) and not feed.retired:
-        return True
+    if shop.way == "feed":
+        feed = sources.value(shop.id)
+        return feed is not None and not feed.retired
     rows = takewhile(lambda row: row.name.startswith(prefix), sources.scan(after=prefix))
     return any(not row.value.retired for row in rows)
 
