@@ -92,3 +92,9 @@ def test_run_points_to_add(desk):
     (desk.folder / "prices.csv").write_text(PRICES)
     assert "sitefacts add https://shop.example/c" in desk.type("run https://shop.example/c", 2).stderr
     assert "sitefacts add prices.csv" in desk.type("run prices.csv", 2).stderr
+
+
+def test_a_run_that_meets_a_category_points_to_add(desk, site):
+    site.serve("/c/valves", shops.category(range(6)))
+    desk.manifest({"valves": site.url("/c/valves")})
+    assert "sitefacts add ADDRESS" in desk.type("run sources.json", 3).stdout

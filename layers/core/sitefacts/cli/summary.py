@@ -38,6 +38,8 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
             f"Needs attention: {', '.join(f'{count:,} {reason}' for reason, count in reasons.most_common())}."
         )
         say(f"  {suggestion('review', 'list') if counts.in_review else suggestion('status')}")
+    if "not_a_product" in reasons or "unsupported_content" in reasons:
+        say(f"If it is a category, a feed or a shop's home page: {suggestion('add', 'ADDRESS')}")
     if "address_forbidden" in reasons:
         say("To fetch from a private network, list it under [fetch] allow_networks in sitefacts.toml.")
 
