@@ -42,6 +42,15 @@ def test_markdown_is_what_a_reader_sees(source, clean):
     assert read_markdown(source).markdown.strip() == clean
 
 
+@pytest.mark.parametrize(
+    "source", ["The rate is\n=\nx / y  \nat most", "A long paragraph. " * 20 + "\n---\nNext"]
+)
+def test_prose_above_a_rule_is_no_heading(source):
+    document = read_markdown(source)
+    assert document.headings == []
+    assert document.markdown == source
+
+
 def test_titles_and_headings_are_plain_words():
     source = (
         '# [Keys](/k) and `a*b*c` in **bold**<a name="k"></a>\n\n<h2 id="x">Rotation</h2>\n\n\\# no heading'

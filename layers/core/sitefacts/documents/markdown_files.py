@@ -50,10 +50,11 @@ def _cleaned(fields: dict[str, str], text: str) -> Document:
         first, end = block.map or (0, 0)
         gap, written = _without_definitions(text[done : starts[first]]), "\n".join(lines[first:end])
         done = starts[first] + len(written)
-        if _needs_writing(block, written):
+        is_prose = _is_underlined_prose(block, written)
+        if not is_prose and _needs_writing(block, written):
             clean = writer.block(block)
             written = clean + "\n" * (written.count("\n") - clean.count("\n"))
-        if block.type in ("heading", "html_block") and written.strip():
+        if block.type in ("heading", "html_block") and written.strip() and not is_prose:
             headings += _headings(block, written, length + len(gap))
         parts.append(gap + written)
         length += len(parts[-1])
@@ -90,11 +91,20 @@ def _without_definitions(gap: str) -> str:
     return re.sub(r"(?m)^(?!\[\^).*\S.*", "", gap)
 
 
+def _is_underlined_prose(block: SyntaxTreeNode, source: str) -> bool:
+    """A paragraph above a rule or a formula's lone = is a heading to the parser, and to no reader."""
+    text, _, rule = source.rpartition("\n")
+    is_underlined = block.type == "heading" and not block.markup.startswith("#")
+    return is_underlined and (len(text) > MAX_HEADING_LENGTH or len(rule.strip()) == 1)
+
+
 def _needs_writing(block: SyntaxTreeNode, source: str) -> bool:
     if block.type == "heading" and (not block.markup.startswith("#") or _ANCHOR.search(source)):
         return True
     for node in block.walk():
-        if node.type in ("text_special", "html_block", "image", "hardbreak"):
+        if node.type in ("text_special", "html_block", "image") or (
+            node.type == "hardbreak" and "\\\n" in source
+        ):
             return True
         if node.type == "html_inline" and _TAG.match(node.content):
             return True
