@@ -47,6 +47,19 @@ def test_local_documents_are_uploaded_only_for_a_valid_manifest(cloud, dataset, 
     assert cloud.prices() == {"a": "10.00", "b": "20.00", "c": None}
 
 
+def test_a_local_folder_is_mirrored_on_the_stack(cloud, dataset, tmp_path):
+    (tmp_path / "pages").mkdir()
+    for name in ("a.html", "b.html", ".hidden.html"):
+        (tmp_path / "pages" / name).write_text(product_page("10.00"))
+    (tmp_path / "list.csv").write_text("id,file\npages,pages")
+    dataset.run("list.csv")
+    assert cloud.prices() == {"pages/a.html": "10.00", "pages/b.html": "10.00"}
+
+    (tmp_path / "pages/b.html").unlink()
+    assert dataset.run("list.csv", refresh=True).outcomes["gone"] == 1
+    assert uploaded(cloud) == 1
+
+
 def test_a_long_wait_is_left_to_the_stack(cloud, dataset, site, tmp_path):
     site.serve("/a", "Later", 429, {"Retry-After": "3000"})
     (tmp_path / "list.txt").write_text(site.url("/a"))

@@ -96,6 +96,16 @@ def test_an_uploaded_document_is_read_with_or_without_its_prefix(cloud):
     assert cloud.reports()[0]["funnel"]["reasons"] == {"file_unreadable": 1}
 
 
+def test_a_prefix_is_a_folder_unless_it_is_another_datasets(cloud):
+    cloud.put("uploads/shop/pages/valve.html", product_page("10.00"))
+    cloud.put("uploads/other/secret.html", product_page("20.00"))
+    cloud.upload("manifests/shop/theirs.csv", "id,file\ntheirs,other")
+    assert "not in this dataset's folder" in cloud.reports()[0]["refused"]
+    cloud.upload("manifests/shop/list.csv", "id,file\npages,shop/pages/")
+    cloud.drain()
+    assert cloud.prices() == {"pages/valve.html": "10.00"}
+
+
 def test_an_upload_that_lambda_gave_up_on_is_reported_and_holds_up_no_later_one(cloud, site):
     failure = json.loads(example_event("dead_letter")["Records"][0]["body"])
     failure["requestPayload"] = cloud.put("manifests/shop/list.csv", {"lost": site.url()})
