@@ -17,6 +17,7 @@ from sitefacts.domain.specs import Spec
 from sitefacts.mcp.server import build_server
 from sitefacts.mcp.sizes import MAX_CHARS, as_text, fitted
 from sitefacts.pipeline.changes import sequence_changes
+from sitefacts.pipeline.removal.remove import remove
 from sitefacts.storage.read_only import read_only
 from testkit.pages import product_page
 from tests.pipeline.search.library import SALARIES, TORQUE
@@ -157,6 +158,13 @@ def test_no_list_or_note_tells_of_a_hidden_source(shop, call):
         assert call(tool, where={"supplier": "zenith"}, **asked)["notes"][0].endswith("'acme', 'bolt'."), tool
 
 
+def test_a_hidden_source_stays_hidden_when_it_is_purged(shop, call):
+    remove(shop.store, shop.name, ["hidden"], purge=True)
+    sequence_changes(shop.store, shop.name)
+    assert "hidden" not in ids(call("list_changes")["changes"])
+    assert "no source" in call("explain_value", source_id="hidden")
+
+
 def test_an_argument_cannot_widen_the_groups(shop, tmp_path):
     async def session():
         async with Client(build_server(View(open_dataset(store=tmp_path / "store")))) as client:
@@ -177,12 +185,17 @@ def test_what_a_source_held_while_restricted_stays_hidden_when_it_names_an_open_
 
 def test_an_item_is_hidden_as_soon_as_its_list_is(local, call, tmp_path):
     local.configure({"schema": "product", "search": False})
-    (tmp_path / "list.csv").write_text("sku,name,price,currency\nA-1,Brass elbow,3.50,EUR\n")
-    local.rig.run([Spec("list", file=str(tmp_path / "list.csv"), many=True)])
+    for rows in ("A-1,Brass elbow,3.50,EUR", "A-1,Brass elbow,3.60,EUR\nA-2,Brass tee,4.00,EUR"):
+        (tmp_path / "list.csv").write_text(f"sku,name,price,currency\n{rows}\n")
+        local.rig.run([Spec("list", file=str(tmp_path / "list.csv"), many=True)], refresh=True)
+    sequence_changes(local.store, local.name)
     assert len(call("find_records", query="elbow")["records"]) == 1
+    assert [each["name"] for each in call("list_changes", field="price")["changes"]] == ["Brass elbow"]
+    assert [each["name"] for each in call("list_changes", kind="added")["changes"]] == ["Brass tee"]
     sources = local.store.sources(local.name)
     sources.update("list", lambda old: replace(old, spec=replace(old.spec, groups=("buyers",))))
     assert call("find_records") == {"records": []}
+    assert call("list_changes") == {"changes": []}
 
 
 def test_records_need_neither_an_index_nor_the_search_extra(local, call, monkeypatch):

@@ -91,13 +91,14 @@ class View:
         *,
         source_id: str | None = None,
         fields: Names = (),
+        kinds: Names = (),
         min_change: float = 0,
         hosts: Names = (),
         where: Where | None = None,
         before: str | None = None,
     ) -> Iterator[Json]:
         """Newest first, back to a time. `before` is the `change_id` of a line that the same filter gave."""
-        visible, wanted = self._visible(where), checked_filter(fields, min_change, hosts, None, ())
+        visible, wanted = self._visible(where), checked_filter(fields, min_change, hosts, None, kinds)
         if source_id is not None:
             visible.source(source_id)
         return visible.changes(wanted, source_id, read_time(since) if since else 0, before)

@@ -1,6 +1,6 @@
 """The tools. Their docstrings and their arguments' descriptions are what an agent reads."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -101,7 +101,7 @@ class Tools:
         """
         records = self._view.records(query, where=where, hosts=host or (), after=cursor or "")
         page, has_more = first_page(map(results.record_result, records), limit)
-        notes = [] if page else self._view.record_notes(where)
+        notes = self._view.record_notes(where)
         return _listed("records", page, next_cursor=has_more and page[-1]["source_id"], notes=notes)
 
     def explain_value(
@@ -123,6 +123,9 @@ class Tools:
         ] = None,
         source_id: Annotated[str | None, Field(description="Only this source's changes.")] = None,
         field: Annotated[str | None, Field(description="Only this field's changes, such as price.")] = None,
+        kind: Annotated[
+            Literal["changed", "added", "removed", "restored"] | None, Field(description="Only this kind.")
+        ] = None,
         min_change: Annotated[
             float, Field(ge=0, description="Leave out smaller moves of an amount: 0.05 is five per cent.")
         ] = 0,
@@ -140,13 +143,14 @@ class Tools:
             since,
             source_id=source_id,
             fields=field or (),
+            kinds=kind or ("changed" if field else ()),
             min_change=min_change,
             hosts=host or (),
             where=where,
             before=cursor or None,
         )
         page, has_more = first_page(map(results.change_result, lines), limit)
-        notes = [] if page else self._view.record_notes(where)
+        notes = self._view.record_notes(where)
         return _listed("changes", page, next_cursor=has_more and page[-1]["change_id"], notes=notes)
 
 
