@@ -27,6 +27,7 @@ from sitefacts.values.money import same_amount
 
 CASES = Path(__file__).parents[1] / "tests/extraction/product/cases"
 FOLDS = 5
+DAY = "2027-01-01"  # on which every page counts as read, so that the weights do not depend on the clock
 
 
 class Labelled(NamedTuple):
@@ -44,7 +45,7 @@ class Example(NamedTuple):
 def real_pages(data: Path) -> Iterator[Labelled]:
     for label, body in product_pages(data):
         if "price" in label and not is_set_aside(label):
-            site, page = site_of(label["url"]), Page(body, label["url"])
+            site, page = site_of(label["url"]), Page(body, label["url"], day=DAY)
             yield Labelled(site, page, label["price"])
             if page.markup:
                 yield Labelled(site, without_markup(page), label["price"])
@@ -52,7 +53,7 @@ def real_pages(data: Path) -> Iterator[Labelled]:
 
 def without_markup(page: Page) -> Page:
     """Most pages declare their price, and most doubts are on those that do not."""
-    bare = Page(page.body, page.url)
+    bare = Page(page.body, page.url, day=page.day)
     bare.document, bare.markup, bare.scripts = page.document, [], {}
     return bare
 
@@ -60,7 +61,7 @@ def without_markup(page: Page) -> Page:
 def written_cases() -> Iterator[Labelled]:
     for path in sorted(CASES.glob("*.toml")):
         for case in tomllib.loads(path.read_text(encoding="utf-8"))["case"]:
-            page = Page(case["html"].encode(case.get("encoding", "utf-8")), case["url"])
+            page = Page(case["html"].encode(case.get("encoding", "utf-8")), case["url"], day=DAY)
             if price := case.get("data", {}).get("price"):
                 yield Labelled(case["name"], page, [price])
             elif "price" in case.get("null", ()):
@@ -70,7 +71,7 @@ def written_cases() -> Iterator[Labelled]:
 def examples(pages: Iterable[Labelled]) -> Iterator[Example]:
     """A label gives a value and no place. Where a payable amount has that value, its repeats are left out."""
     for site, page, prices in pages:
-        opinion = ProductReader(page, Rules(), None, None).pricing().second_opinion()
+        opinion = ProductReader(page, Rules(), None, None).pricing().doubts.opinion
         found = [
             Example(site, opinion.signs(each), any(same_amount(each.value, price) for price in prices))
             for each in opinion.mentions

@@ -44,8 +44,16 @@ def test_a_specification_out_of_its_dates_is_not_the_price(dates, kind):
     assert specified(specification("30.00", **dates, **kind)) == {}
 
 
-def test_markup_gives_no_price_where_a_sale_may_or_may_not_have_begun():
-    assert specified(specification("30.00", validFrom="2028-01-01"), specification("40.00")) == {}
+@pytest.mark.parametrize(
+    ("day", "price"), [("2027-02-28", "40.00"), ("2027-03-01", "30.00"), ("2027-03-08", "40.00")]
+)
+def test_a_sale_counts_by_the_day_on_which_the_page_was_retrieved(day, price):
+    sale = specification(
+        "30.00", validFrom="2027-03-01", validThrough="2027-03-07T23:59:59Z", priceType="SalePrice"
+    )
+    text = html("", product(offer(priceSpecification=[sale, specification("40.00")])))
+    [found] = Markup(Page(text.encode(), URL, day=day), "en").products
+    assert found.offers[0].claims["price"].json_value == price
 
 
 def test_a_stale_date_costs_an_offer_its_price_only_beside_another_for_the_same_item():

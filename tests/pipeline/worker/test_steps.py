@@ -38,4 +38,4 @@ def test_reading_and_checking_only_describe_their_writes(local):
 
     assert result.record.data["price"] == "89.00"
     assert list(result.blobs) == [result.record.document]
-    assert len(result.writes) == 1  # its claim to the canonical URL
+    assert len(result.writes) == 2  # its claim to the canonical URL, and the place of its price

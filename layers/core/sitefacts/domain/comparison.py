@@ -75,7 +75,9 @@ def news(old: Record, new: Record) -> dict[str, tuple[Any, Any]]:
 
 
 def _may_gain_currency(old: Record, new: Record) -> bool:
-    values = product_of(old) if old.provenance.release != new.provenance.release else None
+    """A new release may read one that the last did not, and a host's template may supply one."""
+    knows_more = old.provenance.release != new.provenance.release or (new.template and new.template.currency)
+    values = product_of(old) if knows_more else None
     return values is not None and values.get("currency") is None
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from sitefacts.domain.lists import Beside
 from sitefacts.domain.sources import Outcome
+from sitefacts.domain.templates import Template
 
 MAX_RECORD_BYTES = 128 * 1024
 
@@ -75,6 +76,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     beside: Beside | None = None  # the other pages that an item was read from
     product: Data | None = None  # of a custom record that the product extractor filled: what the checks need
     tax_setting: str | None = None  # under which it was read
+    template: Template | None = None  # its host's, where the page alone would have given another reading
 
     def with_provenance(self, provenance: Provenance) -> "Record":
         """The same reading at another time. An `extracted_at` among its values moves with it."""

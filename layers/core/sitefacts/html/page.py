@@ -5,6 +5,7 @@ and streamed blocks can add to that. Nothing that reads a page recurses over it.
 """
 
 import re
+import time
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from urllib.parse import SplitResult, urlsplit
 import turbohtml
 from turbohtml import Document, Element
 
+from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.verdicts import Extraction
 from sitefacts.html import structured
@@ -44,7 +46,10 @@ def _known_encoding(label: str) -> str | None:
 
 
 class Page:
-    def __init__(self, body: bytes, url: str, content_type: str | None = None) -> None:
+    def __init__(
+        self, body: bytes, url: str, content_type: str | None = None, day: str | None = None
+    ) -> None:
+        """`day` is that of its retrieval, as ISO 8601, by default today. Dated prices are judged by it."""
         try:
             urlsplit(url)
         except ValueError as error:
@@ -52,6 +57,7 @@ class Page:
         self.body = body
         self.url = url
         self.content_type = content_type
+        self.day = (day or timestamp(time.time()))[:10]
         self._leads_away: dict[str, bool] = {}
 
     @cached_property
@@ -85,7 +91,7 @@ class Page:
 
     def copy(self) -> "Page":
         """The same page with a tree of its own, which costs less than parsing it again."""
-        page = Page(self.body, self.url, self.content_type)
+        page = Page(self.body, self.url, self.content_type, self.day)
         page.document = deepcopy(self.document)
         return page
 

@@ -1,9 +1,10 @@
 """Rules that say how a page's fields are read."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
+from sitefacts.domain.templates import Template
 from sitefacts.settings.section import Section
 
 Mapper = Literal["model", "context-dev", "product"]
@@ -54,6 +55,24 @@ class Rules(Section):
     tax: Literal["included", "excluded"] | None = None  # which amount is `price`, where a page states both
     # Field to evidence method: where a page's sources disagree, this one is believed.
     trust: dict[str, str] = Field(default_factory=dict)
+    # Where reviewers have said that the price stands, numbered in the order in which they did.
+    price_at: dict[Annotated[str, Field(pattern="^[0-9]{1,4}$")], str] = Field(default_factory=dict)
+    _template: Template = PrivateAttr(Template())
+
+    @property
+    def taught_places(self) -> list[str]:
+        """The newest first."""
+        return [self.price_at[number] for number in sorted(self.price_at, key=int, reverse=True)]
+
+    @property
+    def template(self) -> Template:
+        """What the host's other pages have shown. Unlike a rule, it is no part of a recipe's id."""
+        return self._template
+
+    def with_template(self, template: Template) -> Self:
+        rules = self.model_copy()
+        rules._template = template
+        return rules
 
 
 class ModelSettings(Section):

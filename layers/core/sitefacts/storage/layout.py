@@ -66,6 +66,7 @@ class Partition(Enum):
     HOST_PLANS = "PLAN#{dataset}#*"  # host: the dispatcher's window
     VALIDATORS = "VALIDATOR#{dataset}#*"  # host: whether its answers of 304 can be believed
     SCRIPT_HOSTS = "SCRIPTS#{dataset}#*"  # host: that its latest pages all needed scripts
+    TEMPLATES = "TEMPLATE#{dataset}#*"  # host: where its prices stand, and those that wait to be published
     DRIFT = "DRIFT#{dataset}#*"  # host: its earlier runs, and whether it drifts
     CANONICALS = "CANONICAL#{dataset}#*"  # canonical URL: the first source that claimed it
     FEED = "FEED#{dataset}"  # page number: changes, in the order that every reader sees

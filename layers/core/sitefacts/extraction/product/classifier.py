@@ -14,7 +14,7 @@ from turbohtml import Axis
 
 from sitefacts.extraction.product.claims import Declared, Draft
 from sitefacts.extraction.product.mentions import MAX_LABEL_WORDS, Mention, Role
-from sitefacts.extraction.product.no_price import has_empty_price_box, notice_of
+from sitefacts.extraction.product.no_price import has_empty_price_box, notice_of, price_notice
 from sitefacts.extraction.product.page_words import ACCOUNT_PAGES, CAPTIONS, MARKUP_TYPES, SECTIONS, TEMPLATES
 from sitefacts.extraction.product.region import NEAR_HEADING, QUANTITY_FIELD, Region
 from sitefacts.extraction.product.shop_words import STOCK
@@ -40,7 +40,6 @@ class Classifier:
     products: list[Declared]
     types: set[str]  # of everything in the markup
     draft: Draft
-    on_request: bool
     has_heading: bool
 
     def weight(self) -> float:
@@ -117,7 +116,7 @@ class Classifier:
 
     def explains_no_price(self) -> bool:
         """Whether the reason for having no price stands just where the price would."""
-        if self._price or not (self.on_request or self.draft.value("availability") in UNAVAILABLE):
+        if self._price or not (price_notice(self.region) or self.draft.value("availability") in UNAVAILABLE):
             return False
         return any(
             _PRICE_OR_STOCK.search(line.element.attr("class") or "")

@@ -89,7 +89,8 @@ def _fill_against_sign(
         detail = f"The page shows {mention.claim.quote}, but its markup says {declared[0].value}."
         draft.dispute("currency", seen(local) + declared, detail, rules.trust.get("currency"))
     else:
-        draft.fill("currency", seen(local))
+        usual = rules.template.currency if rules.template.currency in meanings and not declared else None
+        draft.fill("currency", seen(local or usual))
 
 
 def _meanings(mention: Mention) -> tuple[str, ...]:

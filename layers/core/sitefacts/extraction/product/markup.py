@@ -53,12 +53,13 @@ _DAYS = {"": 1, "day": 1, "days": 1, "d": 1, "wee": 7, "week": 7, "weeks": 7, "m
 class Markup:
     """Every product that a page's markup declares, and the types of its other things."""
 
-    def __init__(self, page: Page, locale: str | None) -> None:
+    def __init__(self, page: Page, locale: str | None, most_products: int | None = MAX_PRODUCTS) -> None:
         self.types: set[str] = set()
         blocks = [without_prefixes(block) for block in page.markup if block.method != "opengraph"]
         self._graph, self._locale = Graph(blocks), locale
+        self._today = page.day
         self._children_left = MAX_CHILDREN
-        self.products = self._read_products(self._find_products(blocks)[:MAX_PRODUCTS])
+        self.products = self._read_products(self._find_products(blocks)[:most_products])
         for block in page.markup:
             if block.method == "opengraph":
                 self.products += _read_opengraph(block, locale)
@@ -159,10 +160,12 @@ class Markup:
         claims |= present({"currency": currency, "url": _link(item.at("url")), **ends, **_supply(item)})
         condition = str(item.value.get("itemCondition")).lower()
         is_used = any(word in condition for word in ("used", "refurbished", "damaged"))
-        if own := read_terms(item, self._locale, currency):
+        if own := read_terms(item, self._locale, currency, self._today):
             own.is_own = True
         specified = (
-            read_terms(each, self._locale, read_claim("currency", each.at("priceCurrency")) or currency)
+            read_terms(
+                each, self._locale, read_claim("currency", each.at("priceCurrency")) or currency, self._today
+            )
             for each in self._children(item, "priceSpecification")
         )
         return StatedOffer(Offer(claims, _url(item), used=is_used), list(filter(None, (own, *specified))))

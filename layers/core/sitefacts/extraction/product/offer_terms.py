@@ -11,11 +11,6 @@ from sitefacts.extraction.product.claims import Claim, Offer
 from sitefacts.extraction.product.values import claim_at, present, read_amount, read_claim, read_count
 from sitefacts.html.linked_data import Datum
 
-# Reading takes no clock, so that a replay gives the same record. This release fetches nothing before the
-# first of these days, and is taken to be replaced by the second. Move both with each release.
-EARLIEST_TODAY = "2027-01-01"
-LATEST_TODAY = "2029-01-01"
-
 _DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
 _LIST_PRICE_TYPES = ("listprice", "strikethroughprice", "msrp", "srp", "regularprice")
 _CONDITIONS = (
@@ -37,8 +32,8 @@ class Terms:
     claims: dict[str, Claim]
     kind: str  # its priceType
     least: Claim | None  # the quantity from which it holds
-    starts: str
     ends: str
+    is_out_of_date: bool  # whether it has ended or is yet to begin
     is_measured: bool  # whether it is the price of a weight, a length or the like
     is_own: bool = False  # whether it stands on the offer itself
 
@@ -54,10 +49,6 @@ class Terms:
         """Whether it is an offer's own price with nothing to weigh, as most are."""
         return self.is_own and not (self.kind or self.least) and self.claims.keys() == {"price", "currency"}
 
-    @property
-    def is_out_of_date(self) -> bool:
-        return "" < self.ends < EARLIEST_TODAY or self.starts > LATEST_TODAY
-
 
 class StatedOffer(NamedTuple):
     """An offer without its price, and all that it states of prices."""
@@ -70,7 +61,7 @@ class StatedOffer(NamedTuple):
         return min((each.quantity for each in self.terms if "price" in each.claims), default=1)
 
 
-def read_terms(item: Datum, locale: str | None, currency: Claim | None) -> Terms | None:
+def read_terms(item: Datum, locale: str | None, currency: Claim | None, today: str) -> Terms | None:
     """None for a price that holds only for members, by instalments or for delivery."""
     node = item.value
     if any(map(node.get, _CONDITIONS)) or "delivery" in str(node.get("@type")).lower():
@@ -87,7 +78,8 @@ def read_terms(item: Datum, locale: str | None, currency: Claim | None) -> Terms
     ends = _day(node.get("validThrough") or node.get("priceValidUntil"))
     named = read_claim("kind", item.at("priceType")) if "priceType" in node else None
     kind = named.value.lower() if named else ""
-    return Terms(present(claims), kind, _least(item), _day(node.get("validFrom")), ends, is_measured)
+    is_out_of_date = "" < ends < today or _day(node.get("validFrom")) > today
+    return Terms(present(claims), kind, _least(item), ends, is_out_of_date, is_measured)
 
 
 def settle_offers(stated: list[StatedOffer]) -> list[Offer]:
@@ -157,7 +149,7 @@ def _settle(offer: Offer, stated: list[Terms]) -> None:
 
 
 def _in_force(prices: list[Terms], own_ends: set[str]) -> list[Terms]:
-    """The prices that hold today, or none where that depends on whether one of them has begun.
+    """The prices that hold today.
 
     Shops leave an offer's `priceValidUntil` behind, and copy it to its specification. Such a price lapses
     only beside another.
@@ -165,8 +157,7 @@ def _in_force(prices: list[Terms], own_ends: set[str]) -> list[Terms]:
     current = [each for each in prices if not each.is_out_of_date]
     if not any(each.quantity == 1 and not each.is_measured for each in current):
         current = [each for each in prices if each.is_own or each.ends in own_ends or not each.is_out_of_date]
-    is_open = any(EARLIEST_TODAY < each.starts <= LATEST_TODAY and not each.is_own for each in current)
-    return [] if is_open and len({each.value("price") for each in current}) > 1 else current
+    return current
 
 
 def _rank(terms: Terms) -> tuple[int | bool, ...]:

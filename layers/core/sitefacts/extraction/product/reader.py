@@ -2,6 +2,8 @@
 
 from copy import copy
 
+from turbohtml import Element
+
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.product.addresses import fill_addresses
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
@@ -18,10 +20,10 @@ from sitefacts.extraction.product.no_price import (
     NEEDS_JAVASCRIPT,
     PRICE_MISSING,
     WITHOUT_PRICE,
-    price_notice,
     waiting_for_scripts,
 )
 from sitefacts.extraction.product.options import Options
+from sitefacts.extraction.product.places import exact_places, selector_of, taught_price, usual_price
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
 from sitefacts.extraction.product.schema import FIELDS
@@ -31,6 +33,7 @@ from sitefacts.extraction.product.visible_prices import VisiblePrices
 from sitefacts.extraction.results import Reading
 from sitefacts.html.page import Page
 from sitefacts.settings.rules import Rules
+from sitefacts.values.money import same_amount
 
 
 def read_product(
@@ -75,7 +78,7 @@ def _reading(reader: "ProductReader", weight: float, *, is_product: bool = False
         return None
     if is_product:
         draft.doubts = [doubt for doubt in draft.doubts if doubt.reason not in WITHOUT_PRICE]
-    elif weight < SURE and not is_unread:
+    elif weight < SURE and not is_unread and not reader.has_price_in_place():
         detail = "The page shows a price, but too few other signs that it sells one product."
         draft.doubts.insert(0, Doubt("not_a_product", detail))
     found = draft.findings()
@@ -97,8 +100,8 @@ class ProductReader:
         if any(each.is_alike and each.has_price for each in products):
             region.reach = REACH_TO_CHECK
         self._visible = self._read(region)
+        self._visible = self._read_taught_place() or self._visible
         self._options = Options(region, self._locale)
-        self._on_request = price_notice(region) is not None
         self._start_draft(choose(page.url, products, self._options, sku, variant))
 
     def variants(self) -> list[ChosenOffers]:
@@ -130,13 +133,37 @@ class ProductReader:
 
     def _classifier(self) -> Classifier:
         seen = (self._region, self._visible, self._products, self._markup.types, self._draft)
-        return Classifier(*seen, on_request=self._on_request, has_heading=self._heading is not None)
+        return Classifier(*seen, has_heading=self._heading is not None)
 
     def pricing(self) -> Pricing:
-        trusted, tax = self._rules.trust.get("price"), self._rules.tax
-        return Pricing(
-            self._draft, self._visible, self._choice, trusted, on_request=self._on_request, tax=tax
-        )
+        return Pricing(self._draft, self._visible, self._choice, self._rules)
+
+    def has_price_in_place(self) -> bool:
+        """Whether a price stands where a reviewer has said, or where the site's other pages have theirs."""
+        rules, visible = self._rules, self._visible
+        return bool(taught_price(visible, rules.taught_places) or usual_price(visible, rules.template.places))
+
+    def exact_place(self, price: str, element: Element | None) -> str | None:
+        """Where the page shows an amount. One that is far from the heading is sought in `element`."""
+        far = [self._read(Region(self._page, element))] if element else []
+        for visible in (self._visible, *far):
+            places = exact_places(visible)
+            stating = [place for place, each in places.items() if same_amount(each.value, price)]
+            if stating:
+                return min(stating, key=lambda place: places[place] not in visible.prices)
+        return None
+
+    def _read_taught_place(self) -> VisiblePrices | None:
+        """A reviewer's place that is too far from the heading to be read from there."""
+        taught = self._rules.taught_places
+        if not taught or taught_price(self._visible, taught):
+            return None
+        for place in taught:
+            shown = list(filter(self._page.visibility.shows, self._page.content.select(selector_of(place))))
+            own = [each for each in shown if not self._region.is_about_another(each)]
+            if own and taught_price(far := self._read(Region(self._page, own[0])), [place]):
+                return far
+        return None
 
     def has_own_markup(self) -> bool:
         """Whether the markup's name or address is the page's. Otherwise its agreement may be chance."""

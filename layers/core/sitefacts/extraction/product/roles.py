@@ -1,5 +1,6 @@
 """Telling what each visible amount is the price of: by its place, the words round it and its classes."""
 
+import re
 from decimal import Decimal
 from itertools import islice, pairwise
 
@@ -18,6 +19,7 @@ from sitefacts.values.money import RANGE_LINK
 
 # Said after an amount, these outweigh what is said before it.
 _DECISIVE = (Role.UNIT, Role.INSTALMENT, Role.DELIVERY, Role.SAVING, Role.MEMBER)
+_COUNTRY = re.compile(r"\b[A-Z]{2,3} ?\Z")  # before a sign: "US $4 - US $9"
 _CENT = Decimal("0.01")
 _CHECKBOX = "input[type=checkbox]"
 _BY_TAX = (Role.NET, Role.GROSS)
@@ -99,7 +101,11 @@ def _is_set_apart(mention: Mention, region: Region) -> bool:
 def _role_by_words(before: list[str], after: Role | None) -> Role | None:
     said = [label for label in before if label not in ("price", "only")]
     nearest = said[-1] if said else None
-    if nearest in ("start", "limit", "gross", "net") and said[0] != "current":
+    if (
+        nearest in ("start", "limit", "gross", "net")
+        and said[0] != "current"
+        and said != ["regular", "start"]
+    ):
         nearest = said[0]  # "Free delivery from 50 €", "RRP inc. VAT £80"
     if nearest in (None, "current") or (after in _DECISIVE and nearest != "list"):
         return after or (Role.CURRENT if nearest else None)
@@ -139,9 +145,9 @@ def _assign_pair_roles(first: Mention, second: Mention) -> None:
     link = text[first.amount.end : second.amount.start].replace(JOINT, "")
     if first.value == second.value and not link.strip(" "):  # a copy for screen readers
         first.role = second.role = first.role if second.role == Role.CURRENT else second.role
-    elif first.value < second.value and RANGE_LINK.fullmatch(link):
+    elif first.value < second.value and RANGE_LINK.fullmatch(_COUNTRY.sub("", link)):
         if second.role != Role.LIST:
-            is_price = first.role in (Role.CURRENT, Role.START, Role.REGULAR)
+            is_price = first.role in (Role.START, *_PRICES)
             first.role, second.role = (Role.START, Role.END) if is_price else (first.role, first.role)
     elif second.role in _PRICES and first.role in _PRICES and _is_per_piece(first, second):
         second.role = Role.UNIT

@@ -16,12 +16,13 @@ from sitefacts.extraction.product.visible_prices import NEAR_PRICE, VisiblePrice
 
 WEIGHTS_FILE = "amount_weights.json"
 BIAS = "(bias)"
+IN_SCRIPTS = "in scripts"
 MAX_AMOUNTS = 40
 
 _DISTANCES = (30, 100, 300, 600, 1200)  # characters from the heading
 _WORD_COUNTS = (0, 3)
 # The signs that speak for an amount itself, and not only for its place among the others.
-_MARKS = {"in scripts", "stressed", "tax note", "has a former price"}
+_MARKS = {IN_SCRIPTS, "stressed", "tax note", "has a former price"}
 _PRICE_KEY = re.compile(r"""(?:pric|preis|prix|amount)\w{0,12}\\?["']?\s?[:=]\s?\\?["']?\Z""", re.IGNORECASE)
 _MAX_SCRIPT_HITS = 30
 
@@ -100,7 +101,7 @@ class SecondOpinion:
             "in a list": mention.element.closest("li") is not None,
             "declared": is_confirmed,
             "another is declared": is_declared is not None and not is_confirmed,
-            "in scripts": mention.role != Role.ANOTHER and self._is_in_scripts(mention),
+            IN_SCRIPTS: mention.role != Role.ANOTHER and self._is_in_scripts(mention),
         }
 
     def _flags_among_others(self, mention: Mention) -> dict[str, bool]:

@@ -10,28 +10,16 @@ from sitefacts.extraction.product.claims import Declared
 from sitefacts.extraction.product.markup import Markup
 from sitefacts.html.linked_data import Datum
 from sitefacts.html.page import Page
-from sitefacts.html.structured import Block
 from sitefacts.lists.cards.boxes import Box
 from sitefacts.lists.cards.keys import item_url
 from sitefacts.lists.cards.state import read_state_list
 from sitefacts.values.lexicon import squash
 
 
-class _WholeMarkup(Markup):
-    """A product's page reads only its first products, but a list that was cut short would lose items."""
-
-    def _find_products(self, blocks: list[Block]) -> list[Datum]:
-        self._found = super()._find_products(blocks)
-        return self._found
-
-    def _read_products(self, found: list[Datum]) -> list[Declared]:
-        return super()._read_products(self._found)
-
-
 class Declarations:
     def __init__(self, page: Page, locale: str | None) -> None:
         self._page, self._locale = page, locale
-        markup = _WholeMarkup(page, locale)
+        markup = Markup(page, locale, most_products=None)  # a list that was cut short would lose items
         self.types = markup.types
         self.marked = [each for each in markup.products if each.method != "opengraph" and each.name]
 

@@ -12,7 +12,6 @@ from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft, Of
 from sitefacts.extraction.product.currency import expected_currency, fill_currency
 from sitefacts.extraction.product.mentions import Mention
 from sitefacts.extraction.product.no_price import PRICE_MISSING
-from sitefacts.extraction.product.price_words import ON_REQUEST
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.schema import FIELDS
@@ -143,10 +142,7 @@ class Products:
         fill_availability(draft, region, choice, trust.get("availability"))
         if stock and not draft.value("availability"):
             draft.fill("availability", [stock])
-        on_request = any(ON_REQUEST.find(line.words) for line in region.lines)
-        mention = Pricing(
-            draft, shown, choice, trust.get("price"), on_request=on_request, tax=self._rules.tax
-        ).fill()
+        mention = Pricing(draft, shown, choice, self._rules).fill()
         self._fill_currency(draft, choice, mention)
 
     def _fill_currency(self, draft: Draft, choice: ChosenOffers, mention: Mention | None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import MissingExtra, StoreError
 from sitefacts.domain.records import Attempt
@@ -42,6 +43,8 @@ class Job:
     new_page: NewPage | None = None
     new_blobs: dict[str, bytes] = field(default_factory=dict)
     pages_at: str = ""  # the address under which its pages are stored: for each page of a list, the list's
+    # In a replay: the price that another source's stored page gives under today's rules, if it is unread.
+    read_price: Callable[[Source], str | None] | None = None
     site: SiteSettings = field(init=False)
 
     def __post_init__(self) -> None:
@@ -63,7 +66,7 @@ class Job:
             body = self.pages.read(self.pages_at, stored.content_hash)
         except Missing as error:
             raise SourceFault("evidence_missing", str(error), transient=True) from error
-        return Page(body, stored.url, stored.content_type)
+        return page_of(stored, body)
 
     def keep_blob(self, key: str, blob: bytes) -> None:
         """Store at once what a service made of the page, unless the source has been purged meanwhile."""
@@ -81,6 +84,10 @@ class Job:
             yield
         finally:
             seconds[stage] = round(seconds.get(stage, 0) + time.perf_counter() - started, 4)
+
+
+def page_of(stored: StoredPage, body: bytes) -> Page:
+    return Page(body, stored.url, stored.content_type, timestamp(stored.retrieved_at))
 
 
 @contextmanager

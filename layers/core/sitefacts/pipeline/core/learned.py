@@ -10,18 +10,21 @@ from sitefacts.storage.store import Store
 
 Rule = dict[str, str]  # by name, such as {"trust.price": "text", "locale": "de"}
 
+_TABLES = ("trust", "price_at")
+
 
 def flat(rules: dict[str, Any]) -> Rule:
-    trust = {f"trust.{field}": method for field, method in rules.get("trust", {}).items()}
-    return trust | {name: rules[name] for name in ("locale", "currency") if rules.get(name)}
+    entries = {f"{table}.{key}": value for table in _TABLES for key, value in rules.get(table, {}).items()}
+    return entries | {name: rules[name] for name in ("locale", "currency") if rules.get(name)}
 
 
 def nested(rule: Rule) -> dict[str, Any]:
     """An empty value withdraws its rule."""
     rules: dict[str, Any] = {}
     for name, value in rule.items():
-        if value and name.startswith("trust."):
-            rules.setdefault("trust", {})[name.removeprefix("trust.")] = value
+        table, _, key = name.partition(".")
+        if value and table in _TABLES:
+            rules.setdefault(table, {})[key] = value
         elif value:
             rules[name] = value
     return rules

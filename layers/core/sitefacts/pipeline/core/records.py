@@ -81,6 +81,8 @@ def _contents(record: Record | None, retrieved_at: float | None) -> Json:
     provenance = msgspec.structs.asdict(record.provenance)
     if retrieved_at is not None:
         provenance["retrieved_at"] = timestamp(retrieved_at)
+    if record.template:
+        provenance["template"] = msgspec.to_builtins(record.template)
     return {
         "data": _whole(record),
         "evidence": record.evidence,

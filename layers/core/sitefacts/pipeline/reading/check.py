@@ -26,6 +26,7 @@ from sitefacts.pipeline.core.rulings import Ruling, answer_to, is_wrong_product,
 from sitefacts.pipeline.core.versions import keep_extractor, versions_of
 from sitefacts.pipeline.reading.canonicals import claim_canonical
 from sitefacts.pipeline.reading.choices import Refused, reviewed
+from sitefacts.pipeline.reading.collapse import collapse
 from sitefacts.pipeline.reading.documents import read_text, with_document
 from sitefacts.pipeline.reading.doubts import (
     cut_short,
@@ -35,6 +36,7 @@ from sitefacts.pipeline.reading.doubts import (
     why_suspicious,
 )
 from sitefacts.pipeline.reading.read import Inputs, Reading, held_of, read, record_of
+from sitefacts.pipeline.reading.templates import PriceOnHost
 from sitefacts.storage.protocols import Write
 
 _NO_PAGE: dict[str | None, Outcome] = {
@@ -136,6 +138,9 @@ def _check(job: Job, reading: Reading, past: Past) -> Result:
     doubt = _doubt(job, reading, record, last_good) or _rejected_product(job, record, past)
     if doubt is None:
         doubt, claims = claim_canonical(job, extraction.canonical_url, record)
+    if doubt is None:
+        doubt, writes = _against_host(job, reading, record, last_good)
+        claims += writes
     if doubt:
         result, dismissed = _as_ruled(job, reading.inputs, held_of(doubt, record, extraction), past)
     else:
@@ -164,6 +169,19 @@ def _doubt(job: Job, reading: Reading, record: Record, last_good: Record | None)
         or lost_fields(job, reading, last_good)
         or suspicious_change(job, reading.document, record, last_good)
     )
+
+
+def _against_host(
+    job: Job, reading: Reading, record: Record, last_good: Record | None
+) -> tuple[Doubt | None, list[Write]]:
+    """What the host's other pages say against a sound reading, or else what they learn from it."""
+    price = PriceOnHost(job, reading.inputs.shown, record)
+    if last_good is None or last_good.subject != record.subject:
+        return None, price.learn()
+    if doubt := price.moved(last_good):
+        return doubt, []
+    doubt, writes = collapse(job, price.row, record, last_good)
+    return doubt, writes if doubt else price.learn()
 
 
 def _rejected_product(job: Job, record: Record, past: Past) -> Doubt | None:

@@ -1,7 +1,7 @@
 """Read: what a page says, as values or as text, and the rows that would hold them. Nothing is written."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,6 +21,7 @@ from sitefacts.domain.records import (
 )
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import StoredPage
+from sitefacts.domain.templates import Template
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.extractor import read_fields
 from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for
@@ -31,6 +32,8 @@ from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
 from sitefacts.pipeline.reading.documents import as_page, describe, is_document, is_web_page, read_text
 from sitefacts.pipeline.reading.items import read_item
 from sitefacts.pipeline.reading.rendered import after_rendering
+from sitefacts.pipeline.reading.templates import with_template
+from sitefacts.settings.rules import Recipe
 
 _Row = TypeVar("_Row", Record, Held)
 
@@ -60,6 +63,7 @@ class Reading:
     inputs: Inputs
     extraction: Extraction
     document: Document | None = None  # where the text is wanted
+    template: Template | None = None  # the host's, where it has made a difference
 
     @property
     def reason(self) -> str | None:
@@ -76,7 +80,10 @@ def read(job: Job, inputs: Inputs) -> Reading:
 def _read_web_page(job: Job, inputs: Inputs) -> Reading:
     spec, recipe, page = job.source.spec, job.site.recipe, inputs.page
     with job.timing("map"), job.parsing():
-        extraction = screen(page, spec.url or page.url) or _read_fields(job, inputs)
+        extraction = screen(page, spec.url or page.url) or _read_fields(job, inputs, recipe)
+        extraction, template = with_template(
+            job, inputs.stored, page, extraction, partial(_read_fields, job, inputs)
+        )
     if (reason := extraction.reason) in _NOT_THE_SITE:
         raise SourceFault(
             reason, extraction.detail or "", transient=reason == "outage_page", blames_host=True
@@ -90,15 +97,15 @@ def _read_web_page(job: Job, inputs: Inputs) -> Reading:
         described = describe(document).model_copy(update={"canonical_url": extraction.canonical_url})
         return Reading(inputs, described, document)
     if is_accepted and recipe.search:
-        return Reading(inputs, extraction, read_text(job, page, inputs.ocr, alone=False))
-    return Reading(inputs, extraction)
+        return Reading(inputs, extraction, read_text(job, page, inputs.ocr, alone=False), template)
+    return Reading(inputs, extraction, None, template)
 
 
-def _read_fields(job: Job, inputs: Inputs) -> Extraction:
+def _read_fields(job: Job, inputs: Inputs, recipe: Recipe) -> Extraction:
     spec = job.source.spec
     return read_fields(
         inputs.shown,
-        job.site.recipe,
+        recipe,
         sku=spec.sku,
         variant=spec.variant,
         answer=inputs.answer,
@@ -112,7 +119,9 @@ def _read_file(job: Job, inputs: Inputs) -> Reading:
     kind = kind_of(page.body, page.content_type, page.url)
     if inputs.document:
         with job.timing("map"), job.parsing():
-            return Reading(inputs, _read_fields(job, inputs), inputs.document if recipe.search else None)
+            return Reading(
+                inputs, _read_fields(job, inputs, recipe), inputs.document if recipe.search else None
+            )
     if recipe.record_schema == "none" or (recipe.search and (kind is None or is_document(job, page))):
         document = read_text(job, page, inputs.ocr, alone=True)
         return Reading(inputs, describe(document), document)
@@ -170,6 +179,7 @@ def record_of(job: Job, reading: Reading) -> Record:
         beside=page.beside,
         product=extraction.product or ({} if is_checked_as_product else None),
         tax_setting=job.site.recipe.tax,
+        template=reading.template,
     )
     return _sized(record, 1)
 

@@ -19,6 +19,7 @@ from sitefacts.domain.urls import canonical_url
 from sitefacts.pipeline.changes import scrub_changes
 from sitefacts.pipeline.core.decision_log import decisions
 from sitefacts.pipeline.core.evidence import SourcePages, address_of, delete_unnamed, page_blobs, samples
+from sitefacts.pipeline.core.host_pages import forget_source
 from sitefacts.pipeline.core.items import listed_pages
 from sitefacts.pipeline.core.records import find_source, observations
 from sitefacts.pipeline.core.rulings import rulings
@@ -75,6 +76,7 @@ def finish_purges(store: Store, dataset: str, deadline: float = math.inf) -> Non
         scrub_changes(store, dataset, begun)
         _scrub_decisions(store, dataset, begun)
         _scrub_inputs(store, dataset, begun)
+        _scrub_templates(store, dataset, begun)
     for row in takewhile(lambda _: clock.now() < deadline, due):
         addresses = _sweep_pages(store, dataset, row.name, row.value.addresses)
         _sweep_rows(store, dataset, row.name, row.value.generation)
@@ -98,6 +100,13 @@ def _scrub_inputs(store: Store, dataset: str, source_ids: set[str]) -> None:
             elif any(entry.id in source_ids for entry in entries):
                 scrubbed = [Entry(entry.id) if entry.id in source_ids else entry for entry in entries]
                 store.blobs.put(blob.key, msgspec.json.encode(scrubbed))
+
+
+def _scrub_templates(store: Store, dataset: str, source_ids: set[str]) -> None:
+    """A host's row may hold a price of the source that was waiting to be published."""
+    for row in store.sources(dataset).get_many(sorted(source_ids)).values():
+        if not row.value.spec.listed_by:
+            forget_source(store, dataset, row.value.host, row.name)
 
 
 def _scrub_decisions(store: Store, dataset: str, source_ids: set[str]) -> None:

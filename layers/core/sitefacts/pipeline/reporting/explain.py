@@ -8,6 +8,7 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.records import Attempt, Record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source
+from sitefacts.domain.templates import Template
 from sitefacts.extraction.audit import recheck
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.datasets import saved_settings
@@ -70,9 +71,11 @@ def audit(store: Store, dataset: str, source: Source, record: Record) -> Json:
             found = recheck_item(reader, source.spec.id, record)
     elif body and extractor and record.evidence:
         with suppress(SourceFault, Deferred):  # a document's text cannot be had again
-            page = _as_read(store, dataset, source, Page(body, provenance.final_url, provenance.content_type))
-            recipe = Recipe.model_validate(extractor["recipe"])
-            found = recheck(page, record.data, record.evidence, recipe, record.product)
+            page = Page(body, provenance.final_url, provenance.content_type, provenance.retrieved_at)
+            recipe = Recipe.model_validate(extractor["recipe"]).with_template(record.template or Template())
+            found = recheck(
+                _as_read(store, dataset, source, page), record.data, record.evidence, recipe, record.product
+            )
     return {
         "page": pages.blob_of(provenance.requested_url, provenance.content_hash),
         "page_intact": body is not None,

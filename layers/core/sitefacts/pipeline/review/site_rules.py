@@ -3,22 +3,25 @@
 import dataclasses
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from msgspec.structs import replace
 
 from sitefacts.domain.comparison import differences
 from sitefacts.domain.errors import BadInput
-from sitefacts.domain.records import Held
+from sitefacts.domain.records import Attempt, Data, Held
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source
+from sitefacts.extraction.product.claims import TEXT
+from sitefacts.extraction.product.reader import ProductReader
 from sitefacts.extraction.recipes import check_recipe
 from sitefacts.pipeline.core import decision_log as log
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.core.job import errors_as_faults
+from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.learned import Rule, flat, nested, rule_of, with_rule
 from sitefacts.pipeline.reading.choices import Choice, Refused, pick_for
+from sitefacts.pipeline.reading.places import Statements
 from sitefacts.pipeline.reading.read import read
+from sitefacts.pipeline.reading.templates import has_template
 from sitefacts.pipeline.review.queue import held_reading
 from sitefacts.pipeline.review.selection import Selection
 from sitefacts.pipeline.worker.replay import Replay, Replayed, Runner
@@ -27,6 +30,11 @@ from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
+
+_NOTHING_TO_LEARN = (
+    "Neither a method of evidence nor a place sets this choice apart, so there is nothing to remember. "
+    "Give a locale or a currency, or write a rule for the field in sitefacts.toml."
+)
 
 
 def remembered(store: Store, dataset: str) -> dict[str, Rule]:
@@ -39,7 +47,8 @@ def derive_rule(
 ) -> tuple[str, Rule]:
     """The host, and the rule under which its first selected page would be read as chosen.
 
-    `given` holds a locale or a currency. Without either, the rule trusts the chosen candidates' methods.
+    `given` holds a locale or a currency. Without either, the rule trusts the chosen candidates' methods or,
+    where that does not do, names the place of the chosen price.
     """
     chosen = [
         Stored(each.name, each.etag, each.value)
@@ -59,28 +68,53 @@ def derive_rule(
             except Refused as error:
                 refusal = error
                 continue
-            rule = given or _trust(held, values)
-            trial = _Trial(store, dataset, settings_with(store, dataset, host, rule), dry_run=True)
-            check_recipe(trial.settings.recipe_for(host))
-            [found] = run(trial, [stored])
-            _check_trial(found, rule, values)
-            return host, rule
+            job = Job(store, dataset, settings, stored.value, Attempt(store.clock.now()), dry_run=True)
+            rules = (
+                [given] if given else list(filter(None, (_trust(held, values), _place(job, held, values))))
+            )
+            return host, _first_that_works(job, stored, rules, values, run)
     raise refusal
 
 
-def _trust(held: Held, values: dict[str, Any]) -> Rule:
+def _first_that_works(job: Job, stored: Stored[Source], rules: list[Rule], values: Data, run: Runner) -> Rule:
+    store, dataset, host = job.store, job.dataset, job.source.host
+    refusals = []
+    for rule in rules:
+        trial = _Trial(store, dataset, settings_with(store, dataset, host, rule), dry_run=True)
+        check_recipe(trial.settings.recipe_for(host))
+        [found] = run(trial, [stored])
+        if not (problem := _problem(found, values)):
+            return rule
+        refusals.append(f"Under the rule {log.spelled(rule)}, {found.id} {problem}. Nothing was changed.")
+    raise BadInput(refusals[0] if refusals else _NOTHING_TO_LEARN)
+
+
+def _trust(held: Held, values: Data) -> Rule:
     picks = {
         field: pick_for(rivals, place)
         for field, rivals in held.candidates.items()
         for place, rival in enumerate(rivals, 1)
         if rival["value"] == values.get(field)
     }
-    if rule := {f"trust.{field}": pick for field, pick in picks.items() if isinstance(pick, str)}:
-        return rule
-    raise BadInput(
-        "No method of evidence sets this choice apart, so there is nothing to trust. "
-        "Give a locale or a currency, or write a rule for the field in sitefacts.toml."
-    )
+    return {f"trust.{field}": pick for field, pick in picks.items() if isinstance(pick, str)}
+
+
+def _place(job: Job, held: Held, values: Data) -> Rule:
+    """The rule that the price stands where this page shows the chosen one."""
+    price, recipe, spec = values.get("price", held.best.data.get("price")), job.site.recipe, job.source.spec
+    if (
+        price is None
+        or job.source.page is None
+        or not has_template(job)
+        or held.reason == "unsupported_locale"
+    ):
+        return {}
+    page = job.load_page(job.source.page)
+    cited = Statements(page, recipe).evidence("price", price)
+    element = page.document.select_one(cited[0].locator) if cited and cited[0].method == TEXT else None
+    place = ProductReader(page, recipe, spec.sku, spec.variant).exact_place(str(price), element)
+    number = max(map(int, recipe.price_at), default=0) + 1
+    return {f"price_at.{number}": place} if place else {}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -102,19 +136,14 @@ class _Trial(Replay):
         return Replayed(stored.name, found.outcome, found.reason, differences=values)
 
 
-def _check_trial(found: Replayed, rule: Rule, values: dict[str, Any]) -> None:
+def _problem(found: Replayed, values: Data) -> str | None:
     data = {field: found.differences.get(field, {}).get("new") for field in values}
     if found.outcome == "failed":
-        problem = f"could not be read. {found.detail}".removesuffix(".")
-    elif found.outcome != "accepted":
-        problem = f"would still be held as {found.reason}"
-    elif wrong := differences(values, data):
-        problem = "would give " + ", ".join(
-            f"{field} {got}, not {wanted}" for field, (wanted, got) in wrong.items()
-        )
-    else:
-        return
-    raise BadInput(f"Under the rule {log.spelled(rule)}, {found.id} {problem}. Nothing was changed.")
+        return f"could not be read. {found.detail}".removesuffix(".")
+    if found.outcome != "accepted":
+        return f"would still be held as {found.reason}"
+    wrong = [f"{field} {got}, not {wanted}" for field, (wanted, got) in differences(values, data).items()]
+    return f"would give {', '.join(wrong)}" if wrong else None
 
 
 def rule_write(store: Store, dataset: str, host: str, change: Rule) -> Write:

@@ -13,6 +13,7 @@ from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.versions import keep_extractor
 from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.pipeline.reading.documents import read_text
+from sitefacts.pipeline.reading.templates import has_learned_since
 from sitefacts.pipeline.worker.services import ocr_for, reading_of, receipts_of
 from sitefacts.storage.protocols import Missing
 
@@ -20,7 +21,7 @@ from sitefacts.storage.protocols import Missing
 def needs_reading(job: Job, stored: StoredPage) -> bool:
     """Whether the page is new to today's rules, or its reading has lost a part. Mends what it can without."""
     is_whole = job.dry_run or _mend_record(job)
-    if stored.judged_by != judged_by(job):
+    if stored.judged_by != judged_by(job) or has_learned_since(job, job.source.page or stored):
         return True
     return (stored.outcome in ACCEPTED and not is_whole) or _lacks_answers(job, stored)
 

@@ -14,7 +14,7 @@ from sitefacts.fetch.truncation import breaks_off, is_closed
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.evidence import NewPage
-from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.job import Job, page_of
 from sitefacts.pipeline.worker.access import refuse_guarded_page
 from sitefacts.pipeline.worker.healing import needs_reading
 from sitefacts.pipeline.worker.validators import asked_with, weigh_validators
@@ -49,7 +49,7 @@ def receive(job: Job, delivery: Delivery) -> tuple[StoredPage, Page | None]:
     stored = _row_of(job, delivery, _note_page(job, response, body))
     if job.leads:
         weigh_validators(job, stored)
-    return stored, Page(body, stored.url, stored.content_type) if needs_reading(job, stored) else None
+    return stored, page_of(stored, body) if needs_reading(job, stored) else None
 
 
 def _row_of(job: Job, delivery: Delivery, page_hash: str) -> StoredPage:

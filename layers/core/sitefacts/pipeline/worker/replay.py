@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, ClassVar
 
 import msgspec
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.clock import LONGEST_WAIT
+from sitefacts.domain.comparison import as_product_value
 from sitefacts.domain.errors import SitefactsError
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.retrieval import SourceFault
@@ -22,6 +23,7 @@ from sitefacts.pipeline.core.throttle import Deferred, paused_providers
 from sitefacts.pipeline.reading.check import Past, check, judged_by
 from sitefacts.pipeline.reading.read import Reading, read
 from sitefacts.pipeline.reading.rendered import rendering_notes
+from sitefacts.pipeline.reading.templates import has_learned_since
 from sitefacts.pipeline.worker.services import stored_inputs
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.settings.dataset import Settings
@@ -56,6 +58,10 @@ def described(stored: Stored[Source], result: Result, reason_before: str | None)
         }
     changes = {field: {"old": old, "new": new} for field, (old, new) in differences.items()}
     return Replayed(stored.name, result.outcome, result.reason, result.detail, reason_before, changes)
+
+
+def _is_no_better(result: Result, page: StoredPage) -> bool:
+    return result.page is not None and (result.page.reason, result.page.nulls) == (page.reason, page.nulls)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,7 +105,8 @@ class Replay:
         """Whether it has a page that is yet to be read under these rules, and no fetch on its way."""
         if source.page is None or source.phase != "idle" or source.removed or source.spec.many:
             return False
-        return source.page.judged_by != judged_by(self._job(source))
+        job = self._job(source)
+        return source.page.judged_by != judged_by(job) or has_learned_since(job, source.page)
 
     def _is_outdated_list(self, source: Source) -> bool:
         return source.spec.many and source.recipe not in ("", self._job(source).site.recipe_id)
@@ -116,6 +123,8 @@ class Replay:
             return self.skipped(stored)
         try:
             result = self._read(job, page, readings)
+            if page.judged_by == judged_by(job) and _is_no_better(result, page):
+                return self.skipped(stored)  # it was read only to try the host's template
             if not self.dry_run:
                 # An undo may have withdrawn a rule while its replay goes on.
                 saved = saved_settings(self.store, self.dataset).site_of(source.spec, source.host)
@@ -131,7 +140,7 @@ class Replay:
 
     def _read(self, job: Job, stored: StoredPage, readings: Readings, past: Past | None = None) -> Result:
         job.attempt.final_url, job.attempt.content_hash = stored.url, stored.content_hash
-        job.attempt.provider = rendering_notes(job, stored)
+        job.attempt.provider, job.read_price = rendering_notes(job, stored), self._unread_price
         key = stored.content_hash, stored.url, job.site.recipe_id
         while True:
             try:
@@ -141,6 +150,16 @@ class Replay:
                     return replace(check(job, readings[key], past), origin="replay")
             except Deferred as wait:
                 self._wait(wait.until)
+
+    def _unread_price(self, source: Source) -> str | None:
+        job = dataclasses.replace(self._job(source), dry_run=True)
+        if source.page is None or source.page.judged_by == judged_by(job):
+            return None
+        with suppress(SourceFault), errors_as_faults():
+            found = read(job, stored_inputs(job, source.page)).extraction
+            price: str | None = as_product_value("price", (found.product or found.data or {}).get("price"))
+            return price
+        return None
 
     def _wait(self, until: float) -> None:
         clock = self.store.clock

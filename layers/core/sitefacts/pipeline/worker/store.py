@@ -14,6 +14,7 @@ from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.staleness import stale_writes
 from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
 from sitefacts.pipeline.core.versions import keep_extractor
+from sitefacts.pipeline.reading.collapse import AwaitsOtherPages, note_move
 from sitefacts.pipeline.worker.access import restrict_discovered
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
@@ -84,9 +85,11 @@ def fail(job: Job, fault: SourceFault) -> bool:
 
 def defer(job: Job, wait: Deferred) -> None:
     """Hand the source back, with its attempt refunded."""
+    if isinstance(wait, AwaitsOtherPages):
+        note_move(job, wait.move)
 
     def commit(stored: Stored[Source]) -> None:
-        kept = _keep_paid(job)
+        kept = _keep_page(job) if isinstance(wait, AwaitsOtherPages) else _keep_paid(job)
         until = PARKED if kept and isinstance(wait, Paused) else _due_after(job, wait)
         credits = stored.value.credits + job.attempt.credits
         source = replace(sources.defer(stored.value, until), credits=credits)
@@ -105,10 +108,11 @@ def defer(job: Job, wait: Deferred) -> None:
 
 def _keep_paid(job: Job) -> str | None:
     """Store a page that was paid for, for the next attempt."""
-    delivery = job.delivery
-    return (
-        delivery.keep(job.store, job.dataset, job.source) if delivery and delivery.response.provider else None
-    )
+    return _keep_page(job) if job.delivery and job.delivery.response.provider else None
+
+
+def _keep_page(job: Job) -> str | None:
+    return job.delivery.keep(job.store, job.dataset, job.source) if job.delivery else None
 
 
 def _while_ours(job: Job, commit: Callable[[Stored[Source]], None]) -> bool:
