@@ -1,5 +1,6 @@
 """From a reviewer's choice to a record, each of whose values the stored page states."""
 
+import re
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -15,19 +16,23 @@ from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import check_shape, shape_of
-from sitefacts.extraction.fields.shapes import Shape
+from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.html.page import Page
+from sitefacts.html.text import tidy
 from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
 from sitefacts.pipeline.reading.basis import on_its_basis
 from sitefacts.pipeline.reading.items import citing
 from sitefacts.pipeline.reading.places import Place, Statements
 from sitefacts.settings.rules import Recipe
+from sitefacts.values.money import find_amounts
 
 Pick = int | str  # a candidate's place, from 1, or the method of its evidence
 Evidence = list[dict[str, str]]
 
 ANY_FIELD = "*"
+
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Refused(BadInput):
@@ -51,7 +56,9 @@ class Choice(msgspec.Struct, frozen=True):
             for field, rivals in held.candidates.items()
             if rivals and field not in self.typed
         }
-        return chosen | {field: _parsed(field, text, shape) for field, text in self.typed.items()}
+        return chosen | {
+            field: _parsed(field, text, shape, recipe.locale) for field, text in self.typed.items()
+        }
 
     def for_other_pages(self, held: Held, page: Page, recipe: Recipe) -> "Example":
         """What the choice means elsewhere. Raises Refused unless it holds on this page."""
@@ -105,14 +112,31 @@ def picked(field: str, rivals: list[Data], pick: Pick) -> Any:
     return stated[0]
 
 
-def _parsed(field: str, text: str, shape: Shape) -> Any:
+def _parsed(field: str, text: str, shape: Shape, locale: str | None) -> Any:
     if field not in shape.properties:
         raise Refused(f"The schema has no field {field!r}. It has {', '.join(shape.properties)}.")
     member = shape.properties[field]
     if member.kind in ("object", "array", "boolean"):
         with suppress(msgspec.DecodeError):
             return member.coerce(msgspec.json.decode(text))
+    if member.kind in NUMERIC:
+        text = _as_number(field, tidy(text), locale)
     return member.coerce(text.strip())
+
+
+def _as_number(field: str, text: str, locale: str | None) -> str:
+    """A number as people type it, such as "1.299,00 €", in the form of a record's."""
+    if not text or _PLAIN_NUMBER.fullmatch(text):
+        return text
+    amounts = find_amounts(text, locale)
+    readings = amounts[0].readings(locale_is_sure=bool(locale)) if len(amounts) == 1 else []
+    if not readings:
+        raise Refused(f"The {field} must be one number, such as 99.12, and {brief(text)} is not.")
+    if len(readings) > 1:
+        raise Refused(
+            f"{brief(text)} can mean {' or '.join(f'{each:f}' for each in readings)}. Type one of those."
+        )
+    return f"{readings[0]:f}"
 
 
 def reviewed(held: Held, values: Data, page: Page, recipe: Recipe) -> tuple[Record, Ruling]:
