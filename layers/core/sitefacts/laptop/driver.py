@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.2  # while another run on this store has the work
 
 def drive(store: Store, folder: Path, dataset: str, progress: Progress, *, expected: int = 0) -> None:
     """`expected` is how many sources are likely to need work, so that processes can start during planning."""
-    with owning(store, folder) as owned, Pool(owned, folder) as pool:
+    with owning(store, folder, dataset) as owned, Pool(owned, folder) as pool:
         if expected:
             pool.start(expected)
         _Driver(owned, folder, dataset, pool, progress).run()

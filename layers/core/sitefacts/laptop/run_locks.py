@@ -14,7 +14,7 @@ from sitefacts.storage.store import Store
 
 
 @contextmanager
-def owning(store: Store, folder: Path) -> Iterator[Store]:
+def owning(store: Store, folder: Path, dataset: str) -> Iterator[Store]:
     """The store under a new owner's name. The caller's workers must have stopped before this ends."""
     owner = secrets.token_hex(4)
     with disk_errors(folder):
@@ -22,12 +22,26 @@ def owning(store: Store, folder: Path) -> Iterator[Store]:
         lock = FileLock(folder / "owners" / f"{owner}.lock")
         lock.acquire()
         # The marker comes second, so that nobody finds it while the lock is still free.
-        (folder / "owners" / f"{owner}.alive").touch()
+        (folder / "owners" / f"{owner}.alive").write_text(dataset)
     try:
         yield replace(store, owner=owner)
     finally:
         lock.release()
         take_over_from_the_dead(store, folder)
+
+
+def is_worked_on(folder: Path, dataset: str) -> bool:
+    """Whether a living process is carrying out the dataset's runs."""
+    for marker in (folder / "owners").glob("*.alive"):
+        try:
+            if marker.read_text() == dataset:
+                with FileLock(marker.with_suffix(".lock"), timeout=0):
+                    continue
+        except Timeout:
+            return True
+        except OSError:  # its run has ended just now
+            continue
+    return False
 
 
 def take_over_from_the_dead(store: Store, folder: Path) -> bool:
