@@ -47,20 +47,8 @@ class Export:
             raise BadInput("Groups and vectors apply only to an export of chunks.")
 
     def write(self, file: BinaryIO) -> None:
-        rows = self._rows()
-        if self.format == "jsonl":
-            return file.writelines(map(json_line, rows))
-        from sitefacts.pipeline.export.columns import Layout
-
-        layout = Layout(self.store, self.dataset, of_observations=self.rows == "observations")
-        if self.format == "csv":
-            from sitefacts.pipeline.export.delimited import write_csv
-
-            return write_csv(layout, rows, file)
-        with needs_extra("parquet"):
-            from sitefacts.pipeline.export.parquet import write_parquet
-
-        return write_parquet(layout, rows, file)
+        of_observations = self.rows == "observations"
+        write_rows(self.store, self.dataset, self._rows(), file, self.format, of_observations=of_observations)
 
     def _rows(self) -> Iterable[Json]:
         moment = None if self.as_of is None else read_time(self.as_of)
@@ -80,3 +68,27 @@ class Export:
         for chunk in chunks(self.store, self.dataset, vectors=self.vectors):
             if self.groups is None or not chunk["groups"] or groups.intersection(chunk["groups"]):
                 yield chunk
+
+
+def write_rows(
+    store: Store,
+    dataset: str,
+    rows: Iterable[Json],
+    file: BinaryIO,
+    format: str,
+    *,
+    of_observations: bool = False,
+) -> None:
+    if format == "jsonl":
+        return file.writelines(map(json_line, rows))
+    from sitefacts.pipeline.export.columns import Layout
+
+    layout = Layout(store, dataset, of_observations=of_observations)
+    if format == "csv":
+        from sitefacts.pipeline.export.delimited import write_csv
+
+        return write_csv(layout, rows, file)
+    with needs_extra("parquet"):
+        from sitefacts.pipeline.export.parquet import write_parquet
+
+    return write_parquet(layout, rows, file)

@@ -185,7 +185,7 @@ def _settled(tag_counts: Standings) -> Counter[str]:
 def _coverage(tag_counts: Standings, discovery: Discovery | None) -> Coverage:
     counts: Counter[str] = Counter()
     for tag, count in tag_counts.items():
-        counts[_covered_as(tag)] += count
+        counts[covered_as(tag)] += count
     whole = 0 < counts.total() == counts["accepted"] + counts["removed"]
     return Coverage(
         sources=counts.total(),
@@ -197,7 +197,8 @@ def _coverage(tag_counts: Standings, discovery: Discovery | None) -> Coverage:
     )
 
 
-def _covered_as(tag: SourceTag) -> str:
+def covered_as(tag: SourceTag) -> str:
+    """The part of `Coverage` that counts a source."""
     if tag.activity != "idle":
         return "queued"
     if tag.status in ("fresh", "removed"):
