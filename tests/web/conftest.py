@@ -16,7 +16,8 @@ def rig(local_rig):
 def console(rig, tmp_path):
     console = Console(open_dataset(store=tmp_path / "store"))
     yield console
-    console.dataset.background.wait()
+    for dataset in console.datasets:
+        dataset.background.wait()
     console.dataset.store.table.close()
 
 

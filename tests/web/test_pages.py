@@ -1,80 +1,24 @@
 import time
 
 import pytest
-import turbohtml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.web.formats import web_link
-from sitefacts.web.highlights import highlighted
 from testkit.embeddings import Embeddings
 from testkit.model import Model
 from testkit.pages import CHALLENGE_PAGE, product_page
 from tests.pipeline.review.doubtful import largest, mismatch, serve, waiting
 from tests.pipeline.search.library import SALARIES, TORQUE, Library
-
-
-def read(response, status=200):
-    assert response.status_code == status
-    return turbohtml.parse(response.text)
-
-
-def texts(page, selector):
-    return [" ".join(each.text.split()) for each in page.select(selector)]
-
-
-def form_of(page):
-    """What a browser would send, but for the button."""
-    fields = page.select("form[method=post] input:is([type=hidden], [checked])")
-    return {each.attr("name"): each.attr("value") for each in fields} | {
-        "listed": [each.attr("value") for each in page.select("[name=listed]")]
-    }
-
-
-def post(client, path, form, **changes):
-    return client.post(path, data=form | changes, follow_redirects=True)
+from tests.web.pages import form_of, post, read, texts
 
 
 @pytest.fixture
 def desk_path(rig, site):
     rig.run(serve(site, a=mismatch(), b=mismatch("15.00", "17.00")))
     return f"/review/{largest(rig)}"
-
-
-def test_the_overview_shows_the_run_the_funnel_and_each_host(client, desk_path):
-    page = read(client.get("/?by=template"))
-    assert texts(page, ".tiles b") == ["2", "0", "0", "2"]
-    assert texts(page, ".funnel b") == ["2", "2", "2", "2", "0"]
-    assert texts(page, "a.chip") == ["evidence_mismatch 2"]
-    assert texts(page, "#breakdown td")[0] == "/*"
-
-
-@pytest.mark.parametrize("path", ["/", "/records", "/review", "/search?q=valve", "/review/g-gone"])
-def test_an_empty_dataset_has_every_page(client, path):
-    assert texts(read(client.get(path, follow_redirects=True)), "header nav [aria-current]")
-
-
-def test_records_are_filtered_and_paged_both_ways(client, rig, site, monkeypatch):
-    monkeypatch.setattr("sitefacts.web.pages.PAGE_SIZE", 2)
-    pages = dict.fromkeys(["a", "a1", "a2", "b", "c"], product_page()) | {"b": mismatch()}
-    rig.run(serve(site, **pages))
-
-    def walk(path, key):
-        while path:
-            page = read(client.get(path))
-            yield texts(page, "td:first-child")
-            path = (link := page.select_one(f"[data-key={key}]")) and link.attr("href")
-
-    assert list(walk("/records", "j")) == [["a", "a1"], ["a2", "b"], ["c"]]
-    assert list(walk("/records?after=b", "k")) == [["c"], ["a2", "b"], ["a", "a1"]]
-    assert list(walk("/records?find=a", "j")) == [["a", "a1"], ["a2"]]
-    assert list(walk("/records?status=missing&host=127.0.0.1", "j")) == [["b"]]
-    assert list(walk("/records?reason=not_found", "j")) == [[]]
-    assert list(walk(f"/records?find={site.url('/c')}", "j")) == [["c"]]
 
 
 def test_an_inferred_value_is_not_shown_as_found(client, rig, site):
@@ -85,7 +29,7 @@ def test_an_inferred_value_is_not_shown_as_found(client, rig, site):
         )
         rig.run(serve(site, a=product_page()))
     row = texts(read(client.get("/record?id=a")), ".fields tr:last-child > *")
-    assert row == ["use", "plumbing", "inferred from the page as a whole", "inferred"]
+    assert row == ["Use", "plumbing", "inferred from the page as a whole", "inferred"]
 
 
 def test_a_record_shows_its_evidence_its_prices_and_the_last_known_one(client, rig, site):
@@ -229,16 +173,6 @@ def test_text_from_pages_and_manifests_stays_text(client, rig, site):
 def test_only_web_addresses_become_links():
     addresses = ["HTTPS://a.example/", "javascript:alert(1)", "file:///manual.pdf", "//a.example", None]
     assert [web_link(each) for each in addresses] == ["HTTPS://a.example/", None, None, None, None]
-
-
-def test_a_quote_is_not_marked_inside_another_number():
-    pieces = highlighted("189.00, 89.005, 1,89.00 or 89.00.", {"89.00": "price"})
-    assert pieces[:2] == [("189.00, 89.005, 1,89.00 or ", None), ("89.00", "price")]
-
-
-@given(st.text(), st.lists(st.text(max_size=3), max_size=4))
-def test_highlighting_loses_no_text(text, quotes):
-    assert "".join(piece.text for piece in highlighted(text, dict.fromkeys(quotes, "x"))) == text
 
 
 def test_search_says_how_to_get_an_index(client):

@@ -90,6 +90,10 @@ class Dataset:
         """Whether a run has made this dataset."""
         return self.deployment.exists() and self.deployment.open().datasets().get(self.name) is not None
 
+    def sibling(self, name: str) -> Dataset:
+        """Another dataset of the same store or stack, under the same settings file."""
+        return Dataset(checked_name(arguments.text("name", name)), self.deployment, self._config)
+
     def settings(self) -> Settings:
         """What a run would use now: the settings file's, or with no file the saved ones."""
         from sitefacts.pipeline.core.datasets import chosen_settings

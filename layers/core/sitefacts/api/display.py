@@ -5,6 +5,7 @@ from sitefacts.domain.comparison import AMOUNTS, BASIS, differences, spelled_bas
 from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.records import INFERRED
 from sitefacts.domain.sources import ACCEPTED, REMOVAL_WAVE
+from sitefacts.pipeline.changes import relative_change
 from sitefacts.pipeline.core.decision_log import spelled
 from sitefacts.pipeline.core.json_lines import json_line
 
@@ -18,6 +19,7 @@ __all__ = [
     "differences",
     "json_line",
     "plain_text",
+    "relative_change",
     "spelled",
     "spelled_basis",
 ]

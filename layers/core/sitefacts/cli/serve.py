@@ -11,7 +11,7 @@ from sitefacts.cli.output import emit, say, warn
 )
 @on_dataset
 def command(dataset: Dataset, port: int, as_json: bool) -> None:
-    """Open the web console on loopback: overview, records, review and search.
+    """Open the web console on loopback: add suppliers, refresh, see changes, find records and review.
 
     \b
     sitefacts serve --port 8750
@@ -20,7 +20,8 @@ def command(dataset: Dataset, port: int, as_json: bool) -> None:
         from sitefacts.web.console import Console
         from sitefacts.web.server import listen
 
-    server = listen(Console(dataset), port)
+    console = Console(dataset)
+    server = listen(console, port)
     url = f"http://127.0.0.1:{server.getsockname()[1]}/"
     if as_json:
         emit([{"url": url}])
@@ -28,6 +29,7 @@ def command(dataset: Dataset, port: int, as_json: bool) -> None:
         say(f"The console of {dataset.name} is at {url}")
     warn("Ctrl-C stops it.")
     server.run()
-    if dataset.background.working:
-        warn("Finishing the work that your last decisions started. Ctrl-C again leaves it for later.")
-        dataset.background.wait()
+    if working := [each.background for each in console.datasets if each.background.working]:
+        warn("Finishing the work that you started in the console. Ctrl-C again leaves it for later.")
+        for background in working:
+            background.wait()

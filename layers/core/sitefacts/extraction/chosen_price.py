@@ -67,6 +67,13 @@ class Prices:
             found["price_net"] = Finding(price, evidence)
         return Stated(currencies, {name: each for name, each in found.items() if each.value is not None})
 
+    def variant_of(self, evidence: list[Evidence]) -> str | None:
+        """Which variant the markup gives this price for, by its name or else its code."""
+        offers = list(filter(None, map(self._offer, evidence)))
+        names = [offer.value("variant") or " / ".join(offer.options.values()) for offer in offers]
+        codes = [f"SKU {offer.value('sku')}" for offer in offers if offer.value("sku")]
+        return next(filter(None, names + codes), None)
+
     def _offer(self, cited: Evidence) -> Offer | None:
         if cited.method in (TEXT, "css", LABEL):
             return None

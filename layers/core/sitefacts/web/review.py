@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from sitefacts.api import BadInput
-from sitefacts.api.display import LIST_QUESTIONS, REMOVAL_WAVE, spelled
+from sitefacts.api.display import LIST_QUESTIONS, REMOVAL_WAVE
 from sitefacts.api.review import REJECTIONS, Decision, Decisions, Item, Options
-from sitefacts.web.console import argument, console
-from sitefacts.web.highlights import highlighted
+from sitefacts.web.console import argument, as_typed, complain, desk, given, tell
+from sitefacts.web.highlights import RIVAL, SETTLED, stretches
 
 routes = Blueprint("review", __name__, url_prefix="/review")
 
@@ -20,15 +21,20 @@ _ITEMS = 8
 _DECISIONS = 12
 _LOG_ROWS = 1000  # that are read to find those
 _PREVIEWED = 200
-_MESSAGE_CHARS = 500  # messages travel in a cookie
+_PICKED = "="  # starts an amount that was picked in the stored page
+_UNKNOWN = "-"  # is typed for a value that the page does not give
 
 
 @routes.get("")
-def groups() -> str:
-    review = console().review
-    found = review.groups()
+def groups() -> str | Response:
+    review, is_busy, host = desk().review, desk().is_busy, argument("host")
+    found = [each for each in review.groups() if host in ("", each.host)]
+    if host and len(found) == 1:
+        return redirect(url_for(".group", group_id=found[0].id))
     return render_template(
         "groups.html",
+        host=host,
+        is_busy=is_busy,
         groups=found[:_GROUPS],
         all_groups=len(found),
         waiting=sum(each.size for each in found),
@@ -49,7 +55,8 @@ def _recent(log: Iterable[Decision]) -> list[list[Decision]]:
 
 @routes.get("/<group_id>")
 def group(group_id: str) -> str | Response:
-    review, after = console().review, argument("after")
+    """After a decision that was refused, it shows the form again as it was sent."""
+    review, after, is_busy = desk().review, argument("after"), desk().is_busy
     found = next((each for each in review.groups() if each.id == group_id), None)
     if found is None:
         return redirect(url_for(".groups"))
@@ -59,51 +66,56 @@ def group(group_id: str) -> str | Response:
     shown = next((each for each in inspected if each.item.group == group_id), None)
     if not window or shown is None:
         return redirect(url_for(".group", group_id=group_id) if after else url_for(".groups"))
+    is_same_doubt = (argument("id"), argument("attempt")) == (shown.item.id, str(shown.item.attempt))
     return render_template(
         "group.html",
         group=found,
         neighbours=window[:_ITEMS],
         more=window[_ITEMS - 1].id if len(window) > _ITEMS else None,
+        shown=shown,
         item=shown.item,
-        last_accepted=shown.last_accepted,
-        changed=shown.changed,
-        picks=shown.picks,
-        bases=shown.bases,
-        page=None if shown.text is None else highlighted(shown.text, _marks(shown.item, shown.changed)),
+        page=None
+        if shown.text is None
+        else stretches(shown.text, _marks(shown.item, shown.changed), shown.amounts),
+        sent=request.form if is_same_doubt else {},
         rejections=REJECTIONS,
         is_wave=found.reason == REMOVAL_WAVE,
         is_list=found.reason in LIST_QUESTIONS,
+        is_busy=is_busy,
+        PICKED=_PICKED,
     )
 
 
 def _marks(item: Item, changed: Iterable[str]) -> dict[str, str]:
-    marks = {each["quote"]: "settled" for found in item.evidence.values() for each in found}
-    marks |= {each["quote"]: "rival r1" for field in changed for each in item.evidence.get(field, ())}
+    marks = {each["quote"]: SETTLED for found in item.evidence.values() for each in found}
+    marks |= {each["quote"]: f"{RIVAL} r1" for field in changed for each in item.evidence.get(field, ())}
     for rivals in item.candidates.values():
         for place, rival in reversed(list(enumerate(rivals, 1))):
-            marks |= {each["quote"]: f"rival r{place}" for each in rival["evidence"]}
+            marks |= {each["quote"]: f"{RIVAL} r{place}" for each in rival["evidence"]}
     return marks
 
 
 @routes.post("/<group_id>")
 def decide(group_id: str) -> str | Response:
-    following = argument("next")
+    if argument("back"):
+        return group(group_id)
     try:
         done = _decide(group_id)
-        if done.dry_run:
-            return _preview(f"Remember for {done.host}", done)
-        _report(done)
     except BadInput as error:
-        _complain(error)
-        following = argument("id")
+        complain(error)
+        return group(group_id)
+    if isinstance(done, str):
+        return done
+    _report(done)
     return redirect(
-        url_for(".group", group_id=group_id, after=argument("after") or None, id=following or None)
+        url_for(".group", group_id=group_id, after=argument("after") or None, id=argument("next") or None)
     )
 
 
-def _decide(group_id: str) -> Decisions:
-    review, action = console().review, argument("action")
-    options = Options(note=request.form.get("note", "").strip() or None, wait=False)
+def _decide(group_id: str) -> Decisions | str:
+    """What was decided, or the page that asks for a confirmation."""
+    review, action = desk().review, argument("action")
+    options = Options(note=as_typed(request.form.get("note", "")) or None, wait=False)
     ids = [argument("id")]  # in a group too, since a typed value names a place on this page
     if argument("scope") == "group":
         options["seen"] = request.form["seen"]
@@ -125,69 +137,71 @@ def _decide(group_id: str) -> Decisions:
     return review.retry(ids, **options)
 
 
-def _accept(ids: list[str], options: Options) -> Decisions:
-    remember = bool(argument("remember"))
-    picks = _fields("pick.").items()
-    return console().review.accept(
-        ids,
-        pick={field: int(pick) if pick in tuple("123456789") else pick for field, pick in picks},
-        values=_fields("set."),
-        remember=remember,
-        locale=argument("locale").strip() if remember else None,
-        currency=argument("currency").strip() if remember else None,
-        **(options | _preview_until_confirmed() if remember else options),
-    )
+def _accept(ids: list[str], options: Options) -> Decisions | str:
+    """A rule, or an amount that was picked in the page, is shown with its effect before it applies."""
+    picks, typed = _fields("pick."), _fields("set.")
+    picked = {field: pick.removeprefix(_PICKED) for field, pick in picks.items() if pick.startswith(_PICKED)}
+    values = picked | {field: "" if text == _UNKNOWN else text for field, text in typed.items()}
+    candidates = {field: int(pick) if pick in tuple("123456789") else pick for field, pick in picks.items()}
+    pick = {field: each for field, each in candidates.items() if field not in values}
+    accept = partial(desk().review.accept, ids, pick=pick, values=values)
+    remember = partial(accept, remember=True, **given("locale", "currency"))
+    if argument("confirmed") == "once" or not (picked or argument("remember")):
+        return accept(**options)
+    if argument("confirmed"):
+        return remember(**options | _preview_until_confirmed())
+    try:
+        return _preview(remember(**options | _preview_until_confirmed()), values=values)
+    except BadInput as error:
+        # If the values themselves do not hold, this raises what is wrong with them.
+        return _preview(accept(**options | Options(dry_run=True)), values=values, obstacle=str(error))
 
 
 def _fields(prefix: str) -> dict[str, str]:
-    filled = request.form.items()
-    return {key.removeprefix(prefix): text for key, text in filled if key.startswith(prefix) and text}
+    filled = ((key, as_typed(text)) for key, text in request.form.items() if key.startswith(prefix))
+    return {key.removeprefix(prefix): text for key, text in filled if text}
 
 
 def _report(done: Decisions) -> None:
     made, refused = [each for each in done.decided if each.outcome != "refused"], done.refused
     subject = made[0].id if len(made) == 1 else f"{len(made):,} sources"
-    rule = f", and remembered {spelled(done.rule)} for {done.host}" if done.rule else ""
-    flash(f"{made[0].outcome.capitalize()} {subject}{rule}."[:_MESSAGE_CHARS], "good")
+    rule = f", and remembered the rule for {done.host}" if done.rule else ""
+    tell(f"{made[0].outcome.capitalize()} {subject}{rule}.")
     if made[0].outcome != "retried":
         flash(done.id or "", "undo")
     if refused:
         others = f" and {len(refused) - 1:,} more" if len(refused) > 1 else ""
-        flash(f"Refused {refused[0].id}{others}. {refused[0].detail}"[:_MESSAGE_CHARS], "bad")
+        complain(f"Refused {refused[0].id}{others}. {refused[0].detail}")
 
 
 @routes.post("/rules")
 def forget() -> str | Response:
     host, rule = argument("host"), argument("rule")
     try:
-        done = console().review.forget(host, rule, **_preview_until_confirmed())
+        done = desk().review.forget(host, rule, **_preview_until_confirmed())
         if done.dry_run:
-            return _preview(f"Withdraw from {host}", done)
-        flash(f"Withdrew {rule} from {host}.", "good")
+            return _preview(done, withdrawn={rule: desk().review.rules()[done.host or host][rule]})
+        tell(f"Withdrew the rule from {host}.")
         flash(done.id or "", "undo")
     except BadInput as error:
-        _complain(error)
+        complain(error)
     return redirect(url_for(".groups"))
 
 
 @routes.post("/undo")
 def undo() -> Response:
-    review = console().review
+    review = desk().review
     try:
         done = review.undo(argument("decision"), wait=False)
     except BadInput as error:
-        _complain(error)
+        complain(error)
         return redirect(url_for(".groups"))
     ids = [each.id for each in done.decided]
     sources = [] if not ids else [ids[0] if len(ids) == 1 else f"{len(ids):,} sources"]
-    rule = [f"the rule {spelled(done.rule)} for {done.host}"] if done.rule else []
-    flash(f"Took back the decision on {' and '.join(sources + rule)}."[:_MESSAGE_CHARS], "good")
+    rule = [f"the rule for {done.host}"] if done.rule else []
+    tell(f"Took back the decision on {' and '.join(sources + rule)}.")
     item = review.item(ids[0]) if ids else None
     return redirect(url_for(".group", group_id=item.group, id=item.id) if item else url_for(".groups"))
-
-
-def _complain(error: BadInput) -> None:
-    flash(str(error)[:_MESSAGE_CHARS], "bad")
 
 
 def _preview_until_confirmed() -> Options:
@@ -196,14 +210,12 @@ def _preview_until_confirmed() -> Options:
     return Options(dry_run=True, preview_limit=_PREVIEWED)
 
 
-def _preview(title: str, done: Decisions) -> str:
+def _preview(done: Decisions, **context: object) -> str:
     return render_template(
         "preview.html",
-        title=title,
-        rule=spelled(done.rule),
-        previewed=done.seen,
-        refused=done.refused,
+        done=done,
         outcomes=Counter(each.outcome for each in done.replayed),
         different=[each for each in done.replayed if each.differs],
         is_cut=len(done.replayed) == _PREVIEWED,
+        **context,
     )

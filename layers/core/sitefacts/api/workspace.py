@@ -1,0 +1,36 @@
+"""What a program that keeps a whole store open needs beside its datasets' own methods."""
+
+from sitefacts.api import arguments
+from sitefacts.api.dataset import Dataset
+from sitefacts.documents.document import Document
+from sitefacts.laptop.deployment import Laptop
+from sitefacts.laptop.run_locks import is_worked_on
+from sitefacts.pipeline.core.derived import stored_document
+from sitefacts.pipeline.core.records import find_source
+
+__all__ = ["Document", "dataset_names", "document_of", "has_open_run", "is_attended"]
+
+
+def dataset_names(dataset: Dataset) -> list[str]:
+    """Of all that are in the same store or stack."""
+    deployment = dataset.deployment
+    return [row.name for row in deployment.open().datasets().scan()] if deployment.exists() else []
+
+
+def has_open_run(dataset: Dataset) -> bool:
+    return next(dataset.store.open_runs(dataset.name).scan(), None) is not None
+
+
+def is_attended(dataset: Dataset) -> bool:
+    """Whether anything carries out its open runs. A stack always does; on a laptop, a command can stop."""
+    deployment = dataset.deployment
+    if dataset.background.working or not isinstance(deployment, Laptop):
+        return True
+    return is_worked_on(deployment.folder, dataset.name)
+
+
+def document_of(dataset: Dataset, source_id: str) -> Document | None:
+    """A source's text as search has it. None if it has none, or that is lost."""
+    store = dataset.store
+    accepted = find_source(store, dataset.name, arguments.text("id", source_id)).value.accepted
+    return stored_document(store, accepted.document) if accepted and accepted.document else None

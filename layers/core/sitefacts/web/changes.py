@@ -1,0 +1,78 @@
+"""The page of changes."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from flask import Blueprint, abort, render_template
+
+from sitefacts.api import Json
+from sitefacts.api.changes import KINDS
+from sitefacts.api.display import AMOUNTS, BASIS
+from sitefacts.web.console import argument, desk, given
+
+routes = Blueprint("changes", __name__)
+
+PERIODS = {"1": "Last 24 hours", "2": "Last 2 days", "7": "Last 7 days", "30": "Last 30 days"}
+
+
+class ChangeRow(NamedTuple):
+    """One change of one source."""
+
+    about: Json  # one of its lines
+    lines: list[Json]  # the price first
+
+
+def change_rows(lines: list[Json]) -> list[ChangeRow]:
+    grouped = (list(own) for _, own in groupby(lines, key=lambda line: (line["id"], line["generation"])))
+    return [ChangeRow(own[0], _worth_showing(own)) for own in grouped]
+
+
+def _worth_showing(lines: list[Json]) -> list[Json]:
+    """A price is shown with its basis, so the fields of that need no lines of their own."""
+    if any(line["field"] == "price" for line in lines):
+        lines = [line for line in lines if line["field"] not in BASIS or line["field"] == "variant"]
+    return sorted(
+        lines,
+        key=lambda line: (line["field"] is not None, line["field"] != "price", line["field"] not in AMOUNTS),
+    )
+
+
+@routes.get("/changes")
+def changes() -> str:
+    filters = given("since", "field", "kind", "host", "label", "size")
+    since: str | datetime | None = filters.get("since")
+    if since in PERIODS:
+        since = datetime.now(UTC) - timedelta(days=int(filters["since"]))
+    name, _, text = filters.get("label", "").partition("=")
+    is_busy, choices = desk().is_busy, desk().finder.choices()
+    found = desk().dataset.changes(
+        since,
+        fields=filters.get("field", ()),
+        min_change=_share(filters.get("size", "0")),
+        hosts=filters.get("host", ()),
+        labels={name: text} if name else None,
+        kinds=filters.get("kind") or ("changed" if filters.keys() & {"field", "size"} else ()),
+    )
+    page = found.page(before=argument("before") or None)
+    return render_template(
+        "changes.html",
+        rows=change_rows(page.lines),
+        older=page.older,
+        filters=filters,
+        periods=PERIODS,
+        kinds=KINDS,
+        choices=choices,
+        is_busy=is_busy,
+    )
+
+
+def _share(typed: str) -> float:
+    try:
+        percent = float(typed.removesuffix("%").replace(",", "."))
+    except ValueError:
+        percent = math.nan
+    return (
+        percent / 100 if 0 <= percent < math.inf else abort(400, "Give the size as a percentage, such as 5.")
+    )
