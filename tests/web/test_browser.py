@@ -59,7 +59,7 @@ def test_from_the_overview_to_a_decision_to_the_changed_record(tab, address):
 
     tab.goto(address)
     with tab.expect_navigation():
-        tab.get_by_role("link", name="To review").click()
+        tab.get_by_role("link", name="Review", exact=True).click()
     press("j")
     press("j")
     expect(tab.locator(".stored mark.r1")).to_have_text("EUR 15.00")
@@ -73,7 +73,7 @@ def test_from_the_overview_to_a_decision_to_the_changed_record(tab, address):
     expect(tab.get_by_role("status")).to_have_text("Accepted 2 sources.")
     expect(tab.get_by_text("a sale")).to_have_count(2)
     tab.get_by_role("link", name="a", exact=True).click()
-    expect(tab.locator(".amount b")).to_have_text("79.00 EUR")
+    expect(tab.locator(".amount span")).to_have_text("79.00 EUR")
     expect(tab.locator("h1 .badge")).to_have_text(["fresh", "reviewed"])
     expect(tab.locator(".chart circle")).to_have_count(2)
     assert ([url for url in requested if not url.startswith(address)], complaints) == ([], [])
