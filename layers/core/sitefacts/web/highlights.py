@@ -52,7 +52,7 @@ def stretches(text: str, marks: Mapping[str, str], amounts: Iterable[tuple[int, 
     shown = {near for line in anchors for near in range(line - _LINES_AROUND, line + _LINES_AROUND + 1)}
     shown = set(range(len(lines))) if len(lines) <= _SHORT_LINES else shown or set(range(_FIRST_LINES))
     found = []
-    for is_shown, run in groupby(range(len(lines)), key=shown.__contains__):
+    for is_shown, run in groupby(range(len(lines)), key=lambda line: line in shown):
         numbers = list(run)
         pieces = _pieces(text, spans, starts[numbers[0]], starts[numbers[-1] + 1])
         found.append(Stretch(pieces, len(numbers), not is_shown and len(numbers) > _LINES_AROUND))
