@@ -23,6 +23,7 @@ from sitefacts.search.claim_values import has_values_of
         ("Use the V-22", "Use the V-220"),
         ("Use the V-22", "Use the V-22-B"),
         ("Use the V-22", "Use the W-22"),
+        ("Use the 22-V", "Use the 22-W"),
         ("It is 316L steel", "316Ti steel"),
         ("Set max_wal_size", "Set min_wal_size"),
         ("Install 1.2.3", "Install 1.2.4"),
@@ -65,6 +66,8 @@ def test_a_value_that_the_quote_lacks_is_noticed(claim, quote):
         ("Due in March 2026", "Due on 5 March 2026"),
         ("Due in 2026", "Due on 5 March 2026"),
         ("May I? Up to 5 may be sent", "send up to 5"),
+        ("It weighs 2 kg", "weight:2kg"),
+        ("Install version 2.1", "Install v2.1"),
         ("Opens at 10:30", "from 10:30"),
     ],
 )

@@ -10,9 +10,9 @@ from sitefacts.values.money import Amount, find_amounts
 from sitefacts.values.number_words import as_digits
 
 # The other compounds are quantities, such as 30-day, 5th, 40mm, 2x3 and 10-20.
-_IDENTIFIER = re.compile(r"^[A-Za-z]|_|[A-WYZa-wyz]-?\d|^\d{3,}-?[A-Z]|\d\.\d{1,2}\.\d")
+_IDENTIFIER = re.compile(r"^[A-Za-z]|_|[A-WYZa-wyz]-?\d|^\d{3,}[A-Z]|^\d+-[A-Z]+$|\d\.\d{1,2}\.\d")
 _WORDS_THEN_QUANTITY = re.compile(r"[a-z-]{4,}-\d.*|\d[\d.]*-[a-z]{2,}-\d.*")  # under-18, 5-to-10
-_POWER_OF_UNIT = re.compile(r"(?<=[^\W\d])[²³]")
+_IDLE_MARKS = re.compile(r"(?<=[^\W\d])[²³]|\bv(?=\d+\.\d)")  # the ² of m², and the v of v2.1
 
 
 def has_values_of(claim: str, quote: str) -> bool:
@@ -40,7 +40,7 @@ def has_values_of(claim: str, quote: str) -> bool:
 
 
 def _plain(markdown: str) -> str:
-    return plain_characters(_POWER_OF_UNIT.sub("", " ".join(plain_text(markdown).split())))
+    return plain_characters(_IDLE_MARKS.sub("", " ".join(plain_text(markdown).split())))
 
 
 def _is_date_in(claimed: list[DateParts], quoted: list[DateParts]) -> bool:
@@ -54,7 +54,7 @@ def _is_date_in(claimed: list[DateParts], quoted: list[DateParts]) -> bool:
 
 def _identifiers(text: str) -> list[str]:
     """The longest first, since one may hold another."""
-    parts = {part for code in written_codes(text) for part in code.split("/") if written_codes(part)}
+    parts = {part for code in written_codes(text) for part in re.split("[/:]", code) if written_codes(part)}
     codes = (part for part in parts if _IDENTIFIER.search(part) and not _WORDS_THEN_QUANTITY.fullmatch(part))
     return sorted(codes, key=lambda code: (-len(code), code))
 
