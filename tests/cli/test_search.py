@@ -35,9 +35,20 @@ def test_search_prints_cited_passages_as_plain_text(local, command):
 
 def test_ask_prints_quote_found_or_unknown(local, command):
     local.add({"torque": TORQUE})
-    assert "quote found" in command("ask", "What is the maximum torque?").stdout
+    shown = command("ask", "What is the maximum torque?").stdout
+    assert shown.startswith("The closest passages")
+    assert "quote found" in shown
     assert command("ask", "Who painted the chapel?").stdout.startswith("unknown")
     assert json.loads(command("ask", "Who painted the chapel?", "--json").stdout)["status"] == "unknown"
+
+
+def test_where_narrows_and_says_what_no_source_has(local, command):
+    for year in ("2025", "2026", "a=b"):
+        local.add({year: TORQUE}, labels={"year": year})
+    lines = command("search", "torque", "--where", "Year=2026", "--where", "year = a=b", "--json").stdout
+    assert {json.loads(line)["source_id"] for line in lines.splitlines()} == {"2026", "a=b"}
+    assert "Did you mean 'year'?" in command("ask", "torque", "--where", "yeer=2026").stderr
+    assert command("search", "torque", "--where", "2026").exit_code == 2
 
 
 def test_search_warns_while_the_index_is_behind(local, command):

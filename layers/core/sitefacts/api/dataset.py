@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from sitefacts.domain.verdicts import Extraction
     from sitefacts.extraction.golden import Checked
     from sitefacts.lists.extractor import ListExtraction
+    from sitefacts.pipeline.search.access import Where
     from sitefacts.settings.dataset import Settings
 
 DEFAULT_STORE = "sitefacts-data"
@@ -340,13 +341,20 @@ class Dataset:
 
     # Searching it
 
-    def search(self, query: str, *, limit: int = 10, groups: Iterable[str] | None = None) -> list[Hit]:
-        """The best passages that a member of `groups` may see. With no group, only unrestricted ones."""
+    def search(
+        self, query: str, *, limit: int = 10, groups: Iterable[str] | None = None, where: Where | None = None
+    ) -> list[Hit]:
+        """The best passages that a member of `groups` may see. With no group, only unrestricted ones.
+
+        A source needs each label of `where`, with the value given or one of a list.
+        """
         from sitefacts.pipeline.search.queries import search
 
-        return search(self.store, self.name, query, limit=limit, groups=groups)
+        return search(self.store, self.name, query, limit=limit, groups=groups, where=where)
 
-    def ask(self, question: str, *, groups: Iterable[str] | None = None) -> Answer:
+    def ask(
+        self, question: str, *, groups: Iterable[str] | None = None, where: Where | None = None
+    ) -> Answer:
         """Claims that each cite a passage and a quote found in it, or an explicit unknown."""
         from sitefacts.pipeline.search.queries import ask
 
@@ -354,7 +362,19 @@ class Dataset:
             """The model is asked from this machine, whose user may have no access to a stack's keys."""
             return os.environ.get(name) or self.deployment.secret(name)
 
-        return ask(self.store, self.name, question, groups=groups, secret=secret)
+        return ask(self.store, self.name, question, groups=groups, where=where, secret=secret)
+
+    def search_labels(self, *, groups: Iterable[str] | None = None) -> dict[str, list[str]]:
+        """What `where` can name: the labels of the sources that the caller may find, with their values."""
+        from sitefacts.pipeline.search.labels import search_labels
+
+        return search_labels(self.store, self.name, groups)
+
+    def where_notes(self, where: Where | None, *, groups: Iterable[str] | None = None) -> list[str]:
+        """A sentence for each label or value of `where` that is not among `search_labels`."""
+        from sitefacts.pipeline.search.labels import where_notes
+
+        return where_notes(self.store, self.name, where, groups)
 
     def index_state(self) -> IndexState:
         from sitefacts.pipeline.core.datasets import saved_settings

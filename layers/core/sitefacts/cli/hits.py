@@ -19,7 +19,7 @@ _REASONS = {
     "weak_evidence": "no passage is close enough to the question",
     "code_not_found": "the passages are about other codes than the one that you named",
     "not_in_passages": "the model found no answer in the passages",
-    "no_quote_found": "no claim had a quote that was found",
+    "no_quote_found": "no claim had a quote that was found and that held its numbers, dates and codes",
     "model_reply_invalid": "the model did not reply with claims",
 }
 
@@ -35,6 +35,25 @@ group_option = click.option(
 )
 
 
+def _where(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for each in given:
+        name, _, value = (part.strip() for part in each.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f"write it as LABEL=VALUE, such as supplier=acme, not {each!r}.")
+        where.setdefault(name, []).append(value)
+    return where
+
+
+where_option = click.option(
+    "--where",
+    metavar="LABEL=VALUE",
+    multiple=True,
+    callback=_where,
+    help="Only sources with this label. Repeat it: other labels narrow, other values widen.",
+)
+
+
 def show_hits(hits: list[Hit]) -> None:
     if not hits:
         warn("Nothing was found.")
@@ -45,6 +64,8 @@ def show_hits(hits: list[Hit]) -> None:
 def show_answer(answer: Answer) -> None:
     if answer.reason:
         say(f"unknown: {_REASONS[answer.reason]}.")
+    if answer.status == "closest_passages":
+        say("The closest passages, which may not answer the question (no [model] is set):\n")
     for number, claim in enumerate(answer.claims, 1):
         quote = f': "{cell(claim.quote)}"' if answer.method == "model" else ""
         say(f"{cell(claim.text)}\n[{number}] {_citation(claim)}\n    {claim.check}{quote}\n")
@@ -59,6 +80,8 @@ def _citation(cited: Cited) -> str:
     return f"{cell(names)}{page} ({freshness})\n    {cell(cited.url)}"
 
 
-def warn_if_behind(dataset: Dataset) -> None:
+def warn_of_gaps(dataset: Dataset, where: dict[str, list[str]], groups: list[str]) -> None:
+    for note in dataset.where_notes(where, groups=groups):
+        warn(note)
     if dataset.index_state().behind:
         warn(f"Some changes are not indexed yet. If no run is under way, start one: {suggestion('run')}")
