@@ -1,10 +1,16 @@
+"""The console in Chromium. The screenshots stay in pytest's folder for the test."""
+
 import json
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
+from testkit.embeddings import Embeddings
 from testkit.pages import product_page
-from tests.pipeline.review.doubtful import mismatch, serve
+from tests.pipeline.lists.supplier import as_csv, priced
+from tests.pipeline.review.doubtful import serve
+from tests.web.showcase import stock
 
 pytestmark = pytest.mark.extras
 
@@ -17,81 +23,218 @@ _QUIET = [
     "--disable-sync",
     "--no-first-run",
 ]
+_LOOKS = [(width, scheme) for width in (1280, 390) for scheme in ("light", "dark")]
+_MOST_TABS = 80
+_WORK_MS = 60_000
+# What reaches beyond the window or has to be scrolled sideways, words of a letter or two a line,
+# and controls without a name.
+_FLAWS = """() => [...document.querySelectorAll("body *")].filter((each) => {
+  if (!each.checkVisibility() || each.closest("svg, .skip")) return false;
+  const box = each.getBoundingClientRect();
+  const scrolls = each.matches(".scroll, .text") && each.scrollWidth > each.clientWidth + 1;
+  const isSqueezed = each.matches("td, dd, q") && each.textContent.trim().length > 8 && box.width < 40;
+  const isNameless = each.matches("input, select") && !each.labels.length && !each.ariaLabel;
+  return box.right > innerWidth + 1 || box.left < 0 || scrolls || isSqueezed || isNameless;
+}).map((each) => each.outerHTML.slice(0, 120))"""
 
 
-@pytest.fixture
-def tab():
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or pytest.fail("chromium is not on PATH: apt-get install chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET)
-        yield browser.new_page()
+        yield browser
         browser.close()
 
 
-@pytest.fixture
-def address(desk, site):
-    """Of a console whose two sources have gone from a good price to a doubtful one."""
+class User:
+    """Has a keyboard and no mouse."""
+
+    def __init__(self, tab, address, folder):
+        self.tab, self.address, self._folder = tab, address, folder
+        self.requested, self.complaints = [], []
+        tab.on("request", lambda request: self.requested.append(request.url))
+        tab.on("console", lambda message: self.complaints.append(message.text))
+        tab.on("pageerror", lambda error: self.complaints.append(error.message))
+        tab.goto(address)
+
+    def press(self, *keys):
+        for key in keys:
+            self.tab.keyboard.press(key)
+
+    def go(self, key):
+        with self.tab.expect_navigation():
+            self.press(key)
+
+    def reach(self, name):
+        """Tab to the control whose words start so."""
+        for _ in range(_MOST_TABS):
+            self.press("Tab")
+            words = self.tab.evaluate(
+                "(({ariaLabel, name, innerText}) => [ariaLabel, name, innerText])(document.activeElement)"
+            )
+            if any(each and each.startswith(name) for each in words):
+                return
+        pytest.fail(f"The keyboard does not reach {name!r}.")
+
+    def follow(self, name):
+        self.reach(name)
+        self.go("Enter")
+
+    def look(self, screen):
+        for width, scheme in _LOOKS:
+            self.tab.set_viewport_size({"width": width, "height": 800})
+            self.tab.emulate_media(color_scheme=scheme)
+            self.tab.screenshot(
+                path=self._folder / f"{screen}-{width}-{scheme}.png", full_page=True, caret="initial"
+            )
+            assert self.tab.evaluate(_FLAWS) == [], (screen, width, scheme)
+        self.tab.set_viewport_size({"width": 1280, "height": 800})
+
+    def sees(self, selector, text):
+        from playwright.sync_api import expect
+
+        expect(self.tab.locator(selector)).to_contain_text(text, timeout=_WORK_MS)
+
+    def waits_for(self, button):
+        from playwright.sync_api import expect
+
+        expect(self.tab.get_by_role("button", name=button).first).to_be_enabled()
+
+
+@contextmanager
+def using(browser, desk):
     desk.settings()
-    desk.manifest(serve(site, a=product_page("89.00"), b=product_page("17.00", name="Tap")))
-    desk.type("run sources.json")
-    active = f'<img src="{site.url("/pixel")}"><script src="{site.url("/script")}"></script>'
-    serve(site, a=mismatch("79.00", "89.00", extra=active), b=mismatch("15.00", "17.00", name="Tap"))
-    desk.type("run --refresh", 3)
-    with desk.start("serve --port 0 --json") as server:
+    with desk.start("serve --port 0 --json --store store") as server, browser.new_context() as context:
         try:
-            yield json.loads(server.stdout.readline())["url"]
+            user = User(context.new_page(), json.loads(server.stdout.readline())["url"], desk.folder)
+            yield user
         finally:
             server.terminate()
+    assert [url for url in user.requested if not url.startswith(user.address)] == []
+    assert user.complaints == []
 
 
-def test_from_the_overview_to_a_decision_to_the_changed_record(tab, address):
-    from playwright.sync_api import expect
-
-    requested, complaints = [], []
-    tab.on("request", lambda request: requested.append(request.url))
-    tab.on("console", lambda message: complaints.append(message.text))
-
-    def press(key):
-        with tab.expect_navigation():
-            tab.keyboard.press(key)
-
-    tab.goto(address)
-    with tab.expect_navigation():
-        tab.get_by_role("link", name="Review", exact=True).click()
-    press("j")
-    press("j")
-    expect(tab.locator(".stored mark.r1")).to_have_text("EUR 15.00")
-    press("k")
-    expect(tab.locator(".stored mark.r1")).to_have_text("EUR 79.00")
-    tab.get_by_label("Note").press_sequentially("a sale\n")  # typing decides nothing
-    for key in ("Escape", "2", "1", "g"):
-        tab.keyboard.press(key)
-    press("a")
-
-    expect(tab.get_by_role("status")).to_have_text("Accepted 2 sources.")
-    expect(tab.get_by_text("a sale")).to_have_count(2)
-    tab.get_by_role("link", name="a", exact=True).click()
-    expect(tab.locator(".amount span")).to_have_text("79.00 EUR")
-    expect(tab.locator("h1 .badge")).to_have_text(["fresh", "reviewed"])
-    expect(tab.locator(".chart circle")).to_have_count(2)
-    assert ([url for url in requested if not url.startswith(address)], complaints) == ([], [])
+@pytest.fixture
+def user(browser, desk, local_rig, site):
+    with Embeddings() as model:
+        stock(local_rig, site, model)
+        with using(browser, desk) as user:
+            yield user
 
 
-def test_a_second_press_does_not_decide_the_next_item_and_u_takes_the_first_back(tab, address):
-    from playwright.sync_api import expect
+def test_a_morning_of_changes_records_and_search(user):
+    user.look("overview")
+    user.follow("Changes")
+    user.sees(".changes", "412.00 → 403.00 EUR")
+    user.look("changes")
+    user.follow("Records")
+    user.follow("Price")
+    user.look("records")
+    user.press("/")
+    user.tab.keyboard.type("ps-9")
+    user.go("Enter")
+    user.reach("CSV")
+    with user.tab.expect_download() as download:
+        user.press("Enter")
+    assert len(download.value.path().read_text().splitlines()) == 2
+    user.follow("Pumping station")
+    user.sees(".history table", "sold out")
+    user.look("record")
+    chart = user.tab.locator(".chart").bounding_box()
+    assert all(
+        label.bounding_box()["x"] >= chart["x"] for label in user.tab.locator(".chart text:not(:empty)").all()
+    )
+    user.follow("Overview")
+    user.follow("acme")
+    user.look("list")
 
-    tab.goto(f"{address}review")
-    for key in "ja":
-        with tab.expect_navigation():
-            tab.keyboard.press(key)
-    tab.keyboard.press("a")
+    user.reach("Dataset")
+    user.press("Enter")
+    user.follow("jobs")
+    user.follow("Records")
+    user.sees(".records", "Welding, Brazing")
+    user.reach("Dataset")
+    user.press("Enter")
+    user.look("schema")
+    user.follow("manuals")
+    user.follow("Search")
+    user.tab.keyboard.type("maximum torque")
+    user.go("Enter")
+    user.look("search")
+    user.follow("Read it in the stored text")
+    user.sees("#passage", "40 Nm")
+    user.look("text")
 
-    expect(tab.get_by_role("button", name="Accept")).to_be_enabled()
-    expect(tab.get_by_role("status")).to_have_text("Accepted a.")
-    expect(tab.locator("h1 small")).to_contain_text("1 on")
-    with tab.expect_navigation():
-        tab.keyboard.press("u")
-    expect(tab.get_by_role("status")).to_have_text("Took back the decision on a.")
-    expect(tab.locator("h1 small")).to_contain_text("2 on")
+
+def test_review(user, site):
+    user.follow("Review")
+    user.look("review")
+    user.go("j")
+    user.go("j")
+    user.sees(".stored mark.r1", "EUR 79.00")
+    user.look("group")
+    user.go("k")
+    user.press("/")
+    user.tab.keyboard.type("a rate\n")  # typing decides nothing
+    user.press("Escape")
+    user.go("a")
+    user.sees("[role=status]", "must be one number")
+    assert user.tab.locator("[name='set.price']").input_value() == "a rate"
+
+    user.press("2")
+    user.waits_for("Accept")
+    user.go("a")
+    user.press("a")  # a second press does not decide the next item
+    user.waits_for("Accept")
+    user.sees("h1 small", "1 on")
+    user.go("u")
+    user.sees("[role=status]", "Took back the decision on tap.")
+
+    user.sees("#live:not([data-busy]) h1 small", "2 on")
+    user.press("p", "p")
+    assert user.tab.locator("[name='set.price']").input_value() == "13.50"
+    user.waits_for("Accept")
+    user.go("a")
+    user.sees(".lesson", "Take as the price")
+    user.sees("table", "71.10")
+    user.look("lesson")
+    user.go("c")
+
+    # The screens follow the work, with no reload.
+    user.sees("#live:not([data-busy]) h1", "Review")
+    user.look("decisions")
+    serve(site, hose=product_page("24.90", name="Braided hose", sku="H-12"))
+    user.go("j")
+    user.look("failure")
+    user.go("t")
+    user.sees("#live:not([data-busy])", "Nothing waits for review")
+
+
+def test_from_no_store_to_a_first_change(browser, desk):
+    file = desk.folder / "acme.csv"
+    file.write_text(as_csv(priced(30)))
+    with using(browser, desk) as user:
+        user.look("add")
+        user.reach("file")
+        with user.tab.expect_file_chooser() as chooser:
+            user.press("Space")
+        chooser.value.set_files(file)
+        user.follow("Show a sample")
+        user.sees(".sample", "10.50")
+        user.look("plan")
+        user.follow("Add to default")
+        user.sees("#live:not([data-busy]) h1", "all accepted")
+        user.sees(".arrivals", "EUR")
+        user.look("run")
+        next((desk.folder / "store/uploads").rglob("acme.csv")).write_text(
+            as_csv(priced(30) | {"A0": "11.00"})
+        )
+        user.follow("Overview")
+        user.follow("Refresh now")
+        user.follow("template")  # a tab does not stop the page from following
+        user.sees("#live:not([data-busy]) h1", "all accepted")
+        user.follow("1 changed")
+        user.sees(".changes", "10.50 → 11.00")
