@@ -67,11 +67,20 @@ def _leads_to(field: str, address: str) -> object:
 
 def news(old: Record, new: Record) -> dict[str, tuple[Any, Any]]:
     """The differences that are the page's doing, and not those of a new release or a new extra field."""
+    if _is_text_read_anew(old, new):
+        return {}
     # A product's record has every field that was looked for, if only as null.
     unread = old.data.keys() ^ new.data.keys() if old.kind == new.kind == "product" else set()
     if _may_gain_currency(old, new):
         unread.add("currency")
     return {field: pair for field, pair in differences(old.data, new.data).items() if field not in unread}
+
+
+def _is_text_read_anew(old: Record, new: Record) -> bool:
+    """A new release may read more of the same file, or read it more cleanly."""
+    before, after = old.provenance, new.provenance
+    is_same_file = (old.subject, before.content_hash) == (new.subject, after.content_hash)
+    return old.kind == new.kind == "text" and is_same_file and before.release != after.release
 
 
 def _may_gain_currency(old: Record, new: Record) -> bool:

@@ -140,20 +140,7 @@ def describe(document: Document) -> Extraction:
 
 def with_document(job: Job, result: Result, document: Document) -> Result:
     """An accepted result whose record names the document, for search to index."""
-    result = _without_upgrade_news(result)
     assert result.record is not None
     encoded = msgspec.json.encode(document)
     key = job.blob_key("document", content_hash(encoded))
     return replace(result, record=replace(result.record, document=key), blobs={key: encoded})
-
-
-def _without_upgrade_news(result: Result) -> Result:
-    """A new release may read more of the same file, or read it more cleanly. The file has not changed."""
-    old, new = result.previous, result.record
-    if not (old and new and old.kind == new.kind == "text" and old.subject == new.subject):
-        return result
-    is_same_file = old.provenance.content_hash == new.provenance.content_hash
-    if old.provenance.release == new.provenance.release or not is_same_file:
-        return result
-    record = replace(new, provenance=replace(new.provenance, changed_at=old.provenance.changed_at))
-    return replace(result, outcome="unchanged", differences={}, record=record)
