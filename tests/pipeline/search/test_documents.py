@@ -1,10 +1,15 @@
+import io
 import itertools
+import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from sitefacts.domain.errors import BadInput
 from sitefacts.domain.specs import Spec
+from sitefacts.pipeline.export.exporting import Export
 from sitefacts.pipeline.search.queries import chunks
 from sitefacts.pipeline.search.texts import documents
 from tests.documents.office_files import pptx, xlsx
@@ -33,6 +38,19 @@ def test_a_document_is_given_with_its_source_title_groups_and_date(local, tmp_pa
     assert document["groups"] == ["staff"]
     assert document["retrieved_at"] == local.search("words", groups=["staff"])[0].retrieved_at
     assert local.rig.record("a.md")["data"]["unread"] == ["1 picture"]
+
+
+def test_an_export_of_documents_can_be_limited_to_a_group(local, tmp_path):
+    for name, groups in {"open.md": (), "staff.md": ("staff",), "board.md": ("board",)}.items():
+        add_file(local, tmp_path / name, b"Words", groups=groups)
+    Export(local.store, local.name, rows="documents", groups=["staff"]).write(file := io.BytesIO())
+    assert [json.loads(line)["source_id"] for line in file.getvalue().splitlines()] == ["open.md", "staff.md"]
+
+
+def test_an_export_of_documents_says_that_it_needs_search(local):
+    local.configure({"search": False})
+    with pytest.raises(BadInput, match="search = true"):
+        Export(local.store, local.name, rows="documents").write(io.BytesIO())
 
 
 NUMBERS = itertools.count()

@@ -13,8 +13,9 @@ from sitefacts.cli.options import on_dataset
 @click.option("--observations", is_flag=True, help="One row for each observation, instead of each source.")
 @click.option("--as-of", metavar="TIME", help="As things stood at this time (UTC).")
 @click.option("--chunks", is_flag=True, help="The search index's chunks, each with its groups.")
+@click.option("--documents", is_flag=True, help="Each document's Markdown, which hits' offsets refer to.")
 @click.option(
-    "--group", "groups", metavar="NAME", multiple=True, help="Only chunks that this group may find."
+    "--group", "groups", metavar="NAME", multiple=True, help="Only the text that this group may find."
 )
 @click.option("--vectors", is_flag=True, help="Give each chunk its vector.")
 @on_dataset
@@ -25,6 +26,7 @@ def command(
     observations: bool,
     as_of: str | None,
     chunks: bool,
+    documents: bool,
     groups: tuple[str, ...],
     vectors: bool,
     as_json: bool,
@@ -35,9 +37,10 @@ def command(
     sitefacts export --output records.csv
     sitefacts export --observations --output s3://warehouse/prices.parquet
     """
-    if observations and chunks:
-        raise click.UsageError("Give --observations or --chunks, not both.")
-    rows: Rows = "chunks" if chunks else "observations" if observations else "records"
+    flags: dict[Rows, bool] = {"observations": observations, "chunks": chunks, "documents": documents}
+    rows, *others = [name for name, is_given in flags.items() if is_given] or ["records"]
+    if others:
+        raise click.UsageError(f"Give --{rows} or --{others[0]}, not both.")
     if chosen == "parquet" and output == "-" and sys.stdout.isatty():
         raise click.UsageError("Parquet is not text. Give --output, or redirect it.")
     target = sys.stdout.buffer if output == "-" else output

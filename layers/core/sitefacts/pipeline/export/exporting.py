@@ -1,8 +1,9 @@
-"""Exports: records, observations or chunks, streamed as JSON Lines, CSV or Parquet."""
+"""Exports: records, observations, chunks or documents, streamed as JSON Lines, CSV or Parquet."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import PurePath
 from typing import BinaryIO, Literal
 
@@ -15,8 +16,9 @@ from sitefacts.storage.store import Store
 
 FORMATS = ("jsonl", "csv", "parquet")
 
-Rows = Literal["records", "observations", "chunks"]
+Rows = Literal["records", "observations", "chunks", "documents"]
 
+_TEXTS = ("chunks", "documents")
 _BY_EXTENSION = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".xml", ".gz", ".zip")
 
@@ -35,16 +37,21 @@ class Export:
     format: str = "jsonl"
     rows: Rows = "records"
     as_of: str | datetime | None = None
-    groups: Iterable[str] | None = None  # of chunks: only what a reader in these groups may find
+    groups: Iterable[str] | None = (
+        None  # of chunks and documents: only what a reader in these groups may find
+    )
     vectors: bool = False  # of chunks
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS:
             raise BadInput(f"{self.format!r} is not a format. Choose from {', '.join(FORMATS)}.")
-        if self.rows == "chunks" and (self.format != "jsonl" or self.as_of is not None):
-            raise BadInput("Chunks are exported as they are now, and as JSON Lines only.")
-        if self.rows != "chunks" and (self.groups is not None or self.vectors):
-            raise BadInput("Groups and vectors apply only to an export of chunks.")
+        is_text = self.rows in _TEXTS
+        if is_text and (self.format != "jsonl" or self.as_of is not None):
+            raise BadInput(f"{self.rows.title()} are exported as they are now, and as JSON Lines only.")
+        if not is_text and self.groups is not None:
+            raise BadInput("Groups apply only to an export of chunks or documents.")
+        if self.rows != "chunks" and self.vectors:
+            raise BadInput("Vectors apply only to an export of chunks.")
 
     def write(self, file: BinaryIO) -> None:
         of_observations = self.rows == "observations"
@@ -52,22 +59,24 @@ class Export:
 
     def _rows(self) -> Iterable[Json]:
         moment = None if self.as_of is None else read_time(self.as_of)
-        if self.rows == "chunks":
-            return self._chunks()
+        if self.rows in _TEXTS:
+            return self._texts()
         if self.rows == "observations":
             return all_observations(self.store, self.dataset, moment)
         if moment is None:
             return records(self.store, self.dataset)
         return records_as_of(self.store, self.dataset, moment)
 
-    def _chunks(self) -> Iterator[Json]:
+    def _texts(self) -> Iterator[Json]:
         with needs_extra("search"):
             from sitefacts.pipeline.search.queries import chunks
+            from sitefacts.pipeline.search.texts import documents
 
         groups = {self.groups} if isinstance(self.groups, str) else set(self.groups or ())
-        for chunk in chunks(self.store, self.dataset, vectors=self.vectors):
-            if self.groups is None or not chunk["groups"] or groups.intersection(chunk["groups"]):
-                yield chunk
+        read = documents if self.rows == "documents" else partial(chunks, vectors=self.vectors)
+        for text in read(self.store, self.dataset):
+            if self.groups is None or not text["groups"] or groups.intersection(text["groups"]):
+                yield text
 
 
 def write_rows(

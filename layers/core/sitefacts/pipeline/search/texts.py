@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sitefacts.domain.clock import timestamp
+from sitefacts.domain.errors import BadInput
+from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.derived import stored_document
 from sitefacts.pipeline.search.index_state import indexed_document
 from sitefacts.pipeline.search.queries import addresses_of, exported_groups, link_to
@@ -13,6 +15,10 @@ from sitefacts.storage.store import Store
 
 def documents(store: Store, dataset: str) -> Iterator[dict[str, Any]]:
     """By source. Whoever takes them must honour `groups` itself. Raises Missing for a text that is lost."""
+    if not saved_settings(store, dataset).dataset.search:
+        raise BadInput(
+            f"No text is kept. Set search = true under [datasets.{dataset}], then run `sitefacts replay`."
+        )
     for row in store.sources(dataset).scan():
         source = row.value
         key, groups = indexed_document(source), exported_groups(source)
