@@ -117,6 +117,7 @@ def test_records_are_found_by_words_and_labels_a_page_at_a_time(shop, call):
     assert ids(first["records"] + last["records"]) == ["a", "z"]
     assert "next_cursor" not in last
     assert call("find_records", query="kettle") == {"records": []}
+    assert ids(call("find_records", query="válve v22")["records"]) == ["a", "z"]
     assert ids(call("find_records", where={"supplier": "bolt"})["records"]) == ["z"]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -12,12 +11,13 @@ from sitefacts.api.changes import checked_filter
 from sitefacts.api.dataset import Dataset
 from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.core.time_input import read_time
+from sitefacts.pipeline.reporting.change_lines import TEXT
 from sitefacts.pipeline.reporting.visible import Visible
 from sitefacts.pipeline.search.access import Where, checked_access
 from sitefacts.pipeline.search.label_notes import by_label, label_notes
 from sitefacts.storage.read_only import read_only
 from sitefacts.storage.store import could_name_a_row
-from sitefacts.values.lexicon import squash
+from sitefacts.values.lexicon import folded, squash
 
 if TYPE_CHECKING:
     from sitefacts.api.results import Hit
@@ -56,18 +56,12 @@ class View:
     def records(
         self, words: str = "", *, where: Where | None = None, hosts: Names = (), after: str = ""
     ) -> Iterator[Json]:
-        """By id, those whose id, address, title or values hold each of the words. None is removed."""
+        """By id, those whose id, address, title or values hold each of the words. Not removed ones."""
         if after and not could_name_a_row(after):
             raise arguments.wrong("after", "a source's id", after)
-        wanted = [_folded(word) for word in words.split()]
+        wanted = [squash(folded(word)) for word in words.split()]
         for record in self._visible(where).records(checked_filter((), 0, hosts, None, ()), after):
-            title = record["provenance"] and record["provenance"]["title"]
-            text = (
-                " ".join(map(_folded, _texts([record["id"], record["url"], title, record["data"]])))
-                if wanted
-                else ""
-            )
-            if all(word in text for word in wanted):
+            if not wanted or _has_words(record, wanted):
                 yield record
 
     def record_notes(self, where: Where | None) -> list[str]:
@@ -107,9 +101,12 @@ class View:
         return Visible(self._store, self.name, checked_access(self._groups, where))
 
 
-def _folded(text: str) -> str:
-    """Without case, accents, spaces and punctuation, so that v22 finds V-22."""
-    return squash(unicodedata.normalize("NFKD", text).casefold())
+def _has_words(record: Json, words: list[str]) -> bool:
+    """Spaces and punctuation within a value do not count, so that v22 finds V-22."""
+    title = record["provenance"] and record["provenance"]["title"]
+    values = [value for field, value in (record["data"] or {}).items() if field != TEXT]
+    text = " ".join(squash(folded(each)) for each in _texts([record["id"], record["url"], title, values]))
+    return all(word in text for word in words)
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -15,6 +15,7 @@ _WORD = re.compile(
 _ASCII_WORD = re.compile(r"[a-z]+|[0-9]+(?:[.,][0-9]+)*|[/%+@]")  # the same, and quicker
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _OF_CONTENTS = re.compile(r"(?:^|[-_])(?:has|with|no|on|show|not)[-_]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 _OFF_THE_LINE = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹⁺⁻₀-₉ᵃᵇᶜᵈ])")
 NUMBER = "0"
@@ -45,6 +46,13 @@ def words_of_classes(names: str) -> list[list[str]]:
 def words_of_name(name: str) -> list[str]:
     """The words of a class, an id or a key, such as `price--old` or `priceOld`."""
     return words_of(_CAMEL_HUMP.sub(" ", name))
+
+
+def folded(text: str) -> str:
+    """Without case and accents."""
+    return (
+        text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    )
 
 
 def squash(text: str) -> str:

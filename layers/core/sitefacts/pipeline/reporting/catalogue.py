@@ -2,7 +2,6 @@
 
 import re
 import time
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -18,6 +17,7 @@ from sitefacts.pipeline.reporting.status import covered_as
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import DamagedRow, Row
 from sitefacts.storage.store import Store
+from sitefacts.values.lexicon import folded
 
 ID, RETRIEVED = "id", "retrieved_at"
 
@@ -27,7 +27,6 @@ _CODES = ("sku", "mpn")
 _BATCH = 200
 _LONGEST_TEXT = 300
 _MOST_WORDS = 12
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _PUNCTUATION = re.compile(r"[\W_]")
 
 
@@ -154,7 +153,7 @@ class Catalogue:
             found = [each for each in found if query.label in each.labels]
         if at_url := self._at_url(query.find):
             return [each.id for each in found if each.id in at_url]
-        words = _folded(query.find).split()[:_MOST_WORDS]
+        words = folded(query.find).split()[:_MOST_WORDS]
         for word in sorted(words, key=len, reverse=True):
             found = [each for each in found if word in each.text]
         if words and (query.order, query.descending) == (ID, False):
@@ -205,7 +204,7 @@ class Catalogue:
             _shared(" ".join(source.tag)),
             spec.listed_by,
             _shared(tuple(f"{name}={value}" for name, value in spec.labels.items())),
-            _folded("\n".join(["", *parts, ""])),
+            folded("\n".join(["", *parts, ""])),
             (*own, *keys),
         )
 
@@ -223,17 +222,10 @@ def _key(field: Field, value: Any, data: Data) -> str | float | None:
     if value is None or value == []:
         return None
     if not field.is_number:
-        return _folded(str(value)[:_LONGEST_TEXT])
+        return folded(str(value)[:_LONGEST_TEXT])
     with suppress(TypeError, ValueError, OverflowError):  # a record of an earlier schema
         return float(value)
     return None
-
-
-def _folded(text: str) -> str:
-    """Without case and accents."""
-    return (
-        text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    )
 
 
 @lru_cache(maxsize=4096)
