@@ -16,7 +16,7 @@ LATE_IMPORTS = {
     "WorkerFunction": "babel.numbers jsonschema_rs pypdfium2 trafilatura sitefacts.pipeline.reading.documents"
     " sitefacts.pipeline.paid.pages sitefacts.pipeline.worker.services",
     "ManifestFunction": "sitefacts.manifests.workbooks sitefacts.pipeline.discovery.scoped",
-    "DispatchFunction": "sitefacts.pipeline.discovery.scoped",
+    "DispatchFunction": "apprise sitefacts.pipeline.alerts.sending sitefacts.pipeline.discovery.scoped",
     "IndexerFunction": "sitefacts.pipeline.search.indexer sitefacts.search.local_model",
     "SearchFunction": "sitefacts.providers.model sitefacts.search.local_model",
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, get_args
@@ -25,6 +25,7 @@ from sitefacts.storage.store import Store
 
 if TYPE_CHECKING:
     from sitefacts.api.adding import Given, Plan
+    from sitefacts.api.alerts import Tested
     from sitefacts.api.changes import Changes
     from sitefacts.api.exports import Rows as ExportRows
     from sitefacts.api.monitors import Monitors
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from sitefacts.api.review import Review
     from sitefacts.api.runs import Manifest, Run
     from sitefacts.api.status import Status
+    from sitefacts.api.watching import Notice
     from sitefacts.domain.verdicts import Extraction
     from sitefacts.extraction.golden import Checked
     from sitefacts.lists.extractor import ListExtraction
@@ -180,6 +182,19 @@ class Dataset:
         from sitefacts.api import runs
 
         return runs.carry_out(self._connection, self.find_run(run_id).id, progress)
+
+    def watch(self, tell: Callable[[Notice], None] = lambda _: None, *, whole_store: bool = False) -> None:
+        """Refresh this dataset, or each of its store, on schedule, until interrupted."""
+        from sitefacts.api.watching import watch
+
+        arguments.function("tell", tell)
+        watch(self._connection, self._config, whole_store, tell)
+
+    def test_alerts(self) -> list[Tested]:
+        """Send each alert a test message. One whose `error` is None has taken it."""
+        from sitefacts.api.alerts import try_alerts
+
+        return try_alerts(self._connection, self.settings())
 
     def replay(self, *, dry_run: bool = False, progress: Progress = silent) -> list[Replayed]:
         """Read the stored pages again under today's rules. Gives the sources that were read anew."""

@@ -34,6 +34,8 @@ def command(dataset: Dataset, run_id: str | None, by: str | None, as_json: bool)
     if found.drift:
         say("\nDrift:")
         table([(each.sentence,) for each in found.drift], indent=2)
+    for stuck in found.stuck_alerts:
+        say(f"\n{stuck.sentence}")
     if any(host.in_review for host in found.hosts):
         say(f"\nTo decide what is in review: {suggestion('review', 'list')}")
     return None

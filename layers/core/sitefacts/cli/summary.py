@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
     if summary.blocked:
         warn(f"Paused: {summary.blocked}")
+    for sentence in summary.stuck_alerts or ():
+        warn(sentence)
     if summary.returned:
         warn(f"Removed sources that the manifest has brought back: {summary.returned:,}.")
     if summary.purged:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sitefacts.domain.errors import MissingExtra
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.storage import local
+from sitefacts.storage.folder import disk_errors
 from sitefacts.storage.store import Store
 
 _SWEEP_SECONDS = 10  # a longer sweep goes on after the next command
@@ -61,7 +62,29 @@ class Laptop:
         listed = known if run is None or run.entries is None else run.entries
         expected = listed if run and run.refresh else max(listed - known, 0)
         drive(self.open(), self.folder, dataset, progress, expected=expected)
+        self._alert_of_runs(dataset)
         self.publish(dataset, progress)
+
+    def _alert_of_runs(self, dataset: str) -> None:
+        """Ahead of indexing, which can take long or fail."""
+        from sitefacts.pipeline.alerts.queueing import queue_early_digests, report_runs
+
+        report_runs(self.open(), dataset)
+        queue_early_digests(self.open(), dataset, at_once=True)
+        self.send_alerts(dataset, at_once=True)
+
+    def send_alerts(self, dataset: str, *, at_once: bool = False) -> None:
+        """Without `at_once`, an alert that has failed waits for its retry time."""
+        from filelock import FileLock
+
+        from sitefacts.pipeline.alerts.sending import send_digests
+        from sitefacts.pipeline.core.alert_queue import alert_states
+
+        store = self.open()
+        if next(alert_states(store, dataset).scan(), None):
+            # A lock ends with its process, so what a killed command was sending goes out at once.
+            with disk_errors(self.folder), FileLock(self.folder / "commands" / f"{dataset}.alerts"):
+                send_digests(store, dataset, self.secret, at_once=at_once)
 
     def publish(self, dataset: str, progress: Progress) -> None:
         from sitefacts.laptop.resumption import Note
@@ -81,13 +104,13 @@ def check_extras(store: Store, dataset: str) -> None:
 
 
 def publish(store: Store, dataset: str, progress: Progress) -> None:
+    from sitefacts.pipeline.alerts.queueing import report_runs
     from sitefacts.pipeline.changes import sequence_changes
     from sitefacts.pipeline.migration import migrate
-    from sitefacts.pipeline.reporting.reports import report_finished_runs
     from sitefacts.pipeline.retention.sweep import sweep
     from sitefacts.pipeline.search.indexing import update_index
 
-    report_finished_runs(store, dataset)
+    report_runs(store, dataset)
     sequence_changes(store, dataset)
     update_index(store, dataset, progress)
     migrate(store, dataset, store.clock.now() + _MIGRATION_SECONDS, progress=progress)

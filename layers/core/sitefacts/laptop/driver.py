@@ -10,11 +10,11 @@ from sitefacts.laptop.pool import Pool
 from sitefacts.laptop.resumption import Note
 from sitefacts.laptop.run_locks import owning, take_over_from_the_dead
 from sitefacts.laptop.tickets import TicketQueue
+from sitefacts.pipeline.alerts.queueing import report_runs
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.paid.batch_orders import out_of_reach
 from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
-from sitefacts.pipeline.reporting.reports import report_finished_runs
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
 from sitefacts.storage.store import Store
@@ -83,9 +83,7 @@ class _Driver:
                 continue  # a run that was planned may have stood before one that was not
             if not elsewhere and self._next_due() - clock.now() > LONGEST_WAIT and not self._busy():
                 finish_open_runs(self._store, self._dataset)
-                report_finished_runs(
-                    self._store, self._dataset
-                )  # those are earlier, and so are weighed first
+                report_runs(self._store, self._dataset)  # those are earlier, and so are weighed first
                 weigh_open_runs(self._store, self._dataset, at_once=True)
                 return
             clock.sleep(_POLL_SECONDS)

@@ -60,6 +60,12 @@ class FeedEntry(NamedTuple):
     lines: list[ChangeLine]
     cursor: str  # resumes after it
 
+    @property
+    def place(self) -> tuple[int, int]:
+        """The number of its page, and its own on that page."""
+        page, place = self.cursor[1:_PLACE_LENGTH].split("-")
+        return int(page), int(place)
+
     def keeping(self, is_wanted: Callable[[ChangeLine], bool]) -> "FeedEntry":
         return self._replace(lines=list(filter(is_wanted, self.lines)))
 
@@ -148,6 +154,12 @@ def read_entries(store: Store, dataset: str, since: str | None = None) -> Iterat
         entries = _entries(store, dataset, int(cursor["page"]))
         return (entry.keeping(lambda line: line.cursor > since) for entry in entries)
     moment = read_time(since, "a cursor from an earlier line")
+    start, first = timestamp(moment), first_page_from(store, dataset, moment)
+    return (entry.keeping(lambda line: line.at >= start) for entry in _entries(store, dataset, first))
+
+
+def first_page_from(store: Store, dataset: str, moment: float) -> int:
+    """The number of the first page with a change of that time or later, or else of the next page."""
     start, pages = timestamp(moment), feed_pages(store, dataset)
     count = page_counts(store).value(dataset) or 0
 
@@ -155,8 +167,19 @@ def read_entries(store: Store, dataset: str, since: str | None = None) -> Iterat
         page = pages.value(page_name(number))
         return page is not None and timestamp(page.latest) >= start
 
-    first = 1 + bisect_left(range(1, count + 1), True, key=reaches)
-    return (entry.keeping(lambda line: line.at >= start) for entry in _entries(store, dataset, first))
+    return 1 + bisect_left(range(1, count + 1), True, key=reaches)
+
+
+def entries_on(store: Store, dataset: str, number: int) -> list[FeedEntry]:
+    page = feed_pages(store, dataset).get(page_name(number))
+    return list(_entries_of_page(page, dataset)) if page else []
+
+
+def entries_at(store: Store, dataset: str, places: list[tuple[int, int]]) -> Iterator[FeedEntry]:
+    """By their `place`."""
+    wanted = set(places)
+    for number in dict.fromkeys(number for number, _ in places):
+        yield from (entry for entry in entries_on(store, dataset, number) if entry.place in wanted)
 
 
 def entries_backwards(

@@ -66,7 +66,7 @@ class Api:
         # Not a Client, which would keep cookies and log each URL with its query.
         self._transport = httpx.HTTPTransport(
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-            proxy=_for_httpx(self._proxy) if self._proxy else None,
+            proxy=httpx_proxy(self._proxy) if self._proxy else None,
         )
 
     def __enter__(self) -> Self:
@@ -222,7 +222,7 @@ def page_response(
     return Response(url, status, body, None, content_type, credits=credits, provider=notes, proposed=proposed)
 
 
-def _for_httpx(proxy: Proxy) -> httpx.Proxy:
+def httpx_proxy(proxy: Proxy) -> httpx.Proxy:
     if proxy.is_socks:
         logging.getLogger("httpcore.socks").disabled = True  # its debug lines hold the password
     return httpx.Proxy(proxy.url, auth=proxy.credentials)

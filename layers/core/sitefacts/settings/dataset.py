@@ -10,6 +10,7 @@ from sitefacts.domain.gates import Pace
 from sitefacts.domain.sources import FILES
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
+from sitefacts.settings.alerts import MOST_ALERTS, Alert
 from sitefacts.settings.embedding import EmbeddingSettings
 from sitefacts.settings.fetch import BROWSER, Connections, FetchSettings, Headers, Rate, RetrySettings, Via
 from sitefacts.settings.lists import ListRules
@@ -53,7 +54,8 @@ class DatasetTable(Rules):
     fallback: Literal[Provider, "browser", "none"] | None = (
         None  # for scripts; unset, a browser if there is one
     )
-    refresh_every_hours: float = Field(24, ge=0)  # on AWS; 0 turns the schedule off
+    refresh_every_hours: float = Field(24, ge=0)  # on AWS and under `watch`; 0 turns that off
+    alerts: list[Alert] = Field(default_factory=list, max_length=MOST_ALERTS)
     scope: Scope | None = None
     lists: dict[str, ListRules] = Field(default_factory=dict)  # by the list's id
     sites: dict[str, SiteTable] = Field(default_factory=dict)

@@ -60,7 +60,7 @@ class Partition(Enum):
     MEMBERS = "MEMBER#{dataset}#{run}#*"  # source: the generation that answers the run's request
     RENEWALS = "RENEWED#{dataset}"  # run: how far its members' expiry has been put off
     CREDITS_SPENT = "SPENT#{dataset}"  # run
-    SCHEDULE = "SCHEDULE#{dataset}"  # task: when a stack last started it
+    SCHEDULE = "SCHEDULE#{dataset}"  # task: when a stack or `watch` last started it
 
     # The rest of a dataset.
     HOST_PLANS = "PLAN#{dataset}#*"  # host: the dispatcher's window
@@ -69,6 +69,7 @@ class Partition(Enum):
     TEMPLATES = "TEMPLATE#{dataset}#*"  # host: where its prices stand, and those that wait to be published
     DRIFT = "DRIFT#{dataset}#*"  # host: its earlier runs, and whether it drifts
     CANONICALS = "CANONICAL#{dataset}#*"  # canonical URL: the first source that claimed it
+    ALERTS = "ALERT#{dataset}"  # alert: how far it has come, and the problems that it has told
     FEED = "FEED#{dataset}"  # page number: changes, in the order that every reader sees
     DECISIONS = "DECISION#{dataset}"  # time: a reviewer's decision
     OPEN_DECISIONS = "DECIDING#{dataset}"  # request: the decision that carries it out, until it has ended
@@ -85,6 +86,7 @@ class Partition(Enum):
     INDEX_OUTBOX = "INDEX#{dataset}"
     FINISHED_OUTBOX = "FINISHED#{dataset}"
     PURGE_OUTBOX = "PURGE#{dataset}"
+    DIGEST_OUTBOX = "DIGEST#{dataset}"
     LIST_OUTBOX = "FOLLOW#{dataset}"
 
     def __init__(self, pattern: str) -> None:

@@ -12,9 +12,11 @@ from sitefacts.aws.handlers.reports import write_report
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.storage.clients import aws_errors, client
 from sitefacts.domain.errors import StoreError
+from sitefacts.pipeline.alerts.queueing import queue_early_digests, report_runs
 from sitefacts.pipeline.changes import ChangeLine, read_changes, sequence_changes
+from sitefacts.pipeline.core.alert_queue import alert_states, stuck_alerts
 from sitefacts.pipeline.reporting.drift import Drift
-from sitefacts.pipeline.reporting.reports import Figures, Report, report_finished_runs
+from sitefacts.pipeline.reporting.reports import Figures, Report
 from sitefacts.storage.layout import Partition
 
 _CHANGES_AT_ONCE = 200  # between two writes of the cursor
@@ -46,7 +48,19 @@ def _about_change(dataset: str, line: ChangeLine) -> dict[str, Any]:
 
 
 def announce_runs(runtime: Runtime, dataset: str, deadline: float) -> None:
-    report_finished_runs(runtime.store, dataset, partial(_announce_run, runtime, dataset), deadline)
+    report_runs(runtime.store, dataset, partial(_announce_run, runtime, dataset), deadline)
+
+
+def send_alerts(runtime: Runtime, dataset: str, deadline: float) -> None:
+    store = runtime.store
+    queue_early_digests(store, dataset, deadline)
+    if next(alert_states(store, dataset).scan(), None) is None:
+        return
+    from sitefacts.pipeline.alerts.sending import send_digests
+
+    send_digests(store, dataset, runtime.secret, deadline)
+    for stuck in stuck_alerts(store, dataset):
+        runtime.log.warning("Alert stuck", dataset=dataset, alert=stuck.alert, problem=stuck.error)
 
 
 def _announce_run(runtime: Runtime, dataset: str, report: Report) -> None:

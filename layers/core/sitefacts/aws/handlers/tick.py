@@ -1,6 +1,6 @@
 """The dispatcher's tick. Each starts a new chain of invocations, and carries every dataset a step further."""
 
-from sitefacts.aws.handlers.announcements import announce_changes, announce_drift, announce_runs
+from sitefacts.aws.handlers.announcements import announce_changes, announce_drift, announce_runs, send_alerts
 from sitefacts.aws.handlers.indexing import wake_indexer
 from sitefacts.aws.handlers.metrics import send_metrics
 from sitefacts.aws.handlers.runtime import Runtime
@@ -54,6 +54,8 @@ def _advance(share: Share) -> None:
         announce_drift(runtime, dataset, weigh_open_runs(store, dataset, deadline))
     with share.step("wake the indexer", 1):
         wake_indexer(runtime, dataset)
+    with share.step("send alerts", 1) as deadline:  # last, since a receiver may hang
+        send_alerts(runtime, dataset, deadline)
 
 
 def _watch_providers(runtime: Runtime, dataset: str) -> None:

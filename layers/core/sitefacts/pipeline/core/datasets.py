@@ -64,6 +64,7 @@ def chosen_settings(store: Store | None, dataset: str, config: Path | None) -> S
     table = _with_schema(file.datasets[dataset], path) if dataset in file.datasets else saved().dataset
     settings = file.settings(table).with_learned(_learned(row) if row else {}, row.columns if row else {})
     _check_rules(settings, f"{path}: datasets.{dataset}")
+    _check_alerts(settings, f"{path}: datasets.{dataset}.alerts")
     return settings
 
 
@@ -97,6 +98,20 @@ def _check_rules(settings: Settings, where: str) -> None:
             check_recipe(settings.recipe_for(host))
         except BadInput as error:
             raise BadInput(f'{where}.sites."{host}": {error}' if host else f"{where}: {error}") from error
+
+
+def _check_alerts(settings: Settings, where: str) -> None:
+    """An alert on a mistyped field would be silent for ever."""
+    from sitefacts.extraction.fields.schemas import shape_of
+
+    if not (wanted := {field for alert in settings.dataset.alerts for field in alert.fields}):
+        return
+    known = {"title", "text_hash", "unread_pages"}  # a document's
+    for host in ("", *settings.dataset.sites):
+        if (recipe := settings.recipe_for(host)).record_schema != "none":
+            known.update(shape_of(recipe).properties)
+    if unknown := sorted(wanted - known):
+        raise BadInput(f"{where}: there is no field {unknown[0]!r}. There are: {', '.join(sorted(known))}.")
 
 
 def save_settings(store: Store, dataset: str, settings: Settings) -> None:

@@ -15,6 +15,7 @@ from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Accepted, Source, final_url, host_for
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.changes import FeedPage
+from sitefacts.pipeline.core.alert_queue import AlertState, Digest
 from sitefacts.pipeline.core.decision_log import Decision
 from sitefacts.pipeline.core.evidence import Copy, Sample
 from sitefacts.pipeline.core.items import ListedPage
@@ -56,6 +57,8 @@ _KINDS: dict[Partition, Any] = {
     Partition.MEMBERS: int,
     Partition.HOST_PLANS: HostPlan,
     Partition.FEED: FeedPage,
+    Partition.ALERTS: AlertState,
+    Partition.DIGEST_OUTBOX: Digest,
     Partition.DECISIONS: Decision,
     Partition.DEAD_LETTER_OUTBOX: DeadLetter,
     Partition.CHANGE_OUTBOX: Change,

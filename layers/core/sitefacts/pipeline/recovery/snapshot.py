@@ -34,6 +34,7 @@ from sitefacts.storage.store import Store
 # In this order, each store-wide or of one dataset.
 _FIRST = (
     Partition.STORE, Partition.MIGRATIONS, Partition.UPLOADS, Partition.POLLS, Partition.HEADLINES,
+    Partition.ALERTS, Partition.DIGEST_OUTBOX,
     Partition.DISCOVERIES, Partition.TIDIED_RUNS, Partition.ANNOUNCED, Partition.FEED_LENGTHS,
     Partition.SCHEDULE, Partition.MONITOR_EVENTS, Partition.RUNS, Partition.BATCH_ORDERS, Partition.FEED,
     Partition.DECISIONS, Partition.SOURCES, Partition.SAMPLES,

@@ -1,13 +1,15 @@
 """Which changes someone wants to see. The command, Python and alerts share it."""
 
 from dataclasses import dataclass, field
+from typing import get_args
 
 from sitefacts.domain.comparison import AMOUNTS, BASIS
 from sitefacts.domain.records import Change
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.changes import ChangeLine, relative_change
+from sitefacts.settings.alerts import Kind
 
-KINDS = ("changed", "added", "removed", "restored")
+KINDS: tuple[str, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.discoveries import Discovery
 from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.domain.sources import SourceTag
+from sitefacts.pipeline.core.alert_queue import StuckAlert, stuck_alerts
 from sitefacts.pipeline.discovery.coverage import described, last_discovery
 from sitefacts.pipeline.reporting.drift import Drift, current_drift
 from sitefacts.pipeline.reporting.lists import ListStatus, list_statuses
@@ -93,6 +94,7 @@ class Status(RunProgress, frozen=True):
     drift: list[Drift]
     hosts: list[Health]  # those that need attention first
     lists: list[ListStatus]
+    stuck_alerts: list[StuckAlert]
 
 
 def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
@@ -117,6 +119,7 @@ def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
         drift=report.drift if run_id and report else drifting,
         hosts=_health(tag_counts, {each.host for each in drifting}),
         lists=list_statuses(store, dataset),
+        stuck_alerts=stuck_alerts(store, dataset),
     )
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import OUTCOMES, Run, item_outcomes
+from sitefacts.pipeline.core.alert_queue import stuck_alerts
 from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.discovery.coverage import described
 from sitefacts.pipeline.runs.outages import describe_outages
@@ -33,6 +34,7 @@ class RunSummary(BaseModel):
     purged: int = 0  # those that it lists and that stay purged; they count as skipped
     # Of each folder that it listed: `id`, `files`, what was `left_out` by reason, and any `problem`.
     folders: list[dict[str, Any]] | None = None
+    stuck_alerts: list[str] | None = None  # a sentence for each alert that cannot be sent
 
     @property
     def whole(self) -> bool:
@@ -77,6 +79,7 @@ def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
         outcomes={name: outcomes[name] for name in OUTCOMES},
         blocked=blocked,
         returned=run.returned,
+        stuck_alerts=[each.sentence for each in stuck_alerts(store, dataset)] or None,
         purged=run.purged,
         folders=msgspec.to_builtins(run.folders) or None,
         discovery=run.discovery and described(run.discovery),
