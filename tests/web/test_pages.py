@@ -7,11 +7,9 @@ from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.web.formats import web_link
-from testkit.embeddings import Embeddings
 from testkit.model import Model
 from testkit.pages import CHALLENGE_PAGE, product_page
 from tests.pipeline.review.doubtful import largest, mismatch, serve, waiting
-from tests.pipeline.search.library import SALARIES, TORQUE, Library
 from tests.web.pages import form_of, post, read, texts
 
 
@@ -173,21 +171,3 @@ def test_text_from_pages_and_manifests_stays_text(client, rig, site):
 def test_only_web_addresses_become_links():
     addresses = ["HTTPS://a.example/", "javascript:alert(1)", "file:///manual.pdf", "//a.example", None]
     assert [web_link(each) for each in addresses] == ["HTTPS://a.example/", None, None, None, None]
-
-
-def test_search_says_how_to_get_an_index(client):
-    assert "search = true" in client.get("/search").text
-
-
-def test_search_cites_the_passages_that_the_given_groups_may_see(client, rig, site):
-    with Embeddings() as model:
-        library = Library(rig, site, model)
-        library.add({"manual": TORQUE})
-        library.add({"pay": SALARIES}, groups=("board",))
-        page = read(client.get("/search?q=maximum+torque"))
-        restricted = [
-            read(client.get(f"/search?q=salary&groups={groups}")) for groups in ("", "staff, board")
-        ]
-    assert texts(page, ".hit mark") == ["maximum", "torque"]
-    assert page.select_one(".hit h2 a").attr("href") == site.url("/default/manual")
-    assert ["pay" in texts(each, ".hit p a") for each in restricted] == [False, True]

@@ -16,6 +16,7 @@ __all__ = [
     "INFERRED",
     "LIST_QUESTIONS",
     "REMOVAL_WAVE",
+    "WHY_UNKNOWN",
     "differences",
     "json_line",
     "plain_text",
@@ -23,3 +24,13 @@ __all__ = [
     "spelled",
     "spelled_basis",
 ]
+
+# By the `reason` of an answer.
+WHY_UNKNOWN = {
+    "nothing_found": "there is no passage that you may see",
+    "weak_evidence": "no passage is close enough to the question",
+    "code_not_found": "the passages are about other codes than the one that you named",
+    "not_in_passages": "the model found no answer in the passages",
+    "no_quote_found": "no claim had a quote that was found and that held its numbers, dates and codes",
+    "model_reply_invalid": "the model did not reply with claims",
+}

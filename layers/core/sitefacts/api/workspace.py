@@ -8,7 +8,7 @@ from sitefacts.laptop.run_locks import is_worked_on
 from sitefacts.pipeline.core.derived import stored_document
 from sitefacts.pipeline.core.records import find_source
 
-__all__ = ["Document", "dataset_names", "document_of", "has_open_run", "is_attended"]
+__all__ = ["Document", "dataset_names", "document_of", "has_open_run", "is_attended", "why_unanswered"]
 
 
 def dataset_names(dataset: Dataset) -> list[str]:
@@ -34,3 +34,12 @@ def document_of(dataset: Dataset, source_id: str) -> Document | None:
     store = dataset.store
     accepted = find_source(store, dataset.name, arguments.text("id", source_id)).value.accepted
     return stored_document(store, accepted.document) if accepted and accepted.document else None
+
+
+def why_unanswered(
+    dataset: Dataset, query: str, groups: list[str], where: dict[str, list[str]]
+) -> str | None:
+    """The reason for which `ask` would say "unknown" before it came to a model, which is not asked."""
+    from sitefacts.pipeline.search.queries import ask
+
+    return ask(dataset.store, dataset.name, query, groups=groups, where=where, use_model=False).reason

@@ -7,21 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.api.display import plain_text
+from sitefacts.api.display import WHY_UNKNOWN, plain_text
 from sitefacts.cli.options import suggestion
 from sitefacts.cli.output import cell, say, shortened, warn
 
 if TYPE_CHECKING:
     from sitefacts.api.results import Answer, Cited, Hit
-
-_REASONS = {
-    "nothing_found": "there is no passage that you may see",
-    "weak_evidence": "no passage is close enough to the question",
-    "code_not_found": "the passages are about other codes than the one that you named",
-    "not_in_passages": "the model found no answer in the passages",
-    "no_quote_found": "no claim had a quote that was found and that held its numbers, dates and codes",
-    "model_reply_invalid": "the model did not reply with claims",
-}
 
 
 group_option = click.option(
@@ -63,7 +54,7 @@ def show_hits(hits: list[Hit]) -> None:
 
 def show_answer(answer: Answer) -> None:
     if answer.reason:
-        say(f"unknown: {_REASONS[answer.reason]}.")
+        say(f"unknown: {WHY_UNKNOWN[answer.reason]}.")
     if answer.status == "closest_passages":
         say("The closest passages, which may not answer the question (no [model] is set):\n")
     for number, claim in enumerate(answer.claims, 1):

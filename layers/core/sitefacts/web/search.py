@@ -5,7 +5,8 @@ import re
 from flask import Blueprint, render_template, request
 
 from sitefacts.api import BadInput, MissingExtra
-from sitefacts.api.display import plain_text
+from sitefacts.api.display import WHY_UNKNOWN, plain_text
+from sitefacts.api.workspace import why_unanswered
 from sitefacts.web.console import argument, desk
 from sitefacts.web.highlights import highlighted
 
@@ -20,10 +21,15 @@ _SHORTEST_MARKED = 4
 def search() -> str:
     dataset, query = desk().dataset, request.args.get("q", "").strip()
     groups = [name.strip() for name in argument("groups").replace("|", ",").split(",")]
-    hits, obstacle = [], None
+    label, _, text = argument("label").partition("=")
+    where = {label: [text]} if label else {}
+    is_on, hits, labels, doubt, obstacle = dataset.index_state().on, [], {}, None, None
     try:
-        if query:
-            hits = dataset.search(query, limit=_HITS, groups=groups)
+        if is_on:
+            labels = dataset.search_labels(groups=groups)
+        if is_on and query:
+            hits = dataset.search(query, limit=_HITS, groups=groups, where=where)
+            doubt = why_unanswered(dataset, query, groups, where)
     except (BadInput, MissingExtra) as error:
         obstacle = str(error)
     words = (word.strip("?!.,") for word in query.split()[:_MARKED_WORDS])
@@ -33,7 +39,9 @@ def search() -> str:
         query=query,
         hits=[(hit, highlighted(_passage(hit.text), marks)) for hit in hits],
         obstacle=obstacle,
-        is_on=dataset.index_state().on,
+        doubt=doubt and WHY_UNKNOWN[doubt],
+        labels=[f"{name}={value}" for name, values in labels.items() for value in values],
+        is_on=is_on,
     )
 
 

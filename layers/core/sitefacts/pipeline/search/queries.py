@@ -66,11 +66,13 @@ def ask(
     groups: Iterable[str] | None = None,
     where: Where | None = None,
     secret: Callable[[str], str | None] = os.environ.get,
+    use_model: bool = True,
 ) -> Answer:
     """Claims that cite passages which the caller may see, each with a quote found there; or "unknown"."""
     question, access = _checked_query(question), checked_access(groups, where)
     reader, settings = published_reader(store, dataset), saved_settings(store, dataset)
-    method: Method = "model" if settings.model else "sentences"
+    model = settings.model if use_model else None
+    method: Method = "model" if model else "sentences"
     if reader is None:
         return unknown(question, "nothing_found", method)
     access = _narrowed(store, dataset, reader, access)
@@ -79,11 +81,11 @@ def ask(
     asked = Question(question, vector, snapshot.rarities(question, access))
     if reason := why_unknown(asked, matches, snapshot.size(access)):
         return unknown(question, reason, method)
-    if settings.model is None:
+    if model is None:
         return closest_passages(question, best_sentences(asked, matches, reader.identity), hits)
     from sitefacts.providers.model import MODEL_KEY, ask_model
 
-    chat = partial(ask_model, settings.model, api_key=secret(MODEL_KEY), timeout=_MODEL_SECONDS)
+    chat = partial(ask_model, model, api_key=secret(MODEL_KEY), timeout=_MODEL_SECONDS)
     return answer_with_model(question, hits, chat)
 
 
