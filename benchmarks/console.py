@@ -32,18 +32,27 @@ def main(store: Path) -> None:
     doubtful = next(each["group"] for each in groups if each["reason"] == "evidence_mismatch")
     pages = {
         "overview": "/",
+        "a run": "/run",
+        "changes": "/changes",
+        "changes, by host and size": "/changes?host=shop-042.example&size=5&since=7",
+        "changes, none matching": "/changes?size=500",
         "records": "/records",
-        "records, near the end": f"/records?after={source_id(SOURCES - 10_001)}",
+        "records, near the end": "/records?page=1800",
         "records, by host and reason": "/records?host=shop-042.example&reason=evidence_mismatch",
-        "records, by the start of an id": "/records?find=shop-049:item-00&status=stale",
+        "records, by SKU": "/records?find=V-4711",
+        "records, by words that all have": "/records?find=ball+valve",
+        "records, found and sorted": "/records?find=ball+valve&status=fresh&sort=-data.price",
+        "add": "/add",
         "one record": f"/record?id={source_id(7)}",
         "review": "/review",
         "one group": f"/review/{doubtful}",
     }
     command = [SITEFACTS, "serve", "--port", "0", "--json", "--store", store]
+    started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]
+            print(f"start: {time.perf_counter() - started:.1f} s")
             with httpx.Client(base_url=url, trust_env=False) as client:
                 for name, path in pages.items():
                     times = [_milliseconds(client, path) for _ in range(_REPEATS)]

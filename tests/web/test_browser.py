@@ -167,6 +167,11 @@ def test_a_morning_of_changes_records_and_search(user):
     user.follow("Read it in the stored text")
     user.sees("#passage", "40 Nm")
     user.look("text")
+    user.follow("Search")
+    user.tab.keyboard.type("who won the football")
+    user.go("Enter")
+    user.sees(".unanswered", "No passage is close enough")
+    user.look("unknown")
 
 
 def test_review(user, site):
@@ -198,7 +203,7 @@ def test_review(user, site):
     assert user.tab.locator("[name='set.price']").input_value() == "13.50"
     user.waits_for("Accept")
     user.go("a")
-    user.sees(".lesson", "Take as the price")
+    user.sees(".lesson", "in the part that the site calls “trade”")
     user.sees("table", "71.10")
     user.look("lesson")
     user.go("c")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sitefacts.web.wording import rule
 from testkit.pages import product_page
 from tests.pipeline.review.doubtful import largest, mismatch, serve, waiting
 from tests.web.pages import form_of, post, read, texts
@@ -81,3 +82,15 @@ def test_a_candidate_from_the_markup_names_its_variant(client, rig, site):
     site.serve("/a?variant=2", f'{head}ld+json">{markup}{rest[rest.index("</script>") :]}')
     rig.run({"a": site.url("/a?variant=2")})
     assert texts(read(client.get(f"/review/{largest(rig)}")), ".variant") == ["Large"]
+
+
+@pytest.mark.parametrize(
+    ("place", "words"),
+    [
+        ("main > div.buy > p.trade", "the amount in the part that the site calls “trade”"),
+        ("div#box > b (member) (2 of 3)", "member amount 2 of 3 in the part that the site calls “box”"),
+        ("main > p (1 of 2)", "amount 1 of 2 at main > p"),
+    ],
+)
+def test_the_place_of_a_price_is_told_in_words(place, words):
+    assert rule("price_at.1", place) == f"On each page that has it, the price is {words}."

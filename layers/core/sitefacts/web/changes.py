@@ -9,8 +9,9 @@ from flask import Blueprint, abort, render_template
 
 from sitefacts.api import Json
 from sitefacts.api.changes import KINDS
-from sitefacts.api.display import AMOUNTS, BASIS
+from sitefacts.api.display import BASIS
 from sitefacts.web.console import argument, desk, given
+from sitefacts.web.formats import words
 
 routes = Blueprint("changes", __name__)
 
@@ -30,13 +31,19 @@ def change_rows(lines: list[Json]) -> list[ChangeRow]:
 
 
 def _worth_showing(lines: list[Json]) -> list[Json]:
-    """A price is shown with its basis, so the fields of that need no lines of their own."""
-    if any(line["field"] == "price" for line in lines):
-        lines = [line for line in lines if line["field"] not in BASIS or line["field"] == "variant"]
-    return sorted(
-        lines,
-        key=lambda line: (line["field"] is not None, line["field"] != "price", line["field"] not in AMOUNTS),
-    )
+    """A price is shown with its basis and with why there is none, so those need no lines of their own."""
+    by_field = {line["field"]: line for line in lines}
+    if price := by_field.get("price"):
+        net, why = by_field.get("price_net"), by_field.get("no_price", {})
+        is_net = net and (net["old"], net["new"]) == (price["old"], price["new"])
+        told = {*BASIS, "no_price", *(["price_net"] if is_net else [])} - {"variant"}
+        sides = {
+            f"{side}_words": words(why.get(side)) or "no price"
+            for side in ("old", "new")
+            if price[side] is None
+        }
+        lines = [price | sides, *(line for line in lines if line["field"] not in (*told, "price"))]
+    return sorted(lines, key=lambda line: line["field"] is not None)
 
 
 @routes.get("/changes")

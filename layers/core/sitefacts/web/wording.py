@@ -34,6 +34,8 @@ _REASONS = {
 }
 _METHODS = {"text": "what the page shows", "state": "the data of the page's scripts"}
 _RANK = re.compile(r"(\d+) of (\d+)")
+_ROLE = re.compile(r"[a-z_]+")
+_NAME = re.compile(r"[.#]([\w-]+)")  # a class or an id
 
 
 def reason(code: str | None) -> str:
@@ -55,9 +57,9 @@ def rule(name: str, setting: str) -> str:
 
 def _place(place: str) -> str:
     """A place is a selector, which a role and a rank may follow in brackets."""
-    selector, *remarks = (part.removesuffix(")") if at else part for at, part in enumerate(place.split(" (")))
-    rank = next(filter(None, map(_RANK.fullmatch, remarks)), None)
-    role = next((each.replace("_", " ") for each in remarks if not _RANK.fullmatch(each)), None)
-    amount = f"{role} amount" if role else "amount"
-    which = f"{amount} {rank[1]} of the {rank[2]}" if rank else f"the {amount}"
-    return f"Take as the price {which} in the part of the page called “{selector}”."
+    selector, _, remarks = place.partition(" (")
+    rank, role, names = _RANK.search(remarks), _ROLE.match(remarks), _NAME.findall(selector)
+    amount = f"{role[0].replace('_', ' ')} amount" if role else "amount"
+    which = f"{amount} {rank[1]} of {rank[2]}" if rank else f"the {amount}"
+    where = f"in the part that the site calls “{names[-1]}”" if names else f"at {selector}"
+    return f"On each page that has it, the price is {which} {where}."
