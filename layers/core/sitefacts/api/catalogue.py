@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import BinaryIO, NamedTuple
@@ -75,15 +75,15 @@ class Finder:
     def find(self, query: Query, page: int = 1, size: int = PAGE_SIZE) -> Found:
         """A page beyond the last gives the last."""
         catalogue, is_behind = self._current()
-        ids = self._ids(catalogue, query)
-        pages = max(-(-len(ids) // arguments.positive("size", size)), 1)
+        places = self._places(catalogue, query)
+        pages = max(-(-len(places) // arguments.positive("size", size)), 1)
         page = min(arguments.positive("page", page), pages)
         store, name = self._dataset.store, self._dataset.name
-        sources = list(self._sources(ids[(page - 1) * size : page * size]))
+        sources = list(self._sources(catalogue.ids(places[(page - 1) * size : page * size])))
         rows = {row["id"]: row for row in records(store, name, sources)}
         return Found(
             [rows.get(each.name) or exported(each.value, None) | {"is_list": True} for each in sources],
-            len(ids),
+            len(places),
             page,
             pages,
             list(filter(catalogue.is_used, catalogue.fields)),
@@ -91,7 +91,8 @@ class Finder:
         )
 
     def choices(self) -> Choices:
-        catalogue = self._at_hand()
+        known = self._catalogue if self._version == self._present_version() else None
+        catalogue = known or self._current()[0]
         return Choices(
             sorted({tag.host for tag in catalogue.tags}),
             sorted({tag.reason for tag in catalogue.tags} - {""}),
@@ -103,34 +104,28 @@ class Finder:
         """Write all that match, in order, as `Dataset.export` would."""
         store, name = self._dataset.store, self._dataset.name
         catalogue, is_behind = self._current()
-        sources = self._sources(self._ids(self._read_now() if is_behind else catalogue, query))
+        catalogue = self._read_now() if is_behind else catalogue
+        sources = self._sources(catalogue.ids(self._places(catalogue, query)))
         write_rows(
             store, name, records(store, name, sources), file, arguments.one_of("format", format, FORMATS)
         )
 
-    def _ids(self, catalogue: Catalogue, query: Query) -> list[str]:
+    def _places(self, catalogue: Catalogue, query: Query) -> Sequence[int]:
         arguments.one_of("The order", query.order, list(catalogue.orders))
         return catalogue.find(query)
 
-    def _sources(self, ids: list[str]) -> Iterator[Stored[Source]]:
-        sources, waiting = self._dataset.store.sources(self._dataset.name), iter(ids)
-        while batch := list(islice(waiting, _AT_ONCE)):
+    def _sources(self, ids: Iterator[str]) -> Iterator[Stored[Source]]:
+        sources = self._dataset.store.sources(self._dataset.name)
+        while batch := list(islice(ids, _AT_ONCE)):
             found = sources.get_many(batch)
             yield from (found[name] for name in batch if name in found)
 
-    def _at_hand(self) -> Catalogue:
-        """A small one is read again, and a large one taken as it is."""
+    def _current(self) -> tuple[Catalogue, bool]:
+        """The catalogue, and whether it is behind. A small one is simply read again."""
         if self._catalogue is None and self._task:
             self._task.wait()
-        if self._catalogue is None or len(self._catalogue) <= _SMALL:
-            return self._read_now()
-        return self._catalogue
-
-    def _current(self) -> tuple[Catalogue, bool]:
-        """The catalogue, and whether it is behind."""
-        catalogue = self._at_hand()
-        if len(catalogue) <= _SMALL:
-            return catalogue, False
+        if (catalogue := self._catalogue) is None or len(catalogue) <= _SMALL:
+            return self._read_now(), False
         now, is_behind = time.monotonic(), self._version != self._present_version()
         # A replay can settle sources and leave no other trace, so even a current one is read again in time.
         if now >= self._rests_until and (is_behind or now >= self._rests_until + _TRUSTED_SECONDS):

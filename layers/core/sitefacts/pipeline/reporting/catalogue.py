@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -94,6 +95,13 @@ class _Entry(msgspec.Struct, gc=False):
     keys: tuple[str | float | None, ...]  # one for each order
 
 
+class _Order(NamedTuple):
+    """The entries' places, by one key."""
+
+    valued: "array[int]"
+    unvalued: "array[int]"
+
+
 class Catalogue:
     """The sources as they stood when they were read. It never changes, so threads can share it."""
 
@@ -108,21 +116,23 @@ class Catalogue:
         """Only rows that have changed since `earlier` are decoded. Each `pause` lets other threads work."""
         self.fields = list(fields)
         self._store, self._dataset = store, dataset
-        known = earlier._entries if earlier and earlier.fields == self.fields else {}
-        self._entries: dict[str, _Entry] = {}
+        known = (
+            {each.id: each for each in earlier._entries} if earlier and earlier.fields == self.fields else {}
+        )
+        entries: list[_Entry] = []
         rows = store.table.scan(store.sources(dataset).pk)
         while batch := list(islice(rows, _BATCH)):
             changed = [row for row in batch if row.sk not in known or known[row.sk].etag != row.etag]
             read = {entry.id: entry for entry in self._read(changed)}
-            kept = (read.get(row.sk) or known.get(row.sk) for row in batch)
-            self._entries.update((entry.id, entry) for entry in kept if entry)
+            entries += filter(None, (read.get(row.sk) or known.get(row.sk) for row in batch))
             time.sleep(pause)
-        entries = self._entries.values()
+        # Tuples and arrays, which the garbage collector does not have to walk.
+        self._entries, self._texts = tuple(entries), tuple(entry.text for entry in entries)
         self._tags = {tag: SourceTag.parse(tag) for tag in {entry.tag for entry in entries}}
         self.labels = sorted({label for labels in {entry.labels for entry in entries} for label in labels})
-        self._orders: dict[str, tuple[list[_Entry], list[_Entry]]] = {}
-        for place, name in enumerate([*_OWN_ORDERS, *(field.order for field in fields)]):
-            self._orders[name] = _sorted_by(place, entries)
+        self._orders: dict[str, _Order] = {}
+        for column, name in enumerate([*_OWN_ORDERS, *(field.order for field in fields)]):
+            self._orders[name] = _order_of([entry.keys[column] for entry in entries])
             time.sleep(pause)
 
     def __len__(self) -> int:
@@ -138,28 +148,42 @@ class Catalogue:
 
     def is_used(self, field: Field) -> bool:
         """Whether any record has a value in it."""
-        return bool(self._orders[field.order][0])
+        return bool(self._orders[field.order].valued)
 
-    def find(self, query: Query) -> list[str]:
-        """Ids in order, those without a value last. By id, a name or code that is all of `find` leads."""
-        valued, unvalued = self._orders[query.order]
-        found = (valued[::-1] if query.descending else valued) + unvalued
+    def find(self, query: Query) -> Sequence[int]:
+        """Places for `ids`, in order. By id, a source whose name or code is all of `find` leads."""
+        entries, texts = self._entries, self._texts
+        found: Sequence[int] = range(len(entries))
         tags = {name for name, tag in self._tags.items() if query.admits(tag)}
         if len(tags) < len(self._tags):
-            found = [each for each in found if each.tag in tags]
+            found = [at for at in found if entries[at].tag in tags]
         if query.listed_by is not None:
-            found = [each for each in found if each.listed_by == query.listed_by]
+            found = [at for at in found if entries[at].listed_by == query.listed_by]
         if query.label is not None:
-            found = [each for each in found if query.label in each.labels]
-        if at_url := self._at_url(query.find):
-            return [each.id for each in found if each.id in at_url]
+            found = [at for at in found if query.label in entries[at].labels]
         words = folded(query.find).split()[:_MOST_WORDS]
+        if at_url := self._at_url(query.find):
+            found, words = [at for at in found if entries[at].id in at_url], []
         for word in sorted(words, key=len, reverse=True):
-            found = [each for each in found if word in each.text]
-        if words and (query.order, query.descending) == (ID, False):
-            whole = f"\n{' '.join(words)}\n"
-            found.sort(key=lambda each: whole not in each.text)
-        return [each.id for each in found]
+            found = [at for at in found if word in texts[at]]
+        if (query.order, query.descending) != (ID, False):
+            return self._in_order(found, query)
+        whole = f"\n{' '.join(words)}\n"
+        return sorted(found, key=lambda at: whole not in texts[at]) if words else found
+
+    def ids(self, places: Iterable[int]) -> Iterator[str]:
+        return (self._entries[at].id for at in places)
+
+    def _in_order(self, found: Sequence[int], query: Query) -> Sequence[int]:
+        """Those without a value come last, in either direction."""
+        valued, unvalued = self._orders[query.order]
+        ordered = (valued[::-1] if query.descending else valued) + unvalued
+        if len(found) == len(ordered):
+            return ordered
+        is_found = bytearray(len(ordered))
+        for at in found:
+            is_found[at] = True
+        return [at for at in ordered if is_found[at]]
 
     def _at_url(self, text: str) -> set[str]:
         """The sources of an address, in any spelling of its canonical form."""
@@ -209,11 +233,9 @@ class Catalogue:
         )
 
 
-def _sorted_by(place: int, entries: Collection[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
-    """Those that have this key, in its order, and the others."""
-    valued = [each for each in entries if each.keys[place] is not None]
-    valued.sort(key=lambda each: each.keys[place])  # type: ignore[arg-type, return-value]
-    return valued, [each for each in entries if each.keys[place] is None]
+def _order_of(keys: list[Any]) -> _Order:
+    valued = sorted((at for at, key in enumerate(keys) if key is not None), key=keys.__getitem__)
+    return _Order(array("i", valued), array("i", (at for at, key in enumerate(keys) if key is None)))
 
 
 def _key(field: Field, value: Any, data: Data) -> str | float | None:
