@@ -127,7 +127,8 @@ class Catalogue:
             entries += filter(None, (read.get(row.sk) or known.get(row.sk) for row in batch))
             time.sleep(pause)
         # Tuples and arrays, which the garbage collector does not have to walk.
-        self._entries, self._texts = tuple(entries), tuple(entry.text for entry in entries)
+        self._entries: tuple[_Entry, ...] = tuple(entries)
+        self._texts = tuple(entry.text for entry in entries)
         self._tags = {tag: SourceTag.parse(tag) for tag in {entry.tag for entry in entries}}
         self.labels = sorted({label for labels in {entry.labels for entry in entries} for label in labels})
         self._orders: dict[str, _Order] = {}
