@@ -205,18 +205,25 @@ def scale(bench: Bench) -> None:
     """The abstracts, each under as many ids as it takes to reach the size."""
     size = sum(1 for _ in chunks(bench.science.store, bench.science.name))
     copies = math.ceil(LARGE / size)
-    rows = [row | {"id": f"{row['id']}-{copy}"} for copy in range(copies) for row in bench.abstracts]
+    rows = [
+        row | {"id": f"{row['id']}-{copy}", "copy": str(copy), "shelf": str(number % 100), "kind": "paper"}
+        for copy in range(copies)
+        for number, row in enumerate(bench.abstracts)
+    ]
     dataset = bench.dataset("large", rows)
-    queries, waits, started = [claim for claim, _ in bench.claims("test")], [], time.process_time()
-    for query in queries[:1] + queries:
-        before = time.perf_counter()
-        dataset.search(query)
-        waits.append((time.perf_counter() - before) * 1000)
-    cpu = (time.process_time() - started) / len(waits)
-    print(
-        f"  warm query at {size * copies:,} chunks: median {median(waits[1:]):.1f} ms, 95th percentile "
-        f"{quantiles(waits[1:], n=20)[-1]:.1f} ms; {cpu * 1000:.1f} CPU ms"
-    )
+    queries = [claim for claim, _ in bench.claims("test")]
+    for where in (None, {"kind": "paper"}, {"copy": ["0", "1", "2"]}, {"copy": "0", "shelf": "7"}):
+        dataset.search(queries[0], where=where)
+        waits, started = [], time.process_time()
+        for query in queries:
+            before = time.perf_counter()
+            dataset.search(query, where=where)
+            waits.append((time.perf_counter() - before) * 1000)
+        cpu = (time.process_time() - started) / len(waits)
+        print(
+            f"  warm query at {size * copies:,} chunks, where {where}: median {median(waits):.1f} ms, "
+            f"95th percentile {quantiles(waits, n=20)[-1]:.1f} ms; {cpu * 1000:.1f} CPU ms"
+        )
     folder, edition = bench.scratch / "large", bench.scratch / "edition"
     prose = "".join(f"<p>{Path(row['file']).read_text(encoding='utf-8')}</p>" for row in bench.abstracts[:3])
 

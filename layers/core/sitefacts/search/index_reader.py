@@ -41,7 +41,7 @@ _REPEAT_WEIGHTS = (1, 0.8, 0.64)  # for a page's first hit, its second, and all 
 _MAX_CODES = 8
 _LENGTH_TOLERANCE = 0.1  # a vector has length 1, but for its rounding to bytes
 _SCAN_ROWS = 1024  # converted to floats at a time, which fits the processor's cache
-_PICKING_SHARE = 0.4  # of the rows; to pick out more costs as much as to scan them all
+_PICKING_SHARE = 0.65  # of the rows; to pick out more costs as much as to scan them all
 
 # A line of a table of contents or of a book's index: a few words, then page numbers.
 _POINTER = re.compile(r"(?m)(?: … |[^\d\s], )\d{1,4}(?:[,–-] ?\d{1,4})*$")
