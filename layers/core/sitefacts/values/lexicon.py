@@ -67,7 +67,12 @@ class Phrase(Struct, frozen=True):
 
 
 def words_outside(words: list[str], phrases: list[Phrase]) -> list[str]:
-    return [word for at, word in enumerate(words) if not any(p.start <= at < p.end for p in phrases)]
+    inside = {at for phrase in phrases for at in range(phrase.start, phrase.end)}
+    return [word for at, word in enumerate(words) if at not in inside]
+
+
+def _rarity(word: str) -> int:
+    return 0 if word[0].isdecimal() else len(word)
 
 
 class Lexicon:
@@ -91,10 +96,10 @@ class Lexicon:
 
     def key_words(self, *labels: str) -> frozenset[str]:
         """The longest word of each phrase under some labels. Words that lack them all hold none of those."""
-        phrases = (words_of(phrase) for label in labels for phrase in self._lists[label].split(","))
-        return frozenset(
-            max(words, key=lambda word: (not word[0].isdecimal(), len(word))) for words in phrases if words
+        phrases = (
+            words for listed in self._by_first_word.values() for words, label in listed if label in labels
         )
+        return frozenset(words[0] if len(words) == 1 else max(words, key=_rarity) for words in phrases)
 
     def find(self, words: list[str]) -> list[Phrase]:
         """The phrases among some words, from left to right. The longest wins, and none overlap."""

@@ -10,6 +10,7 @@ from turbohtml import Element, Text
 
 from sitefacts.extraction.product.basis_words import (
     ALL_PRICES,
+    COUNTING,
     MINIMUM_STEMS,
     SWITCHES,
     counting_parts,
@@ -41,14 +42,32 @@ _NOT_PIECES = frozenset(
     """day days week weeks month months year years hours tage tagen wochen monate jahre jours mois ans días
     meses años giorni mesi anni mm cm kwh people persons personen eur usd gbp chf euro""".split()  # noqa: SIM905
 )
-_MAX_LABEL_WORDS = 4
+_PRICES = (
+    "rices",
+    "Preis",
+    "prijzen",
+    "priser",
+    "prix",
+    "precios",
+    "preços",
+    "prezzi",
+    "ceny",
+    "hinnat",
+    "цены",
+)
+_DIGIT = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"[;|]|(?<=\w{4})[.,] ")
 _COUNTABLE = re.compile(r"[^\d$€£¥%]*\d[\d.,' ]*[^\d$€£¥%]*")  # one number, and no sum of money
 
 
 class _Statement(NamedTuple):
     parts: str
-    claim: Claim  # on its count
+    line: Line
+    count: int
+
+    @property
+    def claim(self) -> Claim:
+        return self.line.claim(self.count)
 
 
 class Basis:
@@ -56,6 +75,7 @@ class Basis:
 
     def __init__(self, visible: VisiblePrices) -> None:
         self._visible, self._region = visible, visible.region
+        self._near: dict[Mention, list[Line]] = {}
 
     def of(self, mention: Mention) -> dict[str, Claim]:
         """The claims on `tax`, `price_net`, `price_quantity` and `unit` that go with a visible price."""
@@ -79,8 +99,8 @@ class Basis:
         own = self._own_lines
         labelled = (at for at, line in enumerate(own) if MINIMUM_STEMS.search(line.text))
         lines = [line for at in labelled for line in own[at : at + 2]]
-        found = ((_MINIMUM.search(each.parts), each.claim) for each in self._statements(lines))
-        said = [claim for form, claim in found if form and claim.value and _ends_count(form["rest"])]
+        found = ((_MINIMUM.search(each.parts), each) for each in self._statements(lines))
+        said = [each.claim for form, each in found if form and each.count and _ends_count(form["rest"])]
         return _only(said) if said else self._least_in_form()
 
     def _least_in_form(self) -> Claim | None:
@@ -111,17 +131,13 @@ class Basis:
         """The lines that count something. A table or a list puts the count on the line after its label."""
         found = []
         for label, line in zip([None, *lines], lines, strict=False):
-            if not any(map(str.isdecimal, line.text)):
-                parts = counting_parts(line.text)[0] if len(line.words) <= _MAX_LABEL_WORDS else ""
-                found += [_Statement(parts, line.claim(None))] if _PER_PACK.match(parts) else []
-                continue
-            is_value = (
-                label is not None and line.text[0].isdecimal() and not any(map(str.isdecimal, label.text))
-            )
-            for text in (line.text, *([f"{label.text} {line.text}"] if label and is_value else [])):
-                for sentence in filter(_COUNTABLE.fullmatch, _SENTENCE_END.split(text)):
+            is_value = label is not None and line.text[0].isdecimal() and not _DIGIT.search(label.text)
+            if COUNTING.find(line.words) or (is_value and label and COUNTING.find(label.words)):
+                texts = [line.text, f"{label.text} {line.text}"] if label and is_value else [line.text]
+                for sentence in (each for text in texts for each in _SENTENCE_END.split(text)):
                     parts, counts = counting_parts(sentence)
-                    found += [_Statement(parts, line.claim(count)) for count in counts[:1]]
+                    if _COUNTABLE.fullmatch(sentence) or _PER_PACK.match(parts):
+                        found.append(_Statement(parts, line, counts[0] if counts else 0))
         return found
 
     def _own_quantity(self, mention: Mention) -> Claim | None:
@@ -148,9 +164,15 @@ class Basis:
 
     def _lines_by(self, mention: Mention) -> list[Line]:
         """The lines near a price that hold no amount."""
-        near = (line for line in self._own_lines if abs(line.distance - mention.distance) <= NEAR_PRICE)
-        amounts = self._visible.mentions
-        return [line for line in near if not any(line.holds(m.passage, m.amount.start) for m in amounts)]
+        if mention not in self._near:
+            at = mention.distance
+            near = (line for line in self._region.lines if abs(line.distance - at) <= NEAR_PRICE)
+            self._near[mention] = [line for line in near if not self._holds_amount(line)]
+        return self._near[mention]
+
+    def _holds_amount(self, line: Line) -> bool:
+        amounts = self._visible.mentions if _DIGIT.search(line.text) else ()
+        return any(line.holds(each.passage, each.amount.start) for each in amounts)
 
     @cached_property
     def _own_lines(self) -> list[Line]:
@@ -160,14 +182,23 @@ class Basis:
     def _shop_tax(self) -> Claim | None:
         """What a note on all of the shop's prices says, by the product or in the footer."""
         page = self._region.page
-        notes = [_tax_note(line) for line in self._region.lines if ALL_PRICES.search(line.text)]
-        for footer in page.content.select("footer")[-2:]:
-            texts = footer.descendants if ALL_PRICES.search(footer.text) else ()
-            for node in (node for node in texts if type(node) is Text):
+        notes = [
+            _tax_note(line)
+            for line in self._region.lines
+            if _names_prices(line.text) and ALL_PRICES.search(line.text)
+        ]
+        for footer in page.document.select("footer")[-2:]:
+            nodes = footer.descendants if _names_prices(footer.text) else ()
+            for node in (node for node in nodes if type(node) is Text and _names_prices(node.data)):
                 note, parent = ALL_PRICES.search(tidy(node.data)), node.parent
                 if note and isinstance(parent, Element) and page.visibility.shows(parent):
                     notes.append(Claim(tax_said(note[0]), TEXT, parent, note[0]))
         return _only([note for note in notes if note and note.value])
+
+
+def _names_prices(text: str) -> bool:
+    """A quick first test for `ALL_PRICES`, which is slow on a long text."""
+    return any(map(text.__contains__, _PRICES))
 
 
 def _tax_note(line: Line) -> Claim | None:

@@ -52,14 +52,11 @@ class Line(Struct, frozen=True):
     words: list[str]
     start: int
     passage: Passage
+    distance: int  # from the heading
 
     @property
     def element(self) -> Element:
         return self.passage.visible.element_around(self.start, self.start + len(self.text))
-
-    @property
-    def distance(self) -> int:
-        return self.passage.distance(self.start)
 
     def holds(self, passage: Passage, at: int) -> bool:
         return passage is self.passage and self.start <= at < self.start + len(self.text)
@@ -142,7 +139,7 @@ class Region:
         start = 0
         for text in visible.marked.split("\n"):
             if len(text) <= MAX_LABEL_CHARS and (words := words_of(text)):
-                self._note(Line(text, words, start, passage))
+                self._note(Line(text, words, start, passage, passage.distance(start)))
             start += len(text) + 1
         if not self.buy_controls:
             self._note_wordless_controls(nodes)

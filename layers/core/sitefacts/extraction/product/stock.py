@@ -197,7 +197,7 @@ def _marked(region: Region) -> list[Claim]:
 def _in_prose(region: Region) -> list[Claim]:
     """A notice that opens a paragraph too long to be one of the region's lines."""
     lines = (
-        Line(found[1], words_of(found[1]), found.start(), passage)
+        Line(found[1], words_of(found[1]), found.start(), passage, passage.distance(found.start()))
         for passage in region.passages
         for found in _OPENING_SENTENCE.finditer(passage.visible.marked)
     )
