@@ -2,7 +2,9 @@
 
 import pytest
 
+from sitefacts.extraction.product.price_doubts import PriceDoubts
 from sitefacts.pipeline.changes import changes
+from sitefacts.pipeline.core import versions
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.host_pages import host_pages
 from sitefacts.pipeline.reporting.explain import explain
@@ -203,3 +205,18 @@ def test_a_rule_that_gives_every_product_one_amount_is_held_in_a_replay(local_ri
     local_rig.configure(dataset={"fields": {"price": "#x"}})
     assert set(replay(local_rig).values()) == {"review"}
     assert prices_of(local_rig) == PRICES
+
+
+@pytest.mark.parametrize(
+    "decide",
+    [lambda rig: accept(rig, "x", typed={"price": "45.00"}), lambda rig: reject(rig, "x")],
+    ids=["chose", "rejected"],
+)
+def test_a_release_that_is_sure_does_not_overrule_a_reviewer(local_rig, site, monkeypatch, decide):
+    local_rig.run(serve(site, x=usual("x", "20.00", FITTED.format("45.00"))))
+    decide(local_rig)
+    monkeypatch.setattr(versions, "EXTRACTOR_VERSION", "next")
+    monkeypatch.setattr(versions, "_versions", {})
+    monkeypatch.setattr(PriceDoubts, "settled", lambda doubts: [doubts.opinion.mentions[0].claim])
+    assert local_rig.run(refresh=True) == {"review": 1}
+    assert local_rig.source("x").reason == "suspicious_change"

@@ -31,6 +31,7 @@ from sitefacts.pipeline.reading.documents import read_text, with_document
 from sitefacts.pipeline.reading.doubts import (
     cut_short,
     lost_fields,
+    overrules_reviewer,
     same_page,
     suspicious_change,
     why_suspicious,
@@ -136,6 +137,7 @@ def _check(job: Job, reading: Reading, past: Past) -> Result:
         result = Result(outcome, extraction.reason, extraction.detail)
         return _with_page(job, reading, result, Stage.RETRIEVED, dismissed=False)
     doubt = _doubt(job, reading, record, last_good) or _rejected_product(job, record, past)
+    doubt = doubt or overrules_reviewer(job, reading.inputs.shown, record, last_good)
     if doubt is None:
         doubt, claims = claim_canonical(job, extraction.canonical_url, record)
     if doubt is None:

@@ -8,6 +8,7 @@ from sitefacts.domain.records import (
     Record,
 )
 from sitefacts.domain.verdicts import Doubt
+from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.fields.findings import lost_values
 from sitefacts.fetch.truncation import is_closed
 from sitefacts.html.page import Page
@@ -16,6 +17,7 @@ from sitefacts.pipeline.reading.documents import is_web_page, why_a_notice
 from sitefacts.pipeline.reading.read import Reading
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Missing
+from sitefacts.values.money import same_amount
 
 
 def cut_short(job: Job, page: Page, last_good: Record) -> Doubt | None:
@@ -50,6 +52,27 @@ def lost_fields(job: Job, reading: Reading, last_good: Record) -> Doubt | None:
     if not lost:
         return None
     return Doubt("selector_unmatched", f"Nothing is found any more for {', '.join(lost)}, which had a value.")
+
+
+def overrules_reviewer(job: Job, page: Page, record: Record, last_good: Record | None) -> Doubt | None:
+    """A new release may be sure of a price on a page where a reviewer has decided otherwise."""
+    price, release, known = record.data.get("price"), record.provenance.release, job.source.page
+    held = job.store.held(job.dataset).value(job.source.spec.id) if known and known.dismissed else None
+    if held and held.best.provenance.release != release and same_amount(held.best.data.get("price"), price):
+        return Doubt("suspicious_change", f"A reviewer has rejected the price of {price}.") if price else None
+    if (
+        not last_good
+        or last_good.quality.evidence_check != "reviewed"
+        or last_good.provenance.release == release
+    ):
+        return None
+    chosen, cited = last_good.data.get("price"), last_good.evidence.get("price")
+    if not cited or same_amount(chosen, price):
+        return None
+    with job.parsing():
+        is_shown = recheck(page, {"price": chosen}, {"price": cited}, job.site.recipe)["price"]
+    detail = f"The page is now read as {price}, but still shows {chosen}, which a reviewer chose."
+    return Doubt("suspicious_change", detail) if is_shown else None
 
 
 def suspicious_change(job: Job, document: Document | None, record: Record, last_good: Record) -> Doubt | None:
