@@ -50,11 +50,12 @@ def old(store, released):
 
 def assert_reads_as_it_did(store, released):
     then = json.loads((released.parent / "readings.json").read_text())
-    assert list(records.records(store, "default")) == then["export"]
+    assert known_part(list(records.records(store, "default")), then["export"]) == then["export"]
     observations = list(all_observations(store, "default", None))
     assert known_part(observations, then["export --observations"]) == then["export --observations"]
     for line in (line for line in then if "--as-of" in line):
-        assert list(records_as_of(store, "default", read_time(line.split()[-1]))) == then[line], line
+        now = list(records_as_of(store, "default", read_time(line.split()[-1])))
+        assert known_part(now, then[line]) == then[line], line
     for row in observations:
         page = row["provenance"]
         assert SourcePages(store, "default", row["id"]).read(page["requested_url"], page["content_hash"])

@@ -7,7 +7,7 @@ from turbohtml import Axis, Element
 from sitefacts.domain.urls import url_pattern
 from sitefacts.html.page import Page
 from sitefacts.lists.cards.boxes import ALIKE, SAME_TEMPLATE, Box, overlap, shared_shape
-from sitefacts.lists.cards.rows import MAX_TEMPLATES, Row, Rows
+from sitefacts.lists.cards.rows import MAX_TEMPLATES, Row, RowFinder
 from sitefacts.lists.cards.spots import find_spots
 from sitefacts.lists.cards.surroundings import Standing, Surroundings
 from sitefacts.lists.cards.words import OWN_SECTIONS
@@ -35,14 +35,14 @@ class Grid:
 
 def find_grid(page: Page) -> Grid:
     spots = find_spots(page)
-    search = _Search(page, Rows(page, spots))
+    search = _Search(page, RowFinder(page, spots))
     if not (main := max(search.lists(), key=search.weight, default=None)):
         return Grid()
     return Grid(search.cards_of(main), search.standings[main[0]], set(spots))
 
 
 class _Search:
-    def __init__(self, page: Page, rows: Rows) -> None:
+    def __init__(self, page: Page, rows: RowFinder) -> None:
         self._page, self._rows = page, rows
         self._surroundings = Surroundings(page, rows.priced)
         self.standings = {row: self._surroundings.standing(row.container) for row in rows.find()}

@@ -38,7 +38,7 @@ class Row:
         return len(paths) == 1 and not any(box.has_picture or box.element.tag == "tr" for box in self.cards)
 
 
-class Rows:
+class RowFinder:
     """`priced` has every element with a price in it."""
 
     def __init__(self, page: Page, spots: list[Element]) -> None:
