@@ -1,24 +1,24 @@
 """Accuracy and CPU time of product extraction on labelled pages and price strings.
 
-    python -m benchmarks.accuracy DATA PEER_PYTHON [--misses]
+    python -m benchmarks.accuracy DATA PEER_PYTHON [--release DIR] [--misses]
 
-DATA holds data/pages and data/price-strings. PEER_PYTHON has extruct and price-parser.
+DATA holds data/pages and data/price-strings. PEER_PYTHON has extruct and price-parser. DIR is a checkout of
+another release, to measure beside this one. Misses are listed only for the sites that are not set aside.
 """
 
 import argparse
-import gzip
 import json
+import os
 import pickle
 import subprocess
-import time
+import sys
 from collections import Counter
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import sitefacts
-from benchmarks.pages import product_pages
+from benchmarks.pages import is_set_aside, labelled_pages, product_pages, site_of
 from sitefacts.values.currencies import currency_code
 from sitefacts.values.money import find_amounts, same_amount
 
@@ -32,33 +32,25 @@ class Answer(NamedTuple):
     data: dict
 
 
-def ours(pages):
-    """The answers, and the CPU seconds that they took."""
-    started = time.process_time()
-    results = [sitefacts.extract(body, label["url"]) for label, body in pages]
-    spent = time.process_time() - started
-    return [Answer(result.outcome == "accepted", result.data or {}) for result in results], spent
-
-
-def peer(python, pages):
+def run(python, module, path, pages):
+    """The answers, and the CPU seconds of a second pass."""
     sent = pickle.dumps([(body, label["url"]) for label, body in pages])
-    output = subprocess.check_output([python, "-m", "benchmarks.peer_extraction"], input=sent)
+    environment = os.environ | ({"PYTHONPATH": str(path)} if path else {})
+    output = subprocess.check_output([python, "-m", f"benchmarks.{module}"], input=sent, env=environment)
     answers, spent = pickle.loads(output)
     return [Answer(*each) for each in answers], spent
-
-
-def other_pages(data):
-    folder = data / "data" / "pages"
-    labels = [json.loads(line) for line in (folder / "labels.jsonl").read_bytes().splitlines()]
-    others = (label for label in labels if "page_type" in label)
-    return [(label, gzip.decompress((folder / label["page"]).read_bytes())) for label in others]
 
 
 def judgements(label, answer):
     """For each measure that the page is labelled for: what was given, and what would be right."""
     if "price" in label:
-        yield "price", answer.data.get("price"), label["price"]
-        yield "accepted price", answer.data.get("price") if answer.accepted else None, label["price"]
+        price, low = answer.data.get("price"), answer.data.get("price_low")
+        if price is None and is_right("price", low, label["price"]):
+            price = low  # the labels give a range's lower end as its price
+        yield "price", price, label["price"]
+        yield "accepted price", price if answer.accepted else None, label["price"]
+    if "currency" in label:
+        yield "currency", answer.data.get("currency"), [label["currency"]]
     if "sku" in label:
         yield "sku", answer.data.get("sku"), label["sku"]
     if "sold_out" in label:
@@ -83,36 +75,44 @@ def figures(answered):
         return f"{2 * right[measure] / (given[measure] + labelled[measure]):.3f}"
 
     def share(part, whole):
-        return f"{part / whole:.3f} ({part}/{whole})"
+        return f"{part / whole:.3f} ({part}/{whole})" if whole else "-"
 
     return {
         "Price F1": f1("price"),
         "Accepted prices: precision": share(right["accepted price"], given["accepted price"]),
         "Accepted prices: recall": share(right["accepted price"], labelled["accepted price"]),
+        "Currency: precision": share(right["currency"], given["currency"]),
+        "Currency: recall": share(right["currency"], labelled["currency"]),
         "SKU F1": f1("sku"),
         "Sold-out F1": f1("sold out"),
         "Other pages accepted": share(sum(others), len(others)),
     }
 
 
-def report_pages(data, peer_python, list_misses):
-    products = product_pages(data)
-    pages = products + other_pages(data)
+def report_pages(data, systems, list_misses):
+    pages = labelled_pages(data)
     labels = [label for label, _ in pages]
-    systems = {"sitefacts": ours, "extruct, price-parser": partial(peer, peer_python)}
-    answered = {name: list(zip(labels, run(pages)[0], strict=True)) for name, run in systems.items()}
+    known = {
+        site_of(label["url"]) for label in labels if "page_type" not in label and not is_set_aside(label)
+    }
+    answered = {name: list(zip(labels, read(pages)[0], strict=True)) for name, read in systems.items()}
+    parts = {
+        "Set aside": lambda label: is_set_aside(label) and site_of(label["url"]) not in known,
+        "Tuned on": lambda label: not is_set_aside(label),
+    }
+    for title, belongs in parts.items():
+        own = {name: [each for each in answers if belongs(each[0])] for name, answers in answered.items()}
+        columns = {name: figures(answers) for name, answers in own.items()}
+        print(f"{title:28}" + "".join(f"{name:22}" for name in columns))
+        for measure in columns["sitefacts"]:
+            print(f"{measure:28}" + "".join(f"{column[measure]:22}" for column in columns.values()))
     if list_misses:
-        print(*misses(answered["sitefacts"]), sep="\n")
-    columns = {name: figures(answers) for name, answers in answered.items()}
-    # The passes take turns, so that a busy machine slows both alike.
-    passes = [{name: run(products)[1] for name, run in systems.items()} for _ in range(TIMED_PASSES)]
-    for name, column in columns.items():
-        column["CPU for a product page"] = (
-            f"{min(each[name] for each in passes) * 1000 / len(products):.1f} ms"
-        )
-    print(f"{'':28}" + "".join(f"{name:22}" for name in columns))
-    for measure in columns["sitefacts"]:
-        print(f"{measure:28}" + "".join(f"{column[measure]:22}" for column in columns.values()))
+        print(*misses(own["sitefacts"]), sep="\n")
+    # The passes take turns, so that a busy machine slows all alike.
+    products = product_pages(data)
+    passes = [{name: read(products)[1] for name, read in systems.items()} for _ in range(TIMED_PASSES)]
+    times = (min(each[name] for each in passes) * 1000 / len(products) for name in systems)
+    print(f"{'CPU ms for a product page':28}" + "".join(f"{each:<22.2f}" for each in times))
 
 
 def misses(answered):
@@ -153,9 +153,18 @@ def main():
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("peer_python")
+    parser.add_argument("--release", type=Path)
     parser.add_argument("--misses", action="store_true", help="list the wrong answers")
     arguments = parser.parse_args()
-    report_pages(arguments.data, arguments.peer_python, arguments.misses)
+    systems = {
+        "sitefacts": partial(run, sys.executable, "own_extraction", None),
+        "extruct, price-parser": partial(run, arguments.peer_python, "peer_extraction", None),
+    }
+    if arguments.release:
+        systems["release"] = partial(
+            run, sys.executable, "own_extraction", arguments.release / "layers" / "core"
+        )
+    report_pages(arguments.data, systems, arguments.misses)
     report_price_strings(arguments.data / "data" / "price-strings" / "prices.jsonl")
 
 

@@ -7,7 +7,6 @@ DATA holds data/lists. A third of its sites are set aside from tuning, and are r
 
 import argparse
 import gzip
-import hashlib
 import json
 import re
 import time
@@ -18,15 +17,10 @@ from statistics import fmean
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import sitefacts
+from benchmarks.pages import is_set_aside
 
 F1, PRECISION, RECALL = "item F1", "accepted price precision", "accepted price recall"
 NEXT, CPU = "next page", "CPU ms a page"
-
-
-def is_set_aside(url):
-    *_, third, second, _ = ["", *urlsplit(url).hostname.split(".")]
-    site = third if third and second in ("co", "com", "org", "net") else second
-    return hashlib.sha256(site.encode()).digest()[0] % 3 == 0
 
 
 def path_of(url):
@@ -120,9 +114,9 @@ def main():
     options = parser.parse_args()
     folder = options.data / "data" / "lists"
     labels = [json.loads(line) for line in (folder / "labels.jsonl").read_bytes().splitlines()]
-    sets = {"tuned on": [label for label in labels if not is_set_aside(label["url"])]}
+    sets = {"tuned on": [label for label in labels if not is_set_aside(label)]}
     if options.set_aside:
-        sets["set aside"] = [label for label in labels if is_set_aside(label["url"])]
+        sets["set aside"] = [label for label in labels if is_set_aside(label)]
     columns = [measure(folder, each, options.misses) for each in sets.values()]
     print(" " * 26, *(f"{name} ({len(each)})".rjust(15) for name, each in sets.items()))
     for figure in columns[0]:
