@@ -24,6 +24,16 @@ Parameters:
     MinValue: 512
     MaxValue: 10240
     Description: In MB. More also gives more CPU, which very long PDFs need.
+  RenderImage:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(\d{12}\.dkr\.ecr\.\S+)?$
+    Description: The URI in ECR of an image of functions/render/Dockerfile. With none, no page is rendered.
+  RenderConcurrency:
+    Type: Number
+    Default: 4
+    AllowedValues: [2, 4, 10, 25, 50, 100, 250, 1000]
+    Description: Pages that are rendered at once, over all hosts.
   RequestsPerSecond:
     Type: Number
     Default: 1
@@ -46,6 +56,7 @@ Mappings:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  Renders: !Not [!Equals [!Ref RenderImage, ""]]
 
 Globals:
   Function:
@@ -63,6 +74,7 @@ Globals:
         SITEFACTS_TABLE: !Ref Table
         SITEFACTS_EVIDENCE_BUCKET: !Ref EvidenceBucket
         SITEFACTS_WORK_QUEUE: !Ref WorkQueue
+        SITEFACTS_RENDER_QUEUE: !If [Renders, !Ref RenderQueue, ""]
         SITEFACTS_API_KEYS: !Ref ApiKeys
         SITEFACTS_WEBHOOK_URL: !Sub ${Api.ApiEndpoint}/v1/webhooks
 
@@ -303,6 +315,7 @@ Resources:
       Environment:
         Variables:
           SITEFACTS_MANIFEST_BUCKET: !Ref ManifestBucket
+          SITEFACTS_BROWSER: !If [Renders, render-function, ""]
       Events:
         Tickets:
           Type: SQS
@@ -351,6 +364,92 @@ Resources:
       EphemeralStorage: {Size: 4096}
       Timeout: 29  # API Gateway waits for 30
       Layers: [!Ref SearchLayer]
+
+  # Rendering, if there is an image: the same worker with a browser, and a queue of its own.
+
+  RenderQueue:
+    Type: AWS::SQS::Queue
+    Condition: Renders
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 720
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt UndeliveredQueue.Arn, maxReceiveCount: 5}
+
+  # Not SAM's kind of function, which would get the runtime and layers of Globals. An image may have neither.
+  RenderFunction:
+    Type: AWS::Lambda::Function
+    Condition: Renders
+    Properties:
+      # On reading a plain "Image", sam deploy demands a repository, whatever the condition says.
+      PackageType: !Join ["", [Image]]
+      Code: {ImageUri: !Ref RenderImage}
+      Architectures: [!Ref Architecture]
+      Role: !GetAtt WorkerRole.Arn
+      MemorySize: 3008  # the browser keeps up to six tabs
+      EphemeralStorage: {Size: 2048}  # /tmp stands in for /dev/shm
+      Timeout: 120
+      LoggingConfig:
+        LogGroup: !Ref Logs
+      Environment:
+        Variables:
+          ORT_DISABLE_TELEMETRY: "1"
+          SITEFACTS_STACK: !Ref AWS::StackName
+          SITEFACTS_TABLE: !Ref Table
+          SITEFACTS_EVIDENCE_BUCKET: !Ref EvidenceBucket
+          SITEFACTS_MANIFEST_BUCKET: !Ref ManifestBucket
+          SITEFACTS_API_KEYS: !Ref ApiKeys
+
+  RenderTickets:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: Renders
+    DependsOn: ReceiveRenderTickets
+    Properties:
+      EventSourceArn: !GetAtt RenderQueue.Arn
+      FunctionName: !Ref RenderFunction
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        MaximumConcurrency: !FindInMap [Numbers, Concurrency, !Ref RenderConcurrency]
+
+  SendRenderTickets:
+    Type: AWS::IAM::Policy
+    Condition: Renders
+    Properties:
+      PolicyName: send-render-tickets
+      Roles: [!Ref ManifestRole, !Ref ScheduleRole, !Ref WebhookRole, !Ref DispatchRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: ["sqs:SendMessage*", "sqs:GetQueueAttributes"], Resource: !GetAtt RenderQueue.Arn}
+
+  ReceiveRenderTickets:
+    Type: AWS::IAM::Policy
+    Condition: Renders
+    Properties:
+      PolicyName: receive-render-tickets
+      Roles: [!Ref WorkerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"]
+            Resource: !GetAtt RenderQueue.Arn
+
+  OldestRenderAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Renders
+    Properties:
+      AlarmDescription: A page has waited half an hour for a browser. The render functions are failing, or too few.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt RenderQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
 
   # The HTTP API
 

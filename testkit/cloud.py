@@ -88,9 +88,9 @@ class Cloud:
     def upload(self, key, content):
         self.invoke("manifest", self.put(key, content))
 
-    def tickets(self):
-        """Empty the work queue, in the order in which its messages become visible."""
-        sqs, url, bodies = client("sqs"), self.resources.work_queue, []
+    def tickets(self, queue=None):
+        """Empty the work queue, or that other, in the order in which its messages become visible."""
+        sqs, url, bodies = client("sqs"), queue or self.resources.work_queue, []
         while messages := sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=10).get("Messages"):
             bodies += [message["Body"] for message in messages]
             handles = [{"Id": each["MessageId"], "ReceiptHandle": each["ReceiptHandle"]} for each in messages]

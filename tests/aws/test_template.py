@@ -103,8 +103,27 @@ def test_data_is_private_and_outlives_the_stack():
     ]
 
 
-def test_the_dashboard_shows_every_alarm():
+def test_the_render_function_is_the_worker_with_a_queue_that_only_dispatchers_fill():
+    render, worker = resources("AWS::Lambda::Function")["RenderFunction"], functions()["WorkerFunction"]
+    assert render["Role"] == worker["Role"]
+    assert render["Timeout"] == worker["Timeout"]
+    assert QUEUES["RenderQueue"] == QUEUES["WorkQueue"]
+    for function in functions():
+        rights = allowed(function)
+        sends_work = ("sqs:SendMessage*", "WorkQueue.Arn") in rights
+        assert (("sqs:SendMessage*", "RenderQueue.Arn") in rights) == sends_work
+
+
+def test_a_stack_without_an_image_has_nothing_for_rendering():
+    assert template()["Parameters"]["RenderImage"]["Default"] == ""
+    conditions = {each.get("Condition") for name, each in template()["Resources"].items() if "Render" in name}
+    assert conditions == {"Renders"}
+    # Or `sam deploy` would refuse every stack, for want of an image repository.
+    assert resources("AWS::Lambda::Function")["RenderFunction"]["PackageType"] != "Image"
+
+
+def test_the_dashboard_shows_every_alarm_that_every_stack_has():
     widgets = json.loads(resources("AWS::CloudWatch::Dashboard")["Dashboard"]["DashboardBody"])["widgets"]
     assert widgets[0]["properties"]["alarms"] == [
-        f"${{{name}.Arn}}" for name in resources("AWS::CloudWatch::Alarm")
+        f"${{{name}.Arn}}" for name in resources("AWS::CloudWatch::Alarm") if name != "OldestRenderAlarm"
     ]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 VARIABLE = "SITEFACTS_BROWSER"  # names the program, or is "none"
+ELSEWHERE = "render-function"  # its value in the worker of a stack that has one
 
 _MODULES = ("playwright", "psutil")
 # The headless shell comes first, since it needs less memory and CPU.
@@ -22,15 +23,25 @@ _PROGRAMS = (
 _CACHES = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}
 _INSTALL_EXTRA = 'pip install ".[browser]"'
 _INSTALL_CHROMIUM = "playwright install --only-shell chromium"
+_STACK_ADVICE = (
+    "A stack renders sources only if it is deployed with a RenderImage, and never a crawl's pages."
+    " See docs/deploy.md."
+)
 
 
 class Install(NamedTuple):
     program: str | None = None  # None for Playwright's own
     advice: str | None = None  # what to do, if it cannot render
+    is_elsewhere: bool = False  # another function has the browser
 
 
 def find_install() -> Install:
-    return _find(*(os.environ.get(name, "") for name in (VARIABLE, "PATH", "PLAYWRIGHT_BROWSERS_PATH")))
+    chosen = os.environ.get(VARIABLE, "")
+    if chosen == ELSEWHERE:
+        return Install(is_elsewhere=True)
+    if not chosen and "AWS_LAMBDA_FUNCTION_NAME" in os.environ and "SITEFACTS_TABLE" in os.environ:
+        return Install(advice=_STACK_ADVICE)
+    return _find(chosen, os.environ.get("PATH", ""), os.environ.get("PLAYWRIGHT_BROWSERS_PATH", ""))
 
 
 @lru_cache(maxsize=1)

@@ -103,6 +103,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     requested_at: float = 0
     urgent: bool = False
     delivery: str | None = None  # the blob of a page that a crawl or a batch already fetched
+    needs_browser: bool = False  # a worker without one has handed this request back
 
     # Requests so far, the count at the claim, and the count that the last result answered.
     wanted: int = 0
@@ -239,7 +240,8 @@ def preempt(source: Source) -> Source:
 
 def settle(source: Source, now: float) -> Source:
     """Close the requests that were being served. Later ones keep the source waiting."""
-    source = replace(_without_cursor(source), settled=source.serving, attempts=0, credits=0, delivery=None)
+    source = replace(_without_cursor(source), settled=source.serving, attempts=0, credits=0)
+    source = replace(source, delivery=None, needs_browser=False)
     if source.wanted > source.settled:
         return _wait_for_turn(source, now)
     return replace(source, phase="idle", token=None, due_at=None, run=None, requested_at=0, urgent=False)

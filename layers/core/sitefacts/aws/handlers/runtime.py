@@ -36,8 +36,14 @@ class Runtime:
         if hosts is None:
             awake = self.store.table.due(hosts_lane(dataset), until=self.store.clock.now(), limit=_MOST_HOSTS)
             hosts = [due.sk for due in awake]
+        render_queue = SqsQueue(self.resources.render_queue) if self.resources.render_queue else None
         dispatcher = Dispatcher(
-            self.store, dataset, self.tickets, horizon=_HORIZON_SECONDS, whole_seconds=True
+            self.store,
+            dataset,
+            self.tickets,
+            horizon=_HORIZON_SECONDS,
+            whole_seconds=True,
+            render_queue=render_queue,
         )
         dispatcher.dispatch_all(hosts, deadline)
 

@@ -1,10 +1,12 @@
-"""The worker's function: one message is one ticket."""
+"""The worker's function and the render function: one message is one ticket."""
 
 import msgspec
 
 from sitefacts.aws.handlers.runtime import Runtime
+from sitefacts.browser.install import find_install
 from sitefacts.domain.sources import Ticket
 from sitefacts.pipeline.core.poison import Poison, record_poison
+from sitefacts.pipeline.core.polite_fetch import FetchSession
 from sitefacts.pipeline.worker.work import Worker
 
 # Of the function's time, what no request may use. It is for reading the page, or for the 30 s that a
@@ -15,7 +17,8 @@ RESERVED_SECONDS = 40
 class TicketWorker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._worker = Worker(runtime.store, secret=runtime.secret)
+        self.session = FetchSession(renders=not find_install().is_elsewhere)
+        self._worker = Worker(runtime.store, self.session, secret=runtime.secret)
 
     def handle(self, message_id: str, body: str, seconds_left: float) -> None:
         """Only a fault of the store is raised. Nothing else makes a message come again."""

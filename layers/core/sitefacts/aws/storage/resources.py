@@ -29,6 +29,7 @@ class Resources:
     dispatch_function: str = ""
     indexer_function: str = ""
     webhook_url: str = ""
+    render_queue: str = ""  # only a stack with a render function has one
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:

@@ -25,6 +25,10 @@ from sitefacts.settings.fetch import BROWSER
 _TAB_PATIENCE = 60.0  # seconds
 
 
+class LeftToBrowser(Deferred):
+    """The page is for the process or the function that has the browser."""
+
+
 def fallback_of(settings: Settings) -> str | None:
     """The name of the fetcher for pages that need scripts, if there is one."""
     name = settings.dataset.fallback or BROWSER
@@ -75,7 +79,7 @@ class BrowserFetcher:
         visit.obey_robots(request.url)
         renderer = visit.session.renderer(host_of(request.url))
         if renderer is None:
-            raise Deferred(visit.clock.now())
+            raise LeftToBrowser(visit.clock.now())
         from sitefacts.browser.renderer import NoTab
         from sitefacts.browser.tab import Purpose
 

@@ -19,7 +19,9 @@ from sitefacts.pipeline.core.staleness import AWAKE_SECONDS, mark_host_stale
 from sitefacts.pipeline.core.throttle import provider_gate, read_gate
 from sitefacts.pipeline.paid.budget import BUDGET_SPENT, LOOK_AGAIN_SECONDS, Budget
 from sitefacts.pipeline.runs.recovery import MOST_HOSTS, bring_forward, hosts_ahead
+from sitefacts.pipeline.worker.script_hosts import is_script_host
 from sitefacts.settings.dataset import Settings, SiteSettings
+from sitefacts.settings.fetch import BROWSER
 from sitefacts.storage.protocols import Message, Queue, Write
 from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store, host_lane, hosts_lane, time_name
@@ -31,6 +33,7 @@ _DELIVERED_INTERVAL = 0.01
 _BATCH = 64
 _PROBE_REACH = 5000
 _HIGH_BACKLOG = 1000
+_HIGH_RENDER_BACKLOG = 100  # its functions are fewer, and take seconds for a page
 _REWRITING_SECONDS = 2  # at a time, so that a large host keeps no other waiting
 
 
@@ -55,8 +58,13 @@ class Dispatcher:
         *,
         horizon: float = MINUTE,
         whole_seconds: bool = False,
+        render_queue: Queue | None = None,
     ) -> None:
-        """`horizon` is how far ahead it plans. `whole_seconds` is for a queue that cannot delay by less."""
+        """`horizon` is how far ahead it plans. `whole_seconds` is for a queue that cannot delay by less.
+
+        `render_queue` takes the tickets that need a browser, where the workers of `queue` have none.
+        """
+        self._render_queue = render_queue
         self._whole_seconds = whole_seconds
         self._store = store
         self._dataset = dataset
@@ -137,6 +145,9 @@ class Dispatcher:
             start = now + math.ceil(start - now)  # no ticket comes early, and the gap absorbs a late one
         fitting = math.floor((now + self._horizon - start) / interval) + 1
         ready = self._ready(due[: max(0, min(fitting, 1 if probing else _BATCH))], settings)
+        to_render = self._to_render(host, ready, settings)
+        if to_render and not urgent and self._is_rendering_behind():
+            ready = [row for row in ready if row.name not in to_render]
         if not ready:
             later = Pass(0, max(start - self._horizon, now + 0.05))
             is_slow = fitting < 1 and interval == gate.crawl_delay > LONGEST_WAIT
@@ -153,10 +164,27 @@ class Dispatcher:
         ]
         store.table.commit([*writes, plans.replace(host, stored, plan)])
         # Tickets go after the commit. One that is lost leaves a row that comes due again.
-        self._queue.send(
-            [self._ticket(new, start + turns[new.spec.address] * interval - now) for new in queued]
-        )
+        tickets = {
+            new.spec.id: self._ticket(new, start + turns[new.spec.address] * interval - now) for new in queued
+        }
+        self._queue.send([ticket for name, ticket in tickets.items() if name not in to_render])
+        if self._render_queue:
+            self._render_queue.send([ticket for name, ticket in tickets.items() if name in to_render])
         return Pass(len(queued), now + 1 if probing else max(now, end - self._horizon))
+
+    def _to_render(self, host: str, ready: list[Stored[Source]], settings: Settings) -> set[str]:
+        """The ids of those for the render queue. A wrong guess costs only time, so a host's habit counts."""
+        if self._render_queue is None or not ready:
+            return set()
+        is_browser_site = settings.site(host).via == BROWSER or (
+            settings.dataset.fallback in (None, BROWSER) and is_script_host(self._store, self._dataset, host)
+        )
+        return {
+            row.name for row in ready if row.value.needs_browser or (is_browser_site and row.value.spec.url)
+        }
+
+    def _is_rendering_behind(self) -> bool:
+        return self._render_queue is not None and self._render_queue.backlog() >= _HIGH_RENDER_BACKLOG
 
     def _hold(
         self, host: str, stored: Stored[HostPlan] | None, plan: HostPlan, reason: str | None, later: Pass

@@ -10,6 +10,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.pipeline.core.job import Job
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
+from sitefacts.storage.store import Store
 
 _PAGES_TO_BE_SURE = 3
 _CHECK_ONE_IN = 20
@@ -20,11 +21,17 @@ class _Need(msgspec.Struct, frozen=True):
     seen_at: float  # the latest of those
 
 
+def is_script_host(store: Store, dataset: str, host: str) -> bool:
+    """Whether its next page will most likely need the browser."""
+    need = _hosts(store, dataset).value(host)
+    return need is not None and need.pages >= _PAGES_TO_BE_SURE
+
+
 def always_needs_scripts(job: Job) -> bool:
     source = job.source
     if int(digest(source.spec.id, source.serving), 16) % _CHECK_ONE_IN == 0:
         return False
-    need = _hosts(job).value(source.host)
+    need = _hosts(job.store, job.dataset).value(source.host)
     if need is None or need.pages < _PAGES_TO_BE_SURE:
         return False
     return source.requested_at <= need.seen_at <= job.store.clock.now()
@@ -33,16 +40,16 @@ def always_needs_scripts(job: Job) -> bool:
 def note_need(job: Job) -> None:
     """A plain request has brought a page that needs scripts."""
     now = job.store.clock.now()
-    _hosts(job).update(
+    _hosts(job.store, job.dataset).update(
         job.source.host, lambda need: _Need(min((need.pages if need else 0) + 1, _PAGES_TO_BE_SURE), now)
     )
 
 
 def note_no_need(job: Job) -> None:
-    hosts = _hosts(job)
+    hosts = _hosts(job.store, job.dataset)
     if hosts.get(job.source.host):
         job.store.table.commit([hosts.delete(job.source.host)])
 
 
-def _hosts(job: Job) -> Rows[_Need]:
-    return job.store.rows(Partition.SCRIPT_HOSTS, _Need, job.dataset)
+def _hosts(store: Store, dataset: str) -> Rows[_Need]:
+    return store.rows(Partition.SCRIPT_HOSTS, _Need, dataset)

@@ -10,6 +10,7 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, PARKED, URGENT, Outcome, Source
 from sitefacts.pipeline.core.deliveries import discard_delivery
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.rendering import LeftToBrowser
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.staleness import stale_writes
 from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
@@ -93,6 +94,8 @@ def defer(job: Job, wait: Deferred) -> None:
         until = PARKED if kept and isinstance(wait, Paused) else _due_after(job, wait)
         credits = stored.value.credits + job.attempt.credits
         source = replace(sources.defer(stored.value, until), credits=credits)
+        if isinstance(wait, LeftToBrowser):
+            source = replace(source, needs_browser=True)
         if kept and source.wanted == source.serving:
             source = replace(source, delivery=kept)
         # The dispatcher sees to the sources of a site that needs the provider, should the pause last.
