@@ -13,6 +13,7 @@ from sitefacts.domain.records import Attempt, Record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, Source, StoredPage
 from sitefacts.domain.specs import item_spec
+from sitefacts.lists.rivals import MOST_RIVALS, as_one
 from sitefacts.pipeline.core.items import ListedPage, items_of
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.results import Result, Settlement
@@ -20,7 +21,7 @@ from sitefacts.pipeline.core.versions import keep_extractor
 from sitefacts.pipeline.lists.pages import Digests, fetched_pages, joined, load_digests
 from sitefacts.pipeline.lists.progress import Step, cursor_of, moved, state_of
 from sitefacts.pipeline.reading.check import Past, check, judged_by, with_verdict
-from sitefacts.pipeline.reading.items import MOST_RIVALS, Parsed, as_one, list_reader
+from sitefacts.pipeline.reading.items import Parsed, list_reader
 from sitefacts.pipeline.reading.read import Inputs, Reading
 from sitefacts.storage.protocols import MAX_WRITES, Batch, Write
 from sitefacts.storage.rows import Stored

@@ -17,8 +17,7 @@ from sitefacts.extraction.fields.schemas import shape_of
 from sitefacts.html.page import Page
 from sitefacts.lists.reader import read_list
 from sitefacts.lists.results import Entry, ListPage
-from sitefacts.lists.rivals import MOST_RIVALS as MOST_RIVALS
-from sitefacts.lists.rivals import as_one as as_one
+from sitefacts.lists.rivals import MOST_RIVALS, as_one
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.versions import versions_of
