@@ -52,6 +52,7 @@ def test_a_run_gets_every_item_of_a_list_that_loads_more(browsing, shop, kind):
     items = read_list(browsing.rig, shop.url(f"/{kind}?of=30"))
     assert [item.status for item in items] == ["fresh"] * 30
     assert browsing.rig.source("elbows").reason is None
+    assert browsing.rig.record(items[0].spec.id)["provenance"]["provider"] == {"name": "browser"}
 
 
 def test_no_item_is_gone_from_a_list_that_was_cut(browsing, shop):

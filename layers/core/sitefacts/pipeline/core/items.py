@@ -25,6 +25,7 @@ class ListedPage(msgspec.Struct, frozen=True, omit_defaults=True):
     next: str | None = None
     total: int | None = None
     shop_url: str | None = None
+    is_rendered: bool = False
 
 
 def listed_pages(store: Store, dataset: str, list_id: str) -> Rows[ListedPage]:

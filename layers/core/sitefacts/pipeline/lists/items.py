@@ -23,6 +23,7 @@ from sitefacts.pipeline.lists.progress import Step, cursor_of, moved, state_of
 from sitefacts.pipeline.reading.check import Past, check, judged_by, with_verdict
 from sitefacts.pipeline.reading.items import Parsed, list_reader
 from sitefacts.pipeline.reading.read import Inputs, Reading
+from sitefacts.settings.fetch import BROWSER
 from sitefacts.storage.protocols import MAX_WRITES, Batch, Write
 from sitefacts.storage.rows import Stored
 
@@ -158,6 +159,7 @@ class Applier:
         else:
             result = self._checked(source, page, last_good)
         attempt.final_url, attempt.content_hash = page.url, page.content_hash
+        attempt.provider = self._rendering_notes()
         return result.outcome, self._settlement.writes(stored, source, result, attempt)
 
     def _as_listed(self, source_id: str, old: Source | None) -> Source:
@@ -183,6 +185,7 @@ class Applier:
 
     def _checked(self, source: Source, page: StoredPage, last_good: Record | None) -> Result:
         job, source_id = self._job_of(source), source.spec.id
+        job.attempt.provider = self._rendering_notes()
         parsed = self._parse(cursor_of(self._job.source).page)
         rivals = (
             [self._reader.parse(ref, page.beside.shop) for ref in page.beside.rivals] if page.beside else []
@@ -199,6 +202,11 @@ class Applier:
             return replace(result, page=with_verdict(page, result, 0))
         assert result.page is not None
         return replace(result, page=replace(result.page, nulls=()))  # only a run's funnel counts those
+
+    def _rendering_notes(self) -> dict[str, str]:
+        """The `provider` of the items on the page under the cursor."""
+        page = self.contents.pages[cursor_of(self._job.source).page]
+        return {"name": BROWSER} if page.is_rendered else {}
 
     def _parse(self, number: int) -> Parsed:
         if self._parsed is None or self._parsed[0] != number:

@@ -17,6 +17,7 @@ from sitefacts.pipeline.core.folders import check_still_in_folder
 from sitefacts.pipeline.core.items import ListedPage, listed_pages
 from sitefacts.pipeline.core.job import Job, errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import Visit
+from sitefacts.pipeline.core.rendering import is_rendered
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.lists import holds, paging, refusals
 from sitefacts.pipeline.lists.pages import digests_key, keep_digests, page_name
@@ -132,6 +133,7 @@ class PageFetcher:
             following,
             listed.total,
             shop,
+            is_rendered(fetch.attempt.provider),
         )
 
     def _job_for(self, url: str | None, known: StoredPage | None) -> Job:
