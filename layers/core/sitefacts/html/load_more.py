@@ -11,23 +11,41 @@ BESIDE_THE_LIST = "nav:not([class*=pag i]), aside, body > header, body > footer,
 LABEL_CHARS = 60
 MOST_ALIKE = 2  # a label that stands more often belongs to the cards
 
-# Matched in a control's label, id and class.
-SURELY_MORE = re.compile(
-    r"load[-_]?more|load( \S+){0,2} more|load next|more (products|items|results|articles)"
-    r"|(mehr|weitere)( \S+){0,2} laden|(mehr|weitere) (produkte|artikel|ergebnisse)|charger plus"
-    r"|plus de (produits|résultats)|cargar más|más productos|carregar mais|carica altr|altri prodotti"
-    r"|meer (laden|producten)|laad meer|ladda (fler|mer)|(indlæs|last inn) fler|lataa lisää"
-    r"|(załaduj|wczytaj) więcej|načíst další|загрузить ещ|加载更多",
-    re.IGNORECASE,
-)
+# As a Lexicon takes them. A 0 stands for a number, and in the patterns for any one or two words.
+_SURE_PHRASES = """load more, load 0 more, load next, more products, more items, more results,
+    more articles, mehr laden, mehr 0 laden, weitere laden, weitere 0 laden, mehr produkte,
+    mehr artikel, mehr ergebnisse, weitere produkte, weitere artikel, weitere ergebnisse, charger plus,
+    plus de produits, plus de résultats, cargar más, más productos, carregar mais, carica altri,
+    carica altro, carica altre, altri prodotti, meer laden, meer producten, laad meer, ladda fler,
+    ladda mer, indlæs flere, last inn flere, lataa lisää, załaduj więcej, wczytaj więcej, načíst další,
+    načítať ďalšie, загрузить еще, загрузить ещё, încarcă mai multe, további termékek, učitaj više,
+    加载更多, 載入更多, تحميل المزيد, טען עוד, muat lebih, โหลดเพิ่ม"""
 # These also unfold a description.
-PERHAPS_MORE = re.compile(
-    r"show[-_]?more|(show|view|see|display)( \S+){0,2} more|^more\b|(mehr|weitere)( \S+){0,2} (an)?zeigen"
-    r"|(voir|afficher) (plus|davantage)|(ver|mostrar) (más|mais)|(mostra|vedi) (altr|di più)|meer tonen"
-    r"|(toon|bekijk) meer|visa (fler|mer)|vis (flere|mer)|näytä lisää|(pokaż|zobacz) więcej"
-    r"|zobrazit (další|více)|показать (ещ|больше)|daha fazla|もっと見る|さらに表示|查看更多|더 ?보기",
-    re.IGNORECASE,
-)
+_DOUBTFUL_PHRASES = """show more, show 0 more, view more, view 0 more, see more, see 0 more,
+    display more, display 0 more, show next, mehr anzeigen, mehr 0 anzeigen, mehr zeigen, mehr 0 zeigen,
+    weitere anzeigen, weitere 0 anzeigen, weitere zeigen, weitere 0 zeigen, voir plus, voir davantage,
+    afficher plus, afficher davantage, ver más, ver mais, mostrar más, mostrar mais, mostra altri,
+    mostra altro, mostra altre, mostra di più, vedi altri, vedi altro, vedi altre, vedi di più,
+    meer tonen, toon meer, bekijk meer, visa fler, visa mer, vis flere, vis mere, vis mer, näytä lisää,
+    pokaż więcej, zobacz więcej, zobrazit další, zobrazit více, zobraziť viac, показать еще,
+    показать ещё, показать больше, показати ще, покажи още, daha fazla, vezi mai multe, περισσότερα,
+    prikaži više, もっと見る, さらに表示, 查看更多, 더보기, 더 보기, عرض المزيد, הצג עוד, और देखें,
+    xem thêm, lihat lebih, ดูเพิ่ม"""
+
+
+def more_phrases() -> str:
+    """All that such a control may say, which a pager's link may say too."""
+    return f"{_SURE_PHRASES}, {_DOUBTFUL_PHRASES}"
+
+
+def _pattern(phrases: str, *others: str) -> re.Pattern[str]:
+    worded = (phrase.strip().replace(" 0 ", r"( \S+){1,2} ") for phrase in phrases.split(","))
+    return re.compile("|".join((*others, *worded)), re.IGNORECASE)
+
+
+# Matched in a control's label, id and class.
+SURELY_MORE = _pattern(_SURE_PHRASES, "load[-_]?more")
+PERHAPS_MORE = _pattern(_DOUBTFUL_PHRASES, "show[-_]?more", r"^more\b")
 NOT_THE_LIST = re.compile(
     r"review|comment|filter|detail|descri|\binfo|brand|categor|colou?r|bewertung|\bavis", re.IGNORECASE
 )

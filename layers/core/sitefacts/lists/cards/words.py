@@ -1,5 +1,6 @@
 """The words of pagers, counts and the sections round a list."""
 
+from sitefacts.html.load_more import more_phrases
 from sitefacts.values.lexicon import Lexicon
 
 # All that a pager's link says, or the start of it.
@@ -13,19 +14,7 @@ PAGER = Lexicon(
         sljedeća, sledeća, naslednja, kitas, järgmine, 次へ, 次のページ, 次の, 下一页, 下一頁, 下页, 다음,
         التالي, التالية, الصفحة التالية, بعدی, הבא, अगला, tiếp, trang sau, trang tiếp, berikutnya,
         selanjutnya, ถัดไป""",
-    more="""load more, show more, view more, see more, more products, more results, more items, load next,
-        show next, load 0 more, show 0 more, view 0 more, mehr laden, mehr anzeigen, weitere laden,
-        weitere anzeigen, weitere produkte, weitere artikel, mehr produkte, mehr artikel, voir plus,
-        afficher plus, charger plus, plus de produits, cargar más, ver más, mostrar más, más productos,
-        carregar mais, ver mais, mostrar mais, carica altri, carica altro, mostra altri, mostra altro,
-        mostra di più, meer laden, laad meer, toon meer, meer tonen, meer producten, pokaż więcej,
-        załaduj więcej, wczytaj więcej, načíst další, zobrazit další, zobrazit více, načítať ďalšie,
-        zobraziť viac, visa fler, visa mer, ladda fler, vis flere, vis mere, vis mer, indlæs flere,
-        last inn flere, näytä lisää, lataa lisää, daha fazla, показать еще, показать ещё, загрузить еще,
-        загрузить ещё, показати ще, покажи още, încarcă mai multe, vezi mai multe, további termékek,
-        περισσότερα, prikaži više, učitaj više, もっと見る, さらに表示, 加载更多, 載入更多, 查看更多, 더보기,
-        عرض المزيد, تحميل المزيد, טען עוד, הצג עוד, और देखें, xem thêm, muat lebih, lihat lebih,
-        โหลดเพิ่ม, ดูเพิ่ม""",
+    more=more_phrases(),
     other="""previous, prev, back, first, last, load previous, zurück, vorherige, erste, letzte, précédent,
         précédente, dernière, anterior, última, precedente, ultima, vorige, laatste, poprzednia, ostatnia,
         předchozí, poslední, föregående, forrige, edellinen, önceki, назад, предыдущая, последняя, 前へ,
