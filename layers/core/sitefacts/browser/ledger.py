@@ -17,10 +17,11 @@ from sitefacts.domain.urls import host_of, masked
 from sitefacts.fetch.guard import is_address
 
 GRACE_SECONDS = 2.0  # for which any request is waited for, once it is sent
-PATIENCE_SECONDS = 10.0  # and one of unknown purpose, unless other data has brought the price
+PATIENCE_SECONDS = 10.0  # and one of unknown purpose, and for a timer
 
 DATA_KINDS = ("xhr", "fetch", "websocket")
 _CODE_KINDS = ("script", "stylesheet")
+_POLLS_THAT_COUNT = 2
 _HEARTBEAT_REQUESTS = 4
 _HEARTBEAT_SECONDS = 0.5  # requests that start closer together are a batch
 _SHORTEST_ID = 3
@@ -44,7 +45,7 @@ _COMPANY_DOMAINS = {"co", "com", "net", "org"}  # as in shop.co.uk
 
 class Weight(Enum):
     ESSENTIAL = auto()  # the page is not read without it
-    UNKNOWN = auto()  # it is, if the price that it shows came in another answer
+    UNKNOWN = auto()  # it is after a wait, if the price that it shows came in another answer
     INCIDENTAL = auto()
 
 
@@ -55,6 +56,7 @@ class Entry:
     weight: Weight
     question: str  # the same for requests that ask the same
     is_own: bool  # it goes to the page's own site
+    is_first_repeat: bool = False  # it asks again what was answered, as a page does to replace a cached value
     began: float = field(default_factory=time.monotonic)
     status: int | None = None
     is_open: bool = True
@@ -80,27 +82,32 @@ class Ledger:
         ids = (name.removesuffix(".html") for name in names)
         self._ids = {name for name in ids if len(name) >= _SHORTEST_ID or name.isdecimal()}
         self._answered: set[str] = set()  # questions
+        self._answered_shapes: set[str] = set()
         self._asked: Counter[str] = Counter()
         self._starts: dict[str, list[float]] = defaultdict(list)  # by shape
 
     def begin(self, key: object, url: str, kind: str, body: str = "") -> None:
         if kind in DATA_KINDS + _CODE_KINDS and url.startswith(("http", "ws")):
             entry = self.entries[key] = self._entry(url, kind, body)
+            if entry.question in self._answered and entry.weight is not Weight.INCIDENTAL:
+                entry.is_first_repeat = self._asked[entry.question] == 1
             self._starts[entry.shape].append(entry.began)
             self._asked[entry.question] += 1
-            self.news += not self._is_routine(entry)
+            self.news += self._is_news(entry)
 
     def end(self, key: object, failure: Lack | None = None) -> None:
         if (entry := self.entries.get(key)) and entry.is_open:
-            self.news += not self._is_routine(entry)
+            self.news += self._is_news(entry)
             entry.is_open, entry.failure = False, failure
             if failure is None:
                 self._answered.add(entry.question)
+                self._answered_shapes.add(entry.shape)
 
     def start_afresh(self) -> None:
         """Forget the requests so far. After a click, the page may ask for new data in the same words."""
         self.entries.clear()
         self._answered.clear()
+        self._answered_shapes.clear()
         self._asked.clear()
         self._starts.clear()
 
@@ -127,6 +134,13 @@ class Ledger:
             entry.weight is Weight.UNKNOWN and self._age(entry) < PATIENCE_SECONDS for entry in self._open()
         )
 
+    def awaited(self) -> Lack | None:
+        """An open request that may yet replace the price, even one that another answer has brought."""
+        for entry in self.entries.values():
+            if entry.is_open and self._may_replace_values(entry) and self._age(entry) < PATIENCE_SECONDS:
+                return Lack(f"{_named(entry)} was still unanswered.", False)
+        return None
+
     def lack(self, weight: Weight) -> Lack | None:
         """The first request of this weight that has failed, or else is still open."""
         for entry in self.entries.values():
@@ -152,6 +166,18 @@ class Ledger:
         now = time.monotonic()
         is_paced = entry.kind in DATA_KINDS and entry.weight is not Weight.INCIDENTAL
         return now - (self.sent_at.get(entry.url, now) if is_paced else entry.began)
+
+    def _is_news(self, entry: Entry) -> bool:
+        return entry.is_first_repeat or not self._is_routine(entry)
+
+    def _may_replace_values(self, entry: Entry) -> bool:
+        if entry.weight is Weight.INCIDENTAL or not (entry.is_own or entry.kind in DATA_KINDS):
+            return False
+        # A long poll that has been answered goes on with another number, and would be waited for each time.
+        is_next_poll = (
+            entry.shape in self._answered_shapes and len(self._starts[entry.shape]) > _POLLS_THAT_COUNT
+        )
+        return self._is_news(entry) and not is_next_poll
 
     def _is_routine(self, entry: Entry) -> bool:
         """Whether it only asks again, as a poll or a heartbeat does."""

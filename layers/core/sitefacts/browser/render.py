@@ -28,6 +28,7 @@ _AT_REST = {"ticks": 2, "longestTimerMs": 3000, "mostMs": 1000}
 # A page that shows no price, or a list that has not grown, may be about to.
 _SURELY_AT_REST = {"ticks": 8, "longestTimerMs": 5000, "mostMs": 1500}
 _LINKS_THAT_MAY_GO = 5  # such as those of a pager; if more do, the list drops its cards as it scrolls
+_MOST_HURRIED = 30  # timers
 _MOST_ANSWERS = 30  # that are searched for the price
 _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d{1,6})?")
 
@@ -47,6 +48,7 @@ class Render:
     def __init__(self, tab: Tab, traffic: Traffic, order: Order, seconds: float) -> None:
         self._tab, self._traffic, self._order = tab, traffic, order
         self._wait_until = time.monotonic() + seconds * _WAITING_SHARE
+        self._hurried: list[int] = []  # for each timer that was run early, the number of its document
 
     async def carry_out(self) -> Rendered:
         """Has no time limit of its own, and does not end when the traffic does."""
@@ -93,6 +95,8 @@ class Render:
         while True:
             with suppress(ScriptFailed):  # a script may send the tab to another document
                 news = await self._settle(stillness)
+                if self._news() == news and await self._hurry():
+                    continue
                 snapshot, ledger = await self._snapshot(), self._traffic.ledger
                 if self._news() != news and not self._is_late:
                     continue
@@ -101,14 +105,31 @@ class Render:
                     continue
                 if lack := ledger.lack(Weight.ESSENTIAL):
                     return snapshot, lack
-                lack = ledger.lack(Weight.UNKNOWN)
-                if lack is None or await self._came_as_data(snapshot.price):
+                awaited = ledger.awaited()
+                lack = awaited or ledger.lack(Weight.UNKNOWN)
+                if lack is None or (not awaited and await self._came_as_data(snapshot.price)):
                     return snapshot, None
-                if self._is_late or not ledger.has_hope():
+                is_hopeful = ledger.awaited if awaited else ledger.has_hope
+                if self._is_late or not (awaited or ledger.has_hope()):
                     return snapshot, lack
-                while self._news() == news and ledger.has_hope() and not self._is_late:
+                while self._news() == news and is_hopeful() and not self._is_late:
                     await asyncio.sleep(_POLL_SECONDS)
             await asyncio.sleep(_POLL_SECONDS)
+
+    async def _hurry(self) -> bool:
+        """Run the next timer now, since it may replace the price. Gives whether there was one.
+
+        Not while a request is awaited, which the timer may be there to abort. And only in one document, or a
+        page that reloads itself would never end.
+        """
+        traffic, hurried = self._traffic, self._hurried
+        if self._is_late or traffic.ledger.awaited() or len(hurried) == _MOST_HURRIED:
+            return False
+        document = traffic.documents
+        if (hurried and hurried[0] != document) or not await self._tab.call("hurry", PATIENCE_SECONDS * 1000):
+            return False
+        hurried.append(document)
+        return True
 
     async def _settle(self, stillness: dict[str, int]) -> object:
         """Wait until no request is to be waited for and the page is at rest. Gives the news up to then."""

@@ -18,7 +18,7 @@ from sitefacts.html import load_more
 from sitefacts.html.visibility import HIDING_CLASS
 
 _SCRIPTS = ("watch.js", "snapshot.js", "actions.js")
-_OFFERED = "rest, end, snapshot, extent, askForMore, sendForm"
+_OFFERED = "rest, hurry, end, snapshot, extent, askForMore, sendForm"
 _EVENTS = ("request", "response", "requestfinished", "requestfailed", "websocket", "crash")
 _STORAGE = "indexeddb,cache_storage,file_systems,service_workers"
 

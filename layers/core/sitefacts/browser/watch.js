@@ -7,6 +7,7 @@ const { setTimeout, setInterval, clearTimeout } = window;
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const shadowRoots = new WeakMap(); // closed ones too
 const timers = new Map(); // the delay of each that is pending
+const firstRuns = new Map(); // of each that has yet to run: its delay, when it is due, and how to run it now
 let uses = new Map();
 let changes = new WeakMap();
 let activity = 0;
@@ -29,12 +30,18 @@ function watched(start, runs) {
     if (!isNew) return start(callback, delay, ...rest);
     let left = runs;
     const run = (...given) => {
+      firstRuns.delete(id);
       if (left > 0) activity++;
       if (--left === 0) timers.delete(id);
       callback.apply(window, given);
     };
     const id = start(run, delay, ...rest);
     timers.set(id, Number(delay) * runs || 0);
+    const runNow = () => {
+      if (runs === 1) clearTimeout(id);
+      run(...rest);
+    };
+    firstRuns.set(id, { delay: Number(delay), dueAt: performance.now() + Number(delay), runNow });
     return id;
   };
 }
@@ -43,8 +50,20 @@ window.setTimeout = watched(setTimeout, 1);
 window.setInterval = watched(setInterval, USES_THAT_COUNT);
 window.clearTimeout = window.clearInterval = (id) => {
   timers.delete(id);
+  firstRuns.delete(id);
   clearTimeout(id);
 };
+
+// Runs the timer that is due next, of those set for at most `longestMs`. Gives whether there was one.
+function hurry(longestMs) {
+  const [next] = [...firstRuns.values()].filter(({ delay }) => delay <= longestMs).sort((a, b) => a.dueAt - b.dueAt);
+  try {
+    next?.runNow();
+  } catch (error) {
+    reportError(error);
+  }
+  return next !== undefined;
+}
 
 const observer = new MutationObserver((records) => {
   for (const node of new Set(records.map((record) => record.target))) {
