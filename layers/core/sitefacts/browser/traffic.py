@@ -156,8 +156,9 @@ class Traffic:
     async def _receive_document(self, paused: Paused) -> None:
         url, status = paused["request"]["url"], paused.get("responseStatusCode", 0)
         if "responseErrorReason" in paused:
-            await refuse(self._interception, paused, paused["responseErrorReason"])
-            return  # `_failed` hears why
+            # `_failed` then hears the true error. A refusal has no word for some, such as a certificate's.
+            await self._interception.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
+            return
         fields = {each["name"].lower(): each["value"] for each in paused["responseHeaders"]}
         if status in REDIRECTS and fields.get("location"):
             await self._interception.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
@@ -275,9 +276,9 @@ class Traffic:
             self._tab.proxy.expect(endpoint_of(self._guard.check_url(socket.url.replace("ws", "http", 1))))
 
 
-async def refuse(interception: CDPSession, paused: Paused, reason: str = "Aborted") -> None:
+async def refuse(interception: CDPSession, paused: Paused) -> None:
     """An aborted navigation leaves the page in place, where any other would show an error page."""
     with suppress(Error):
         await interception.send(
-            "Fetch.failRequest", {"requestId": paused["requestId"], "errorReason": reason}
+            "Fetch.failRequest", {"requestId": paused["requestId"], "errorReason": "Aborted"}
         )
