@@ -76,6 +76,9 @@ def test_an_upload_is_kept_in_the_store_and_the_next_of_its_name_takes_its_place
     assert [(line["old"], line["new"]) for line in dataset.changes()] == [("10.50", "11.00")]
     assert [each.name for each in (tmp_path / "store" / "uploads").rglob("*.csv")] == ["_b_prices.csv"]
     assert dataset.run(refresh=True).outcomes["unchanged"] == 3
+    assert dataset.verify().problems == []
+    dataset.remove(next(iter(dataset.records()))["listed_by"], purge=True)
+    assert list((tmp_path / "store" / "uploads").rglob("*.csv")) == []
 
 
 @pytest.mark.parametrize("typed", ["{file}", "file://{file}", "own.csv", "./own.csv", "~/own.csv", ""])

@@ -1,7 +1,6 @@
 """Plans for what somebody else has typed or sent. None of them reads a file of this machine."""
 
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -10,20 +9,18 @@ from typing import IO
 from sitefacts.api.adding import Plan
 from sitefacts.api.dataset import Dataset
 from sitefacts.api.runs import Run
-from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.readable_ids import file_id
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES
 from sitefacts.laptop.deployment import Laptop
+from sitefacts.laptop.uploads import UPLOADS, keep_upload
 from sitefacts.pipeline.core.deployment import Progress, silent
-from sitefacts.pipeline.export.destinations import replacing
-from sitefacts.storage.folder import PRIVATE_FOLDER, disk_errors
+from sitefacts.storage.folder import disk_errors
 
 __all__ = ["MAX_UPLOAD_BYTES", "Proposal"]
 
 MAX_UPLOAD_BYTES = MAX_DOCUMENT_BYTES
 
-_UPLOADS = "uploads"
 _NAME_CHARS = 50  # at four bytes each, a name still fits every file system
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?($|[/?#])")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
@@ -76,7 +73,9 @@ class Proposal:
         deployment, plan = self.dataset.deployment, self.plan
         # A stack copies the file into its own bucket.
         if isinstance(deployment, Laptop) and self._staged and any(row.get("file") for row in plan.sources):
-            kept = {"file": str(self._keep(self._staged, plan.sources[0]["id"], deployment))}
+            deployment.open(create=True)
+            path = keep_upload(deployment.folder, self.dataset.name, plan.sources[0]["id"], self._staged)
+            kept = {"file": str(path)}
             additions = [
                 each.model_copy(
                     update={"sources": [row | kept if row.get("file") else row for row in each.sources]}
@@ -94,17 +93,6 @@ class Proposal:
     def _staged(self) -> Path | None:
         return Path(self._folder.name, self.title).resolve() if self._folder else None
 
-    def _keep(self, staged: Path, source_id: str, laptop: Laptop) -> Path:
-        """Under its source's id, so that only the next file of that source replaces it."""
-        laptop.open(create=True)
-        folder = laptop.folder / _UPLOADS / self.dataset.name / digest(source_id)
-        with disk_errors(laptop.folder):
-            (laptop.folder / _UPLOADS).mkdir(PRIVATE_FOLDER, exist_ok=True)
-            folder.mkdir(parents=True, exist_ok=True)
-            with replacing(folder / self.title) as kept, staged.open("rb") as content:
-                shutil.copyfileobj(content, kept)
-        return folder / self.title
-
 
 def _plain_name(sent: str) -> str:
     """The last part of a file's name, with nothing that a file system would act on."""
@@ -121,6 +109,6 @@ def _earlier_id(dataset: Dataset, name: str) -> str | None:
     ids = dict.fromkeys([file_id(name), *(row.name for row in store.lists(dataset.name).scan())])
     for row in store.sources(dataset.name).get_many(list(ids)).values():
         file = Path(row.value.spec.file or "")
-        if file.name == name and file.parts[-4:-2] == (_UPLOADS, dataset.name):
+        if file.name == name and file.parts[-4:-2] == (UPLOADS, dataset.name):
             return row.name
     return None

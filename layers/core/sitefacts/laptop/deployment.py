@@ -88,8 +88,10 @@ class Laptop:
 
     def publish(self, dataset: str, progress: Progress) -> None:
         from sitefacts.laptop.resumption import Note
+        from sitefacts.laptop.uploads import erase_purged_uploads
 
         Note(self.folder, dataset).discard()
+        erase_purged_uploads(self.open(), self.folder, dataset)
         publish(self.open(), dataset, progress)
 
 
