@@ -14,7 +14,9 @@ from turbohtml import Element
 from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.price_words import BEFORE, CLASS_WORDS
 from sitefacts.extraction.product.region import Passage
+from sitefacts.extraction.product.tables import column_title
 from sitefacts.html.text import JOINT, as_quote, text_prefix
+from sitefacts.values.currencies import SIGNS
 from sitefacts.values.lexicon import words_of, words_of_classes
 from sitefacts.values.money import RANGE_LINK, Amount, find_amounts
 
@@ -22,6 +24,7 @@ MAX_MENTIONS = 30  # of a passage
 MAX_LABEL_WORDS = 4
 LABEL_WORDS = 1.5  # one word, or three characters of a script without spaces
 BEST_RATING = 5
+SIGN_WORDS = frozenset(map(str.lower, SIGNS))
 
 _LONE_CENTS = re.compile(r"\d\d ?[^\d.,]+")
 _LONE_NUMBER = re.compile(rf"(?m)^\d+[.,]?\s{JOINT}?\Z")
@@ -161,17 +164,20 @@ def find_mentions(passage: Passage, locale: str | None, currency: str | None) ->
         or _is_styled_number(passage, amount)
     )
     return [
-        Mention(_as_sized(visible.marked, amount), visible.element_around(amount.start, amount.end), passage)
+        Mention(_as_sized(passage, amount), visible.element_around(amount.start, amount.end), passage)
         for amount in islice(prices, MAX_MENTIONS)
     ]
 
 
-def _as_sized(text: str, amount: Amount) -> Amount:
-    """Two digits and a sign under a bare number may be only its cents."""
+def _as_sized(passage: Passage, amount: Amount) -> Amount:
+    """Two digits and a sign under a bare number may be only its cents, unless they have their own column."""
+    text = passage.visible.marked
     is_split = _LONE_CENTS.fullmatch(amount.text) and _LONE_NUMBER.search(
         text, max(amount.start - 10, 0), amount.start
     )
-    return replace(amount, is_readable=False) if is_split else amount
+    if is_split and not column_title(passage.visible.element_at(amount.start)):
+        return replace(amount, is_readable=False)
+    return amount
 
 
 def class_labels(element: Element) -> tuple[str, ...]:

@@ -8,22 +8,22 @@ MAX_COLUMNS = 60
 
 
 def row_title(element: Element) -> Element | None:
-    """The first cell of an element's row that has any text."""
+    """The first other cell of an element's row that has any text."""
     cell = element.closest("td")
-    for other in _cells(cell.closest("tr")) if cell else ():
-        if other == cell or text_prefix(other, 1):
-            return None if other == cell else other
-    return None
+    others = _cells(cell.closest("tr")) if cell else ()
+    return next((other for other in others if other != cell and text_prefix(other, 1)), None)
 
 
 def top_cell(element: Element) -> Element | None:
     """The first cell of an element's column."""
     cell = element.closest("td, th")
     row, table = (cell.closest("tr"), cell.closest("table")) if cell else (None, None)
-    if not table or (top := table.select_one("tr")) == row or cell not in (cells := _cells(row)):
+    if not table or cell not in (cells := _cells(row)):
         return None
-    tops = _cells(top)
-    return tops[cells.index(cell)] if len(tops) == len(cells) else None
+    for top in table.find_all("tr", limit=2):  # the first may be a title for the whole table
+        if len(tops := _cells(top)) > 1 or len(cells) == 1:
+            return tops[cells.index(cell)] if top != row and len(tops) == len(cells) else None
+    return None
 
 
 def column_title(element: Element) -> Element | None:

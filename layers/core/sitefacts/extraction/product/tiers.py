@@ -3,13 +3,15 @@
 import re
 from itertools import pairwise
 
+from msgspec.structs import replace
 from turbohtml import Axis, Element
 
 from sitefacts.extraction.product.basis_words import counting_parts
 from sitefacts.extraction.product.claims import TEXT, Claim
-from sitefacts.extraction.product.mentions import Mention, Role
+from sitefacts.extraction.product.mentions import SIGN_WORDS, Mention, Role
 from sitefacts.extraction.product.tables import row_title, top_cell
 from sitefacts.html.text import text_prefix
+from sitefacts.values.lexicon import squash
 
 Ladder = list[Mention]  # one column of a table of breaks, by ascending quantity
 
@@ -31,7 +33,17 @@ _AFTER_AMOUNT = re.compile(
 
 def least_quantity(mention: Mention, previous: Mention | None) -> Claim | None:
     """The quantity that a price starts at, where its row, its column or its own words give one."""
-    context = mention.context
+    last = previous.least if previous else None
+    if not (own := _in_table(mention) or _in_words(mention)):
+        # The same break without tax, or before a reduction.
+        return last if previous and mention.context.preceded and previous.is_beside(mention) else None
+    end, last_end = (_upper_end(own), _upper_end(last)) if last else (None, None)
+    if last and end and last_end and end >= last_end:  # "up to 49" starts at 10 after "up to 9"
+        return replace(own, value=last_end + 1 if end > last_end else last.value)
+    return own
+
+
+def _in_table(mention: Mention) -> Claim | None:
     if mention.element.closest("td"):
         for cell in filter(None, (row_title(mention.element), top_cell(mention.element))):
             text = text_prefix(cell, MAX_BAND_CHARS)
@@ -39,6 +51,13 @@ def least_quantity(mention: Mention, previous: Mention | None) -> Claim | None:
                 quantity, is_marked = band
                 role = MARKED if is_marked or _is_called_quantity(cell) else None
                 return Claim(quantity, TEXT, cell, text, role=role)
+    return None
+
+
+def _in_words(mention: Mention) -> Claim | None:
+    context = mention.context
+    if (band := _read_band(_WHOLE_CELL, context.below, needs_mark=True)) and _is_boxed_with_below(mention):
+        return _marked(mention.cite(band[0], context.below))
     label = (context.before.strip() or context.above)[-MAX_BAND_CHARS:]
     if not context.preceded and (band := _read_band(_BEFORE_AMOUNT, label, needs_mark=True)):
         return _marked(mention.cite(band[0], label))
@@ -46,12 +65,24 @@ def least_quantity(mention: Mention, previous: Mention | None) -> Claim | None:
         return _marked(mention.cite(band[0], context.after))
     if context.preceded and (band := _read_band(_BEFORE_AMOUNT, label, needs_mark=True)):
         return _marked(mention.cite(band[0], label))
-    # The same break without tax, or before a reduction.
-    return previous.least if previous and context.preceded and previous.is_beside(mention) else None
+    return None
+
+
+def _is_boxed_with_below(mention: Mention) -> bool:
+    """Whether one box holds an amount, the line below it, and nothing else."""
+    both = squash(mention.amount.text + mention.context.below)
+    boxes = mention.element.find_all(axis=Axis.ANCESTORS, limit=3)
+    return any(squash(text_prefix(box, 2 * MAX_BAND_CHARS)) == both for box in boxes)
+
+
+def _upper_end(least: Claim) -> int | None:
+    """The end of a band that gives no start."""
+    parts, counts = counting_parts(least.quote)
+    return counts[0] if parts.startswith("to count") else None
 
 
 def _marked(claim: Claim) -> Claim:
-    return Claim(claim.value, TEXT, claim.element, claim.quote, role=MARKED)
+    return replace(claim, role=MARKED)
 
 
 def _read_band(form: re.Pattern[str], text: str, *, needs_mark: bool = False) -> tuple[int, bool] | None:
@@ -60,7 +91,7 @@ def _read_band(form: re.Pattern[str], text: str, *, needs_mark: bool = False) ->
         return None
     parts, counts = counting_parts(re.sub("[≥>]=?", " from ", text))
     found = form.search(parts) if form is _BEFORE_AMOUNT else form.fullmatch(parts)
-    if not found:
+    if not found or not SIGN_WORDS.isdisjoint(found[0].split("'")[1::2]):  # "200 Kč" counts nothing
         return None
     counts = counts[-found[0].count("count") :]
     is_marked = bool(found["start"] == "start" or found["first"] or found["end"])
@@ -85,7 +116,7 @@ def find_ladders(mentions: list[Mention]) -> list[Ladder]:
     """The columns in which a price falls as the quantity rises. A column of totals rises with it."""
     steps: dict[int, list[Mention]] = {}
     for each in sorted(mentions, key=lambda each: each.distance):
-        is_price = each.role in (Role.TIER, Role.CURRENT, Role.NET, Role.GROSS, Role.REGULAR)
+        is_price = each.role in (Role.TIER, Role.CURRENT, Role.NET, Role.GROSS, Role.REGULAR, Role.UNIT)
         if is_price and each.least and each.least.role == MARKED:
             steps.setdefault(each.least.value, []).append(each)
     columns = zip(*(steps[quantity] for quantity in sorted(steps)), strict=False)
