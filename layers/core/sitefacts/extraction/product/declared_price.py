@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sitefacts.extraction.product.claims import Claim
 from sitefacts.extraction.product.mentions import Mention, Role
+from sitefacts.extraction.product.tax_pairs import adds_tax
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import VisiblePrices, may_be_reduction
 
@@ -14,7 +15,6 @@ _HARMLESS_ROLES = (
     *(Role.CURRENT, Role.GROSS, Role.REGULAR, Role.START, Role.END),
     *(Role.OPTION, Role.HISTORY, Role.LIMIT, Role.TOTAL),
 )
-_TAX_RATES = (*map(Decimal, ("5.5", "7.7", "8.1", "25.5")), *range(4, 11), 15, *range(17, 26), 27)  # per cent
 _CENT = Decimal("0.01")
 _AT_HEADING = 100  # characters of visible text
 _SIDE_WORDS = 2  # unknown ones, from which an amount with no styling is about something else
@@ -96,7 +96,7 @@ class DeclaredPrice:
         if self._visible.starts_at_break:
             return declared > best.value
         if best.role == Role.NET and best.context.before.lstrip().startswith("("):
-            return _adds_tax(best.value, declared)
+            return adds_tax(best.value, declared)
         is_aside = not best.styled and best.unknown_words >= _SIDE_WORDS
         return is_aside and not may_be_reduction(declared, best.value)
 
@@ -117,9 +117,9 @@ class DeclaredPrice:
 
         def differs(claim: Claim) -> bool:
             if best.tax and best.tax.value == "excluded":
-                return _adds_tax(best.value, claim.value)
+                return adds_tax(best.value, claim.value)
             is_unrounded = len(claim.quote.partition(".")[2]) > 2
-            return is_unrounded and _adds_tax(claim.value, best.value)
+            return is_unrounded and adds_tax(claim.value, best.value)
 
         return best.styled and all(map(differs, self.claims))
 
@@ -135,10 +135,6 @@ class DeclaredPrice:
 def _is_far_below(mention: Mention, price: Decimal) -> bool:
     """As the price of a service or an accessory is, unless the page calls it the one to pay."""
     return mention.value < price and not may_be_reduction(price, mention.value) and not mention.stressed
-
-
-def _adds_tax(net: Decimal, gross: Decimal) -> bool:
-    return any(abs(net * (100 + rate) / 100 - gross) <= _CENT for rate in _TAX_RATES)
 
 
 def _stands_ahead(other: Mention, price: Mention) -> bool:

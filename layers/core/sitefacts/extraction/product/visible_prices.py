@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from sitefacts.extraction.product.mentions import Mention, Role, find_mentions
 from sitefacts.extraction.product.region import NEAR_HEADING, Region
 from sitefacts.extraction.product.roles import assign_roles
+from sitefacts.extraction.product.tax_pairs import MOST_TAX, pair_by_tax
 from sitefacts.extraction.product.tiers import find_ladders
 from sitefacts.values.money import RANGE_LINK, Amount, find_amounts
 
 NEAR_PRICE = 150  # characters of visible text
 MAX_MENTIONS = 90
-MOST_TAX = Decimal("1.3")  # times the net amount
 
 _PAYABLE = (Role.CURRENT, Role.GROSS)
 _PERCENT = re.compile(r"(\d{1,2}) ?%|% ?(\d{1,2})")
@@ -58,6 +58,7 @@ class VisiblePrices:
         self.own = [each for each in self.mentions if each.role != Role.ANOTHER and not each.in_prose]
         self.ladders = find_ladders(self.mentions)
         self.starts_at_break = self._price_by_breaks()
+        pair_by_tax(self.own)
         self.prices = self._payable(region.button_distance)
         self.best = self.prices[0] if self.prices else None
         self.span = self._span()
@@ -92,12 +93,15 @@ class VisiblePrices:
             if each.value in later or each.role == Role.END:
                 each.role = Role.TIER
         firsts = [ladder[0] for ladder in self.ladders if len(ladder) > 1]
+        nets = {each.value for each in self.having(Role.NET)}
         for each in firsts:
             each.styled = True
+            if each.role == Role.CURRENT and each.value in nets:
+                each.role = Role.NET
         others = self.having(Role.REGULAR, Role.NET, *_PAYABLE)
         has_price = any(each.prominence and not each.unknown_words for each in others)
         for each in firsts:
-            if each.role == Role.TIER and not has_price:
+            if each.role in (Role.TIER, Role.UNIT) and not has_price:
                 each.role = each.role_alone
         return bool(firsts) and not has_price
 
