@@ -48,7 +48,7 @@ def explain_no_price(draft: Draft, region: Region) -> None:
     notice = notice or (None if is_gone else price_notice(region, NEAR_HEADING))
     if notice and notice.value == LOGIN_REQUIRED:
         draft.doubts.append(Doubt(LOGIN_REQUIRED, f'The page says "{notice.quote}" in place of a price.'))
-    elif notice:
+    elif notice and not _only_invites(notice, region):
         draft.fill("no_price", [notice])
     elif is_gone:
         draft.fill("no_price", [replace(claim, value="sold_out") for claim in draft.fields["availability"]])
@@ -57,11 +57,21 @@ def explain_no_price(draft: Draft, region: Region) -> None:
 
 
 def has_empty_price_box(region: Region) -> bool:
-    """Whether the heading is followed by a box that is named for the price, and shows no number."""
+    return _empty_price_box(region) is not None
+
+
+def _only_invites(notice: Claim, region: Region) -> bool:
+    """Whether it is "Request a quote", on a page that keeps another place for a price."""
+    box = _empty_price_box(region) if "on_request" not in ON_REQUEST.labels(notice.quote) else None
+    return box is not None and not ON_REQUEST.labels(text_prefix(box, 100))
+
+
+def _empty_price_box(region: Region) -> Element | None:
+    """The box after the heading that is named for the price, if it shows no number."""
     after = islice(region.heading.following, _NODES_AT_PRICE) if region.heading else ()
     boxes = (node for node in after if isinstance(node, Element) and node.tag not in ("a", "script"))
     box = next((each for each in boxes if "price" in class_labels(each)), None)
-    return box is not None and not any(map(str.isdecimal, text_prefix(box, 100)))
+    return None if box is None or any(map(str.isdecimal, text_prefix(box, 100))) else box
 
 
 def waiting_for_scripts(draft: Draft, region: Region) -> list[Doubt]:

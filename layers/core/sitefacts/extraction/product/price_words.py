@@ -48,7 +48,7 @@ _MEMBER = """member, members, member price, members price, member's price, club 
     membri, μέλη, μέλους, מועדון, חברי מועדון, สมาชิก, thành viên, anggota, з карткою, kanta asiakas,
     with the code, with promo code, con el código, con código, con il codice, com o código, met code,
     med kod, з промокодом, wholesale, händlerpreis, precio mayorista, cena hurtowa, оптовая цена,
-    оптова ціна"""
+    оптова ціна, plus pris, plus preis, plus price, pluspris"""
 _SUBSCRIPTION = """subscribe, subscription, subscribe save, subscribe and save, subscribers, auto ship,
     autoship, auto delivery, auto replenish, abo, im abo, spar abo, abonnement, suscripción, abbonamento,
     assinatura, subskrypcja, předplatné, prenumeration, abonelik, подписка, по подписке, 定期, 订阅,
@@ -58,7 +58,8 @@ _DELIVERY = """delivery, shipping, postage, p p, freight, versand, versandkosten
     verzending, verzendkosten, bezorging, dostawa, wysyłka, doprava, poštovné, frakt, fragt, levering,
     toimitus, kargo, доставка, livrare, szállítás, 送料, 配送料, 运费, 運費, 배송비, شحن, الشحن, التوصيل,
     डिलीवरी, शिपिंग, mindestbestellwert, transport, dostava, poštarina, doručenie, doručení, μεταφορικά,
-    αποστολή, משלוח, ค่าจัดส่ง, ค่าส่ง, ส่งฟรี, vận chuyển, giao hàng, ongkir, pengiriman, pristatymas"""
+    αποστολή, משלוח, ค่าจัดส่ง, ค่าส่ง, ส่งฟรี, vận chuyển, giao hàng, ongkir, pengiriman, pristatymas,
+    piegāde, tarne, kohaletoimetamine"""
 _EXTRA = """deposit, bundle, core charge, fee, surcharge, warranty, protection plan, insurance,
     installation, assembly, gift wrap, gift wrapping, engraving, pfand, garantie, montage, aufpreis,
     éco part, éco participation, écotaxe, consigne, dont, garantía, garanzia, statiegeld, kaucja, pant,
@@ -220,7 +221,7 @@ STEMS = {
     "member": re.compile(
         r"\b(?:card\b|kart[aeąoiuy]|kort|carte\b|tarjeta|cartão|tessera|карт|[ck]lub|клуб|app\b|aplika"
         r"|aplicaci|приложен|memb(?:er|r)|mitglied|medlem|jäsen|rewards|loyal|fid[eé]l|lojaln|věrnost)"
-        r"|(?:card|karte|kaart|kort|kortilla)\b"
+        r"|(?:card|karte|kaart|kort|kortilla)\b|kaardi|kártyá|κάρτα"
     ),
     "delivery": re.compile(
         r"\b(?:ship|deliver|orders\b|collect|pick ?up|courier|liefer|versand|abhol|livr|retrait|env[ií]"
@@ -228,9 +229,17 @@ STEMS = {
     ),
     "extra": re.compile(
         r"\b(?:fees?|charges?|frais|coste|suplemento|supplement|opłat|poplat|avgift|gebyr|сбор)\b"
-        r"|(?:kosten|gebühr|zuschlag|aufschlag|pauschale|toeslag)"
+        r"|(?:kosten|gebühr|zuschlag|aufschlag|pauschale|toeslag|avgift|gebyr|tillägg|tillegg|tillæg)"
+        r"|(?:maksu|tasu|díj|díja|ücreti|příplatek|príplatok|dopłata|mokestis|naknada|doplačilo)\b"
+        r"|\b(?:spese|gastos|recargo|imballo|taxa de|taxă|такса|χρέωση)\b"
     ),
 }
+
+# With one of these, a line that names a fee says that there is none.
+WAIVERS = Lexicon(
+    waiver="""no, free, without, included, including, keine, ohne, inkl, sans, aucun, sin, senza, sem, geen,
+        incl, bez, ingen, inga, gratis"""
+)
 
 # Words that may stand between an amount and the phrase after it: "$5 with membership".
 CONNECTIVES = {
@@ -262,31 +271,36 @@ WAS_NOW_PAIRS = {"de": "por", "van": "voor", "von": "auf", "da": "a"}
 ON_REQUEST = Lexicon(
     on_request="""price on request, price upon request, price on application, poa, call for price,
         call for pricing, contact us for price, contact us for pricing, contact for price, ask for price,
-        request a quote, request quote, request price, request a price, request pricing, call for a quote,
-        contact us for a quote, contact us for a price, call us for price, call us for pricing,
-        price available on request, pricing on request, enquire for price, inquire for price, rfq,
-        preis auf anfrage, preise auf anfrage, preis anfragen, angebot anfordern, prix sur demande, sur devis,
-        demander un devis, nous consulter, precio a consultar, consultar precio, precio bajo pedido,
-        solicitar presupuesto, solicitar precio, prezzo su richiesta, richiedi un preventivo,
-        richiedi preventivo, sob consulta, prijs op aanvraag, offerte aanvragen, cena na zapytanie,
-        zapytaj o cenę, cena na dotaz, cena na vyžádání, cena na vyžiadanie, pris på förfrågan, begär offert,
-        pris på forespørsel, pris på forespørgsel, ring for pris, pyydä tarjous, kysy hintaa, fiyat sorunuz,
+        request price, request a price, request pricing, contact us for a price, call us for price,
+        call us for pricing, price available on request, pricing on request, enquire for price,
+        inquire for price, preis auf anfrage, preise auf anfrage, preis anfragen, prix sur demande,
+        sur devis, nous consulter, precio a consultar, consultar precio, precio bajo pedido,
+        solicitar precio, prezzo su richiesta, sob consulta, prijs op aanvraag, cena na zapytanie,
+        zapytaj o cenę, cena na dotaz, cena na vyžádání, cena na vyžiadanie, pris på förfrågan,
+        pris på forespørsel, pris på forespørgsel, ring for pris, kysy hintaa, fiyat sorunuz,
         fiyat için arayın, цена по запросу, цену уточняйте, уточняйте цену, ціна за запитом,
-        цена при запитване, 価格はお問い合わせ, 要見積, 价格面议, 询价, 가격 문의, السعر عند الطلب,
+        цена при запитване, 価格はお問い合わせ, 要見積, 价格面议, 가격 문의, السعر عند الطلب,
         preț la cerere, ár kérésre, cijena na upit, cena na upit, τιμή κατόπιν, צרו קשר לקבלת מחיר,
-        giá liên hệ, สอบถามราคา, see price in cart"""
+        giá liên hệ, สอบถามราคา, see price in cart, kaina pagal užklausą, kaina sutartinė,
+        teirautis kainos, cena pēc pieprasījuma, küsi hinda, hind päringu alusel, hind kokkuleppel,
+        cena na zahtevo, cena po povpraševanju, hubungi kami untuk harga, hinta pyynnöstä""",
+    # Shops offer these beside a price too.
+    quote="""request a quote, request quote, call for a quote, contact us for a quote, rfq,
+        angebot anfordern, demander un devis, solicitar presupuesto, richiedi un preventivo,
+        richiedi preventivo, offerte aanvragen, begär offert, pyydä tarjous, 询价""",
 )
 # A line with both says that prices are only for those who have signed in.
 SIGN_IN = re.compile(
     r"\b(?:log(?:ged)? ?[io]n|sign(?:ed)? ?in|regist|an(?:ge)?meld|melden|einlog|eingelog|loggen|connect"
     r"|identifi|inici[ae]r? ses|acced|accesso|inlog|ingelog|zalog|přihl|prihl|logga in|inloggad|log ind"
-    r"|logg inn|kirjaud|giriş|войд|войти|авториз|увійд|autentific|bejelentk|jelentkezz|prijav|συνδεθ)"
+    r"|logg inn|kirjaud|giriş|войд|войти|авториз|увійд|autentific|bejelentk|jelentkezz|prijav|συνδεθ"
+    r"|prisijun|ielogo|pieslēdz|logi sisse|account holders)"
     r"|ログイン|登录|登入|로그인|تسجيل الدخول|התחבר|đăng nhập|เข้าสู่ระบบ",
     re.IGNORECASE,
 )
 PRICES = re.compile(
     r"\b(?:pric|prix|preci|prezz|preç|prijs|prijz|cen[aęyu]|pris|hin[nt]|fiyat|цен|цін|preț|ár|cijen|τιμ)"
-    r"|preis|価格|价格|價格|가격|سعر|أسعار|מחיר|giá|ราคา",
+    r"|\bkain|preis|価格|价格|價格|가격|سعر|أسعار|מחיר|giá|ราคา",
     re.IGNORECASE,
 )
 ALERTS = re.compile(r"al[ae]r[mt]|drop|notif|watch|match", re.IGNORECASE)  # "Sign in for a price alert"

@@ -22,7 +22,7 @@ BUY = Lexicon(
         tilføj til kurv, lisää koriin, hemen al, в количката, в количка, в кошницата, adauga in cos,
         cumpără, megveszem, u korpu, v košarico, į krepšelį, grozā, lisa korvi, αγορά, הוסף לעגלה,
         קנה עכשיו, לרכישה, أضف للحقيبة, حقيبة التسوق, اضف الى السلة, افزودن به سبد, ke keranjang,
-        ซื้อเลย, ลงตะกร้า, ลงรถเข็น, 바로구매, カートへ"""
+        ซื้อเลย, ลงตะกร้า, ลงรถเข็น, 바로구매, カートへ, ostukorvi, pievienot grozam"""
 )
 
 STOCK = Lexicon(
@@ -132,12 +132,13 @@ SUPPLY = Lexicon(
         dostępnych, dostępne, zostało, zbývá, zbývají, lagersaldo, lagerstatus, kvar, varastosaldo,
         jäljellä, stok, stok adedi, kaldı, остаток, осталось, на складе, наличие, залишилось, stoc,
         készlet, zaliha, απόθεμα, 在庫, 在庫数, 残り, 库存, 庫存, 仅剩, 僅剩, 재고, 재고 수량, 남은 수량,
-        المخزون, स्टॉक, מלאי, còn lại, tồn kho, sisa, คงเหลือ""",
+        المخزون, स्टॉक, מלאי, còn lại, tồn kho, sisa, คงเหลือ, available for immediate dispatch,
+        available to ship, likutis, atlikums, laoseis, na zalogi""",
     pieces="""pcs, pc, piece, pieces, unit, units, items, products, ea, only, just, last, hurry, now,
         more left, stück, stk, st, nur, noch, pièce, pièces, unités, articles, produits, plus que,
         seulement, unidad, unidades, uds, solo, sólo, pezzo, pezzi, pz, apenas, un, stuk, stuks, nog,
         slechts, szt, sztuk, sztuki, tylko, ks, kusů, kusy, endast, kun, kpl, adet, son, шт, штук, бр,
-        buc, db, kom, vnt, τεμ, 点, 個, 个, 件, 개, قطعة, יחידות, sản phẩm, buah, ชิ้น""",
+        buc, db, kom, vnt, τεμ, 点, 個, 个, 件, 개, قطعة, יחידות, sản phẩm, buah, ชิ้น, kos, gab, tk""",
     wait="""lead time, leadtime, lead times, delivery time, dispatch time, despatch time, production time,
         ships in, ships within, dispatched in, dispatched within, despatched in, despatched within,
         dispatches in, dispatches within, ship in, ship within, shipped in, shipped within, available in,
@@ -151,7 +152,8 @@ SUPPLY = Lexicon(
         tedarik süresi, срок поставки, срок доставки, термін поставки, срок на доставка,
         termen de livrare, szállítási idő, rok isporuke, dobavni rok, pristatymo terminas,
         χρόνος παράδοσης, 納期, 出荷目安, 発送目安, 交期, 货期, 交货期, 交貨期, 납기, مدة التوصيل,
-        مدة التسليم, लीड टाइम, זמן אספקה, thời gian giao hàng, waktu pengiriman, ระยะเวลาจัดส่ง""",
+        مدة التسليم, लीड टाइम, זמן אספקה, thời gian giao hàng, waktu pengiriman, ระยะเวลาจัดส่ง,
+        piegādes laiks, tarneaeg""",
     # After a statement of stock, these lead to a wait too.
     delivery="""delivery, delivered, dispatch, ships, lieferung, versand, livraison, livré, entrega, envío,
         consegna, levering, dostawa, dodání, leverans, поставка, доставка""",
@@ -165,7 +167,8 @@ SUPPLY = Lexicon(
         pracovních dnů, pracovných dní, dagar, vardagar, arbetsdagar, dage, hverdage, dager, virkedager,
         päivää, arkipäivää, gün, iş günü, день, дня, дней, рабочих дня, рабочих дней, дні, днів, дни,
         zile, nap, munkanap, dana, radnih dana, dienos, ημέρες, 日, 営業日, 天, 个工作日, 個工作天, 일,
-        يوم, أيام, दिन, ימים, ימי עסקים, ngày, hari, วัน""",
+        يوم, أيام, दिन, ימים, ימי עסקים, ngày, hari, วัน, d, darbo dienos, dienų, dienas, päeva,
+        tööpäeva""",
     weeks="""week, weeks, wk, wks, working weeks, woche, wochen, semaine, semaines, semana, semanas,
         settimana, settimane, weken, tydzień, tygodnie, tygodni, týden, týdny, týdnů, týždne, týždňov,
         vecka, veckor, uge, uger, uke, uker, viikko, viikkoa, hafta, неделя, недели, недель, тижні,

@@ -4,15 +4,23 @@ import re
 
 from turbohtml import Axis
 
-from sitefacts.extraction.product.basis_words import COUNTING, TAX_NOTES, label_words, tax_said
+from sitefacts.extraction.product.basis_words import COUNTING, TAX, TAX_NOTES, label_words, tax_said
 from sitefacts.extraction.product.claims import TEXT, Claim
-from sitefacts.extraction.product.mentions import Context, Mention, Role
-from sitefacts.extraction.product.price_words import AFTER, BEFORE, CONNECTIVES, HARMLESS, STEMS, UNITS
+from sitefacts.extraction.product.mentions import SIGN_WORDS, Context, Mention, Role
+from sitefacts.extraction.product.price_words import (
+    AFTER,
+    BEFORE,
+    CONNECTIVES,
+    HARMLESS,
+    PRICES,
+    STEMS,
+    UNITS,
+    WAIVERS,
+)
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.shop_words import BUY
 from sitefacts.extraction.product.tables import column_title
 from sitefacts.html.text import JOINT, as_quote, text_prefix
-from sitefacts.values.currencies import SIGNS
 from sitefacts.values.lexicon import Phrase, count_words, words_of, words_outside
 
 MAX_CAPTION_CHARS = 50
@@ -35,8 +43,8 @@ _DEFAULT_REACH = 8
 _SYNONYMS = {"times": "instalment", "free": "delivery"}
 # On a line of their own, these are notes, and do not label the amount below them.
 _TRAILING_NOTES = ("gross", "net", "delivery", "unit", "extra", "free", "subscription", "instalment", "used")
+_ALSO_OF_GOODS = frozenset(("net", "netto", "neto", "nettó", "gross", "brutto", "bruttó"))
 _OPEN_END = re.compile(r"\s?(?:[(（][^)）]{1,8}[)）])?\s?[〜～~]| ?[-–] ?\d[\d.,]*\Z|\+\Z")
-_SIGN_WORDS = frozenset(map(str.lower, SIGNS))
 _KNOWN = (BEFORE, AFTER, HARMLESS, UNITS, COUNTING, BUY)
 _SENTENCE_END = re.compile(r"(?:(?<=\w{7})\.|[!?|•·]) ")  # shorter words may be abbreviations
 _WORDS_TO_CONNECTIVE = 3
@@ -67,7 +75,7 @@ def count_line_words(mention: Mention) -> float:
         before = text[max(amount.start - 200, 0) : amount.start].rpartition("\n")[2]
         after = text[amount.end : amount.end + 200].partition("\n")[0]
     words = words_of(f"{before} {after}")
-    return count_words(word for word in words if word.isalpha() and word not in _SIGN_WORDS)
+    return count_words(word for word in words if word.isalpha() and word not in SIGN_WORDS)
 
 
 def labels_before(mention: Mention) -> list[str]:
@@ -102,7 +110,21 @@ def _is_labelled_above(mention: Mention, context: Context) -> bool:
     words = label_words(context.above)
     phrases = BEFORE.find(words)
     says_little_else = len(words_outside(words, phrases)) <= 1
-    return says_little_else and not any(phrase.label in _TRAILING_NOTES for phrase in phrases)
+    notes = {phrase.label for phrase in phrases}.intersection(_TRAILING_NOTES)
+    if notes and notes <= {"net", "gross"} and not words_outside(words, phrases):
+        return bool(PRICES.search(context.above)) or _is_boxed_with(mention, context.above, opens=True)
+    return says_little_else and not notes
+
+
+def note_words(line: str) -> list[str]:
+    """The words of a line that may be a note on a price. One such as "Net weight: 500 g" has none."""
+    words = label_words(line)
+    if _ALSO_OF_GOODS.isdisjoint(words) or TAX in words or PRICES.search(line):
+        return words
+    strange = words_outside(words, TAX_NOTES.find(words))
+    for lexicon in (AFTER, HARMLESS, COUNTING):
+        strange = words_outside(strange, lexicon.find(strange))
+    return [] if any(map(str.isalpha, strange)) else words
 
 
 def role_after(mention: Mention) -> Role | None:
@@ -110,7 +132,7 @@ def role_after(mention: Mention) -> Role | None:
     if not context.followed and _OPEN_END.match(context.after.rstrip(JOINT)):
         return Role.START
     on_its_line = label_words(context.after[:60])
-    words = on_its_line or label_words(context.below[:60])
+    words = on_its_line or note_words(context.below[:60])
     if on_its_line and not AFTER.opening(words):
         return None if context.followed else _condition(words)
     if not (phrase := AFTER.opening(words)):
@@ -135,7 +157,9 @@ def role_after(mention: Mention) -> Role | None:
 
 
 def _condition(words: list[str]) -> Role | None:
-    """Whom a price is for, as in "$61 (5% off) with a subscription"."""
+    """Whom a price is for, as in "$61 (5% off) with a subscription" or "$61 with Larch Plus"."""
+    if words[0] in CONNECTIVES and words[2:] in (["plus"], ["prime"]):
+        return Role.MEMBER
     for phrase in AFTER.find(words[:8]):
         is_condition = not CONNECTIVES.isdisjoint(words[max(phrase.start - 1, 0) : phrase.start + 1])
         if is_condition and phrase.label in ("member", "subscription") and len(words[: phrase.start]) <= 4:
@@ -223,7 +247,7 @@ def unknown_words(mention: Mention, region: Region) -> float:
     for words in map(label_words, filter(None, (before, after))):
         for lexicon in _KNOWN:
             words = words_outside(words, lexicon.find(words))
-        strange = (word for word in words if word.isalpha() and word not in _SIGN_WORDS)
+        strange = (word for word in words if word.isalpha() and word not in SIGN_WORDS)
         count += count_words(word for word in strange if word not in region.name_words)
     return count
 
@@ -251,13 +275,25 @@ def role_by_caption(mention: Mention) -> Role | None:
         role = next((role for role in ("member", "history") if said and STEMS[role].search(said)), None)
         if role and (caption.endswith(":") or _is_boxed_with(mention, caption)):
             return Role(role)
-    return None
+    return Role.EXTRA if _is_called_fee(mention) else None
 
 
-def _is_boxed_with(mention: Mention, caption: str) -> bool:
+def _is_called_fee(mention: Mention) -> bool:
+    """Whether the line above labels it so. One such as "No hidden fees" is only a note."""
+    caption = mention.context.above
+    if not 0 < len(caption) <= MAX_CAPTION_CHARS or not STEMS["extra"].search(caption.lower()):
+        return False
+    is_label = caption.endswith(":") or mention.element.closest("td, dd") is not None
+    is_label = is_label or (not mention.styled and _is_boxed_with(mention, caption, opens=True))
+    return is_label and not PRICES.search(caption) and not WAIVERS.labels(caption)
+
+
+def _is_boxed_with(mention: Mention, caption: str, *, opens: bool = False) -> bool:
+    """Whether a small box holds an amount and a caption, which must come first in it if it `opens`."""
     room = len(caption) + len(mention.amount.text) + MAX_CAPTION_CHARS // 2
     texts = (text_prefix(box, room) for box in mention.element.find_all(axis=Axis.ANCESTORS, limit=3))
-    return any(len(text) < room and as_quote(caption)[:10] in text for text in texts)
+    places = (text.find(as_quote(caption)[:10]) for text in texts if len(text) < room)
+    return any(place == 0 if opens else place >= 0 for place in places)
 
 
 def _sentence(mention: Mention) -> tuple[str, str]:
