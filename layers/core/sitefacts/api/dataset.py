@@ -429,21 +429,25 @@ class Dataset:
         self, url: str, *, saved: AnyPath | None = None, sku: str | None = None, variant: str | None = None
     ) -> Extraction:
         """Read one page as a run would. With `saved`, that file stands for it and nothing is fetched."""
-        from sitefacts.pipeline.worker.preview import try_page
+        from sitefacts.pipeline.worker.preview import store_for_sign_ins, try_page
 
         file = None if saved is None else arguments.path("saved", saved)
-        return try_page(arguments.text("url", url), self.settings(), saved=file, sku=sku, variant=variant)
+        url, settings = arguments.text("url", url), self.settings()
+        sign_ins = None if file else store_for_sign_ins(self.deployment, settings)
+        return try_page(url, settings, saved=file, sku=sku, variant=variant, sign_ins=sign_ins)
 
     def extract_list(
         self, url: str, *, saved: AnyPath | None = None, id: str | None = None
     ) -> ListExtraction:
         """Read the first page of a list, or a file, under the rules of the list `id`. It stores nothing."""
-        from sitefacts.pipeline.worker.preview import try_list
+        from sitefacts.pipeline.worker.preview import store_for_sign_ins, try_list
 
         url = arguments.text("url", url)
         saved = url if saved is None and "://" not in url else saved
         file = None if saved is None else arguments.path("saved", saved)
-        return try_list(url, self.settings(), saved=file, list_id=id)
+        settings = self.settings()
+        sign_ins = None if file else store_for_sign_ins(self.deployment, settings)
+        return try_list(url, settings, saved=file, list_id=id, sign_ins=sign_ins)
 
     def check(self, folder: AnyPath) -> list[Checked]:
         """Read each golden case in or below the folder. A case with no `differences` passes."""

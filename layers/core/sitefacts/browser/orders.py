@@ -1,12 +1,10 @@
 """What a render is asked for, whom it asks before each request, and what it gives."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
-from sitefacts.domain.retrieval import Request, Response
-
-Cookie = dict[str, Any]  # as Playwright has them: name, value, domain, path, expires, httpOnly, secure
+from sitefacts.domain.retrieval import Cookie, Request, Response
 
 
 class Order(msgspec.Struct, frozen=True):

@@ -1,8 +1,8 @@
 """What every way of fetching a page takes, gives and raises."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
@@ -10,6 +10,33 @@ from sitefacts.domain.errors import SitefactsError
 
 MAX_PAGE_BYTES = 20 * 2**20
 MAX_DOCUMENT_BYTES = 50 * 2**20
+
+Cookie = dict[str, Any]  # as Playwright has them: name, value, domain, path, expires, httpOnly, secure
+
+
+class Jar(Protocol):
+    """The cookies that a request's hops are sent, and that their answers change."""
+
+    name: str  # of the session
+
+    def reaches(self, url: str) -> bool: ...
+
+    def header(self, url: str) -> bytes: ...
+
+    def take(self, url: str, headers: list[tuple[bytes, bytes]]) -> None: ...
+
+    def cookies(self) -> tuple[Cookie, ...]: ...
+
+    def replace(self, cookies: Iterable[Cookie]) -> None: ...
+
+
+class Post(NamedTuple):
+    """A form that is sent."""
+
+    content_type: str
+    body: bytes
+    page_url: str  # where the form is
+    before_sending: Callable[[str], None]  # sees each URL that it goes to, at the last moment, and may raise
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -22,6 +49,8 @@ class Request(msgspec.Struct, frozen=True):
     etag: str | None = None
     last_modified: str | None = None
     no_cache: bool = False  # ask caches on the way for a new copy
+    jar: Jar | None = None  # a session's
+    post: Post | None = None
 
 
 class Response(msgspec.Struct, frozen=True):

@@ -52,12 +52,15 @@ class _Connection(httpcore.NetworkStream):
             httpcore.Origin(scheme.encode(), host.encode(), port), self, _KEEP_ALIVE_SECONDS
         )
 
-    def send(self, url: httpcore.URL, headers: Headers) -> httpcore.Response:
+    def send(self, url: httpcore.URL, headers: Headers, body: bytes | None = None) -> httpcore.Response:
+        method = b"GET" if body is None else b"POST"
         if self._forwarder is None:
-            return self.http.handle_request(httpcore.Request(b"GET", url, headers=headers))
+            return self.http.handle_request(httpcore.Request(method, url, headers=headers, content=body))
         proxy, origin = self._forwarder
         whole = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=origin + url.target)
-        response = self.http.handle_request(httpcore.Request(b"GET", whole, headers=headers + proxy.headers))
+        response = self.http.handle_request(
+            httpcore.Request(method, whole, headers=headers + proxy.headers, content=body)
+        )
         if fault := _own_answer(proxy, response):
             self.http.close()
             raise fault
@@ -100,11 +103,13 @@ class Connections:
         self._tls: ssl.SSLContext | None = None
 
     @contextlib.contextmanager
-    def get(self, target: httpx.URL, headers: Headers, deadline: Deadline) -> Iterator[httpcore.Response]:
-        """Send a GET and give the response with its body unread."""
+    def request(
+        self, target: httpx.URL, headers: Headers, deadline: Deadline, body: bytes | None = None
+    ) -> Iterator[httpcore.Response]:
+        """Send a GET, or a POST of the body, and give the response with its body unread."""
         scheme, host, port = origin = origin_of(target)
         url = httpcore.URL(scheme=scheme, host=host, port=port, target=target.raw_path)
-        connection, response = self._send(origin, url, headers, deadline)
+        connection, response = self._send(origin, url, headers, deadline, body)
         try:
             yield response
         finally:
@@ -127,15 +132,15 @@ class Connections:
                 self._pop(next(iter(self._idle))).close()
 
     def _send(
-        self, origin: Origin, url: httpcore.URL, headers: Headers, deadline: Deadline
+        self, origin: Origin, url: httpcore.URL, headers: Headers, deadline: Deadline, body: bytes | None
     ) -> tuple[_Connection, httpcore.Response]:
-        if connection := self._reuse(origin):
+        if body is None and (connection := self._reuse(origin)):
             connection.deadline = deadline
             # The server may be closing it at this very moment. A GET is safe to send again.
             with contextlib.suppress(ConnectionError, ssl.SSLError, httpcore.RemoteProtocolError):
                 return connection, connection.send(url, headers)
         connection = self._open(origin, deadline)
-        return connection, connection.send(url, headers)
+        return connection, connection.send(url, headers, body)
 
     def _reuse(self, origin: Origin) -> _Connection | None:
         while True:

@@ -16,9 +16,10 @@ import httpx
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
-from sitefacts.domain.retrieval import Request, Response, SourceFault
+from sitefacts.domain.retrieval import Jar, Request, Response, SourceFault
 from sitefacts.fetch.bodies import GZIP_MAGIC, codings_of, size_limit, too_large
 from sitefacts.fetch.connections import Connections, Headers, origin_of
+from sitefacts.fetch.cookies import CookieJar
 from sitefacts.fetch.deadlines import Deadline, http_time, retry_after_seconds
 from sitefacts.fetch.guard import Guard
 from sitefacts.fetch.memory_budget import MEMORY, OWN_BYTES
@@ -44,6 +45,7 @@ _DEFAULT_HEADERS = {
 class _Redirect(NamedTuple):
     location: str
     headers: Headers  # which may set cookies
+    keeps_method: bool = False
 
 
 class HttpClient:
@@ -75,13 +77,21 @@ class HttpClient:
         self.connections.close()
 
     def _hop(self, journey: "_Journey", headers: Headers, deadline: Deadline) -> Response | _Redirect:
-        answer = None
+        answer, post = None, journey.post
+        if post:
+            post.before_sending(journey.url)
         try:
-            with self.connections.get(journey.target, headers, deadline) as answer:
+            with self.connections.request(
+                journey.target, headers, deadline, post.body if post else None
+            ) as answer:
+                if jar := journey.request.jar:
+                    jar.take(str(journey.target), answer.headers)
                 fields = {name.lower(): value.decode("latin-1") for name, value in answer.headers}
                 if answer.status in REDIRECTS and fields.get(b"location"):
                     _drain(answer, fields)
-                    return _Redirect(_escaped(fields[b"location"]), answer.headers)
+                    return _Redirect(
+                        _escaped(fields[b"location"]), answer.headers, answer.status in (307, 308)
+                    )
                 response = _read(journey, answer, fields)
         except (OSError, httpcore.ProtocolError) as error:
             # The cause is dropped because its message can quote the request or its headers.
@@ -100,9 +110,10 @@ class _Journey:
         self.url = request.url
         self.target = self._start = guard.check_url(request.url)
         self._guard = guard
-        self._jar: httpx.Cookies | None = None
-        self._cookie = b""
-        self._visits = {(self.url, self._cookie)}
+        self.post = request.post
+        self._jar: Jar | None = None  # for the cookies that no session keeps
+        self._cookie = self._cookies()
+        self._visits = {(self.url, self._cookie, self.post is not None)}
         self._reloaded = False
 
     @property
@@ -122,6 +133,12 @@ class _Journey:
         headers[b"Accept-Encoding"] = b"gzip"
         if self._cookie:
             headers[b"Cookie"] = b"; ".join(filter(None, [headers.get(b"Cookie"), self._cookie]))
+        if self.post:
+            page = httpx.URL(self.post.page_url)
+            headers[b"Content-Type"] = self.post.content_type.encode()
+            headers[b"Content-Length"] = b"%d" % len(self.post.body)
+            headers[b"Origin"] = origin = b"%s://%s" % (page.raw_scheme, page.netloc)
+            headers[b"Referer"] = origin + page.raw_path
         if self.url == request.validated_url:
             validators = {b"If-None-Match": request.etag, b"If-Modified-Since": request.last_modified}
             headers |= {name: text.encode("latin-1", "replace") for name, text in validators.items() if text}
@@ -136,33 +153,26 @@ class _Journey:
         return not again
 
     def follow(self, redirect: _Redirect) -> None:
-        if self._jar is None:
-            self._jar = httpx.Cookies()
-        response = httpx.Response(302, headers=redirect.headers, request=self._as_httpx())
-        response.headers.encoding = "latin-1"  # so that a cookie's bytes go back as they came
-        self._jar.extract_cookies(response)
+        if not (self.request.jar and self.request.jar.reaches(str(self.target))):
+            self._jar = self._jar or CookieJar()
+            self._jar.take(str(self.target), redirect.headers)
+        self.post = self.post if redirect.keeps_method else None
         try:
             destination = urljoin(str(self.target), redirect.location)
         except ValueError:
             raise SourceFault("bad_response", "a redirect names a malformed URL") from None
         self.target = self._guard.check_url(destination)
         self.url = str(self.target)
-        self._cookie = self._cookie_from(self._jar)
+        self._cookie = self._cookies()
         # Coming back with a new cookie is no loop: that is how many shops start a session.
-        visit = (self.url, self._cookie)
+        visit = (self.url, self._cookie, self.post is not None)
         if visit in self._visits or len(self._visits) > MAX_REDIRECTS:
             raise SourceFault("redirect_loop", f"the redirects go round, or past {MAX_REDIRECTS} hops")
         self._visits.add(visit)
 
-    def _cookie_from(self, jar: httpx.Cookies) -> bytes:
-        request = self._as_httpx()
-        request.headers.encoding = "latin-1"
-        jar.set_cookie_header(request)
-        return dict(request.headers.raw).get(b"Cookie", b"")
-
-    def _as_httpx(self) -> httpx.Request:
-        # Without a Host header httpx decodes the name, and fails on those that IDNA 2008 lacks.
-        return httpx.Request("GET", self.target, headers={b"Host": self.target.netloc})
+    def _cookies(self) -> bytes:
+        jars = filter(None, (self.request.jar, self._jar))
+        return b"; ".join(filter(None, (jar.header(str(self.target)) for jar in jars)))
 
 
 def may_have_headers(start: httpx.URL, target: httpx.URL) -> bool:

@@ -1,9 +1,9 @@
 """The settings of one dataset, as they apply to each of its hosts."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import Pace
@@ -14,6 +14,7 @@ from sitefacts.settings.alerts import MOST_ALERTS, Alert
 from sitefacts.settings.embedding import EmbeddingSettings
 from sitefacts.settings.fetch import BROWSER, Connections, FetchSettings, Headers, Rate, RetrySettings, Via
 from sitefacts.settings.lists import ListRules
+from sitefacts.settings.login import Login, Selector
 from sitefacts.settings.providers import Provider, ProviderSettings
 from sitefacts.settings.retention import RetentionSettings
 from sitefacts.settings.rules import ModelSettings, Recipe, Rules
@@ -42,6 +43,14 @@ class SiteTable(Rules):
     send_headers_to: list[Provider] = Field(default_factory=list)  # those trusted with its credentials
     requests_per_second: Rate | None = None
     connections_per_host: Connections | None = None
+    signed_in: Selector | None = None  # only a signed-in page matches it
+    login: Login | None = None
+
+    @model_validator(mode="after")
+    def _can_tell_a_sign_in(self) -> Self:
+        if self.login and not self.signed_in:
+            raise ValueError("login needs signed_in, a selector that only a signed-in page matches")
+        return self
 
 
 class DatasetTable(Rules):
@@ -88,6 +97,9 @@ class SiteSettings(Section):
     requests_per_second: float
     connections: int
     cool_down: float
+    name: str = ""  # of the site's table, if it has one
+    signed_in: str | None = None
+    login: Login | None = None
     list_rules: ListRules = Field(default_factory=ListRules)  # for one list and its items
 
     @cached_property
@@ -104,16 +116,19 @@ class SiteSettings(Section):
         """The names of the headers that the provider may not be sent."""
         if provider in self.send_headers_to:
             return []
-        return [
+        headers = [
             name
             for name, value in self.headers.items()
             if name.lower() not in _PUBLIC_HEADERS or has_reference(value)
         ]
+        return [*headers, "session cookie"] if self.login else headers
 
     @cached_property
     def recipe_id(self) -> str:
         recipe = self.recipe.model_dump(mode="json", exclude_defaults=True)
         rules = self.list_rules.model_dump(mode="json", exclude_defaults=True)
+        if self.signed_in:
+            return digest(recipe, rules, self.signed_in)
         return digest(recipe, rules) if rules else digest(recipe)
 
 
@@ -187,6 +202,9 @@ class Settings(SharedTables):
             if is_file
             else site.connections_per_host or fetch.connections_per_host,
             cool_down=2 * self.retry.first_delay_seconds,
+            name=self._site_name(host),
+            signed_in=site.signed_in,
+            login=site.login,
         )
 
 

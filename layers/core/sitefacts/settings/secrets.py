@@ -20,6 +20,11 @@ def has_reference(text: str) -> bool:
     return _REFERENCE.search(text) is not None
 
 
+def secrets_in(text: str, secret: Secrets) -> list[str]:
+    """Those that the text refers to. Raises BadInput for one that is not set."""
+    return [resolve(reference[0], secret) for reference in _REFERENCE.finditer(text)]
+
+
 def resolve(text: str, secret: Secrets) -> str:
     """The text with each reference replaced by its secret. Raises BadInput for one that is not set."""
 

@@ -42,6 +42,7 @@ class Store:
     clock: Clock = field(default_factory=Clock)
     owner: str = ""  # starts each token, so that a laptop can tell whose process has died
     lane_writes_per_second: float = math.inf  # how fast planning may fill one host's lane
+    is_scratch: bool = False  # it is thrown away when the command ends
 
     def new_token(self) -> str:
         return f"{self.owner}.{os.urandom(8).hex()}"

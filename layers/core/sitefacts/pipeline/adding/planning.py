@@ -16,7 +16,7 @@ from sitefacts.pipeline.adding.probing import Prober
 from sitefacts.pipeline.core.deployment import Deployment, Progress
 from sitefacts.pipeline.core.polite_fetch import FetchSession
 from sitefacts.pipeline.core.rendering import why_not_rendered
-from sitefacts.pipeline.worker.preview import scratch_store
+from sitefacts.pipeline.worker.preview import scratch_store, store_for_sign_ins
 from sitefacts.settings.dataset import Settings
 
 PAGES_TO_CONFIRM = 2  # of a list: the second shows that its paging works
@@ -48,7 +48,8 @@ def plan(
             raise BadInput("An id names one address or file. Add the others on their own.")
         wanted_id = read_spec({"id": wanted_id, "file": "-"}).id if wanted_id.strip() else None
     known = Known(deployment, dataset)
-    with scratch_store() as store, closing(FetchSession()) as session:
+    sign_ins = store_for_sign_ins(deployment, settings)
+    with scratch_store() as store, closing(FetchSession(sign_ins=sign_ins)) as session:
         prober = Prober(store, session, settings, deployment.secret, progress)
         additions = [_plan_one(prober, known, each, wanted_id, most_pages) for each in given]
         prober.rest()

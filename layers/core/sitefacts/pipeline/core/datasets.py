@@ -75,6 +75,11 @@ def check_secrets(settings: Settings, secret: Secrets) -> None:
             resolve_headers(site.headers, secret)
         except BadInput as error:
             raise BadInput(f"The headers of {host}: {error}") from error
+        try:
+            if site.login:
+                site.login.values(secret)
+        except BadInput as error:
+            raise BadInput(f"The login of {host}: {error}") from error
 
 
 def _with_schema(table: DatasetTable, config: Path) -> DatasetTable:

@@ -34,9 +34,18 @@ class FetchSession:
     """What a process keeps between visits: connections, parsed robots.txt files and a browser."""
 
     def __init__(
-        self, resolve: Resolver = system_resolver, *, renders: bool = True, cores: set[int] | None = None
+        self,
+        resolve: Resolver = system_resolver,
+        *,
+        renders: bool = True,
+        cores: set[int] | None = None,
+        sign_ins: Store | None = None,
     ) -> None:
-        """`renders` is false where another process has the browser. `cores` are those that one may use."""
+        """`renders` is false where another process has the browser. `cores` are those that one may use.
+
+        `sign_ins` keeps the sites' sessions for visits whose own store is thrown away.
+        """
+        self.sign_ins = sign_ins
         self.passed_on: set[str] = set()  # the hosts whose pages it has left to that other process
         self._renders, self._cores = renders, cores
         self._renderer: Renderer | None = None
@@ -113,6 +122,14 @@ class Visit:
     def connections(self) -> Connections:
         return self._client.connections
 
+    @property
+    def store(self) -> Store:
+        return self._store
+
+    def go_on(self) -> None:
+        """Before one more request that giving up would waste. It has the full patience for its turn."""
+        self.under_way, self._patience = True, _REDIRECT_PATIENCE
+
     def aside(self, url: str) -> "Visit":
         """A visit for a request that a rendered page makes. It tells its host's breaker of no fault."""
         visit = Visit(self._store, self.session, self._settings, self._holder, self.requested_at)
@@ -135,6 +152,12 @@ class Visit:
             self.obey_robots(url)
 
         with self._answer(request, allowed) as response:
+            self.heed(response)
+        return response
+
+    def fetch_for_sign_in(self, request: Request) -> Response:
+        """Whatever robots.txt says, which keeps crawlers from forms and accounts that the user has named."""
+        with self._answer(request, lambda _: None) as response:
             self.heed(response)
         return response
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sitefacts.browser.install import find_install
-from sitefacts.browser.orders import Cookie, NotAPage, Order, Rendered
+from sitefacts.browser.orders import NotAPage, Order, Rendered
 from sitefacts.domain.digests import digest
 from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import host_of
@@ -54,15 +54,18 @@ def is_cut(response: Response) -> bool:
 class BrowserFetcher:
     dataset: str
     expand: bool = False
-    cookies: tuple[Cookie, ...] = ()
     # On the last try, a page that lacks data is delivered with a mark, and so goes to review.
     is_last_try: bool = False
     check: Callable[[str], None] = lambda _: None  # sees each document's URL first, and may raise
+    check_data: Callable[[str], None] = lambda _: None  # the same for a page's data requests
     parsing: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def fetch(self, request: Request, visit: Visit) -> Delivery:
         try:
-            rendered = self.render(Order(request, self.expand, self.cookies), visit)
+            jar = request.jar
+            rendered = self.render(Order(request, self.expand, jar.cookies() if jar else ()), visit)
+            if jar and rendered.cookies:
+                jar.replace(rendered.cookies)
             response = self._response_of(rendered)
         except NotAPage:
             visit.under_way = True
@@ -83,7 +86,8 @@ class BrowserFetcher:
         from sitefacts.browser.renderer import NoTab
         from sitefacts.browser.tab import Purpose
 
-        purpose = Purpose(self.dataset, origin, connections, digest(request.headers))
+        asker = digest(request.headers, request.jar and request.jar.name)
+        purpose = Purpose(self.dataset, origin, connections, asker)
         # What a tab has cached from before the request does not answer it.
         now = visit.clock.now()
         since = now if request.no_cache else visit.requested_at
@@ -117,8 +121,7 @@ class _Manners:
     visit: Visit
 
     def admit(self, url: str, *, is_document: bool, patience: float) -> None:
-        if is_document:
-            self.fetcher.check(url)
+        (self.fetcher.check if is_document else self.fetcher.check_data)(url)
         try:
             self.visit.aside(url).keep_pace(url, patience)
         except Deferred as wait:

@@ -1,7 +1,6 @@
 """The engine of discovery: one task at a time, each request through the same checks as a run's."""
 
 import heapq
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +8,7 @@ from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import is_ahead
-from sitefacts.domain.retrieval import Response, SourceFault
+from sitefacts.domain.retrieval import Request, Response, SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.extraction.screening import screen
 from sitefacts.fetch.bodies import decode, size_limit
@@ -37,6 +36,7 @@ from sitefacts.pipeline.discovery.candidates import Candidates
 from sitefacts.pipeline.discovery.frontier import Frontier, Task
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
 from sitefacts.pipeline.discovery.traps import recurrence, rooted
+from sitefacts.pipeline.signin.pages import fetch_signed_in, is_signed_in, would_sign_out
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.fetch import BROWSER
 from sitefacts.settings.scope import Scope, joint_id
@@ -215,7 +215,8 @@ class Explorer:
             if site_of(canonical_url(url)) not in self.frontier.sitemap_sites:
                 raise SourceFault("out_of_scope", "it redirects to another host")
 
-        response = self._fetch(task.url, check)
+        response = self._visit.fetch(site_request(self.settings, task.url, self.secret), check)
+        _require_success(response)
         sitemap = read_sitemap(response)
         self.candidates.offer_sitemaps(sitemap.sitemaps, response.url, task.depth + 1)
         self.candidates.offer_pages(sitemap.pages, response.url)
@@ -227,6 +228,7 @@ class Explorer:
         key = canonical_url(task.url)
         kept = self.crawled.get(key) if self.crawled else None
         is_ours = kept and (not kept.response.provider or is_rendered(kept.response.provider))
+        is_ours = kept and is_ours and is_signed_in(self.settings, task.url, kept.response)
         is_for_browser = self.settings.site(host_of(key)).via == BROWSER
         delivery = kept if kept and is_ours else self._get_page(task, key, rendered=is_for_browser)
         page, reason, detail = _screened(delivery.response)
@@ -256,12 +258,24 @@ class Explorer:
 
     def _get_page(self, task: Task, key: str, *, rendered: bool) -> Delivery:
         check = partial(self._check_hop, key)
-        if not rendered:
-            response = self._fetch(task.url, check)
+        if would_sign_out(self.settings, task.url):
+            raise SourceFault("excluded", "it would end the session")
+
+        def fetch(request: Request) -> Delivery:
+            response = self._visit.fetch(request, check)
             return Delivery(response, self.store.clock.now() - response.age)
+
         is_last_try = task.failures + 1 >= self.settings.retry.attempts
         browser = BrowserFetcher(self.scope.id, expand=True, is_last_try=is_last_try, check=check)
-        delivery = browser.fetch(site_request(self.settings, task.url, self.secret), self._visit)
+        render = partial(browser.fetch, visit=self._visit)
+        delivery = fetch_signed_in(
+            self.settings,
+            self.secret,
+            self._visit,
+            site_request(self.settings, task.url, self.secret),
+            render if rendered else fetch,
+            render=render if fallback_of(self.settings) == BROWSER else None,
+        )
         _require_success(delivery.response)
         return delivery
 
@@ -309,11 +323,6 @@ class Explorer:
         if key in self.frontier.listed:
             link = locate(page.canonical_url, key) if page.canonical_url else None
             self.frontier.note_content(link[0] if link else key, key, digest(page.text))
-
-    def _fetch(self, url: str, check: Callable[[str], None]) -> Response:
-        response = self._visit.fetch(site_request(self.settings, url, self.secret), check)
-        _require_success(response)
-        return response
 
 
 def _require_success(response: Response) -> None:

@@ -109,6 +109,7 @@ def _alike_hosts(account: Account[ContextDev], dataset: str) -> list[list[str]]:
             due.sk != FILES
             and fetcher_name(site) == ContextDev.name
             and not site.withheld_from(ContextDev.name)
+            and not site.signed_in  # each of its answers is checked while the session is known
         ):
             groups.setdefault(digest(site.headers, maps_with_context_dev(site)), []).append(due.sk)
     return list(groups.values())

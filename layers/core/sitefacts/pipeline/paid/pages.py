@@ -49,6 +49,8 @@ class PaidFetcher(ABC, Generic[A]):
         self._account.check_address(request.url)
         check_headers(self._job.site, self.service.name)
         self._check_robots(request.url, visit)
+        if request.jar and (cookies := request.jar.header(request.url).decode("latin-1")):
+            request = replace(request, headers=_with_cookies(request.headers, cookies))
         return self._fetch(request, visit)
 
     def follow_up(self, delivery: Delivery, visit: Visit) -> Delivery:
@@ -157,6 +159,11 @@ def check_headers(site: SiteSettings, provider: str) -> None:
         )
 
 
+def _with_cookies(headers: dict[str, str], cookies: str) -> dict[str, str]:
+    name = next((each for each in headers if each.lower() == "cookie"), "Cookie")
+    return headers | {name: "; ".join(filter(None, [headers.get(name), cookies]))}
+
+
 def served(response: Response, fetched_at: float) -> float:
     """A cached page was retrieved when it was cached."""
     return fetched_at - float(response.provider.get("cache_age_seconds", 0))
@@ -180,7 +187,7 @@ def scrape_options(settings: Settings, site: SiteSettings) -> Options:
         else None
     )
     # A cached page may have been fetched without the site's headers.
-    max_age_seconds = 0 if site.headers else settings.providers.context_dev.max_age_seconds
+    max_age_seconds = 0 if site.headers or site.signed_in else settings.providers.context_dev.max_age_seconds
     try:
         return Options(propose, max_age_seconds)
     except BadInput as error:

@@ -28,6 +28,7 @@ from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for
 from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.signed_in import LOGIN_REQUIRED, not_signed_in, shows_sign_in
 from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
 from sitefacts.pipeline.reading.documents import as_page, describe, is_document, is_web_page, read_text
 from sitefacts.pipeline.reading.items import read_item
@@ -72,6 +73,12 @@ class Reading:
 
 def read(job: Job, inputs: Inputs) -> Reading:
     """Raises SourceFault for a page that says nothing about the source, such as a bot check."""
+    if selector := job.site.signed_in:  # the page may have been stored before the site had one
+        with job.parsing():
+            if shows_sign_in(inputs.page, selector) is False:
+                return Reading(
+                    inputs, inputs.page.verdict("rejected", LOGIN_REQUIRED, detail=not_signed_in(selector))
+                )
     if job.source.spec.listed_by:
         return Reading(inputs, read_item(job, inputs.stored))
     return _read_web_page(job, inputs) if is_web_page(inputs.page) else _read_file(job, inputs)

@@ -41,7 +41,13 @@ _FIRST = (
 )  # fmt: skip
 _LAST = (Partition.DATASETS, Partition.OPEN_DECISIONS, Partition.CHANGE_OUTBOX)
 # Secrets, and all that belongs to a search index, which is built anew.
-_LEFT_OUT = (Partition.HOOKS, Partition.INDEXES, Partition.INDEXER_LEASES, Partition.INDEX_OUTBOX)
+_LEFT_OUT = (
+    Partition.HOOKS,
+    Partition.SESSIONS,
+    Partition.INDEXES,
+    Partition.INDEXER_LEASES,
+    Partition.INDEX_OUTBOX,
+)
 # The other folders' blobs are copied before the third step, or with the rows that name them, or not at all.
 _LAST_FOLDERS = set(Folder) - {Folder.EVIDENCE, Folder.RUNS, Folder.BATCHES, Folder.SETTINGS, Folder.INDEX}
 _BATCH = 500

@@ -20,6 +20,7 @@ from sitefacts.domain.specs import amended
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.folders import folders
 from sitefacts.pipeline.core.items import follow_up_writes
+from sitefacts.pipeline.core.sessions import LOGIN_FAILED
 from sitefacts.pipeline.discovery.coverage import discoveries, final_account, last_discovery
 from sitefacts.pipeline.discovery.findings import Findings
 from sitefacts.pipeline.discovery.page_cache import PageCache
@@ -286,7 +287,8 @@ def _requested(run: Run, entry: Entry, old: Source | None, settings: Settings, n
     host = old.host if old and old.spec.url == spec.url else sources.host_for(spec)
     recipe = settings.site_of(spec, host).recipe_id
     source = sources.respecify(old, spec, recipe, now) if old else Source(spec, host, recipe)
-    if old is None or not old.wanted or old.retired or run.refresh:
+    awaits_sign_in = source.phase == "idle" and source.reason == LOGIN_FAILED  # the password may be mended
+    if old is None or not old.wanted or old.retired or run.refresh or awaits_sign_in:
         source = sources.request(source, now, urgent=run.urgent)
     if old and source.wanted == old.wanted:
         return source

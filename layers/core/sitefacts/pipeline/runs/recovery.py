@@ -9,6 +9,7 @@ from sitefacts.domain import gates, sources
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.sources import PARKED, Source
+from sitefacts.pipeline.core.sessions import release_sessions
 from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS
 from sitefacts.storage.protocols import MAX_WRITES, Due
 from sitefacts.storage.store import Store, host_lane, hosts_lane
@@ -32,6 +33,7 @@ def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[s
     for gate in store.gates().scan():
         if gates.evict(gate.value, prefixes) != gate.value:
             store.gates().update(gate.name, lambda old: old and gates.evict(old, prefixes))
+    release_sessions(store, prefixes)
     for dataset in store.datasets().scan():
         hosts = set()
         for stored in store.sources_where(dataset.name, lambda tag: tag.activity == "busy"):

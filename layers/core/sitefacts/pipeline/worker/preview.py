@@ -1,5 +1,6 @@
 """One page, by the steps of a run, in a store that is thrown away."""
 
+import dataclasses
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from sitefacts.lists.results import ListPage
 from sitefacts.manifests.formats import Flaw
 from sitefacts.manifests.rows import read_spec
 from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.deployment import Deployment
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers
@@ -47,11 +49,12 @@ def try_page(
     saved: Path | None = None,
     sku: str | None = None,
     variant: str | None = None,
+    sign_ins: Store | None = None,
 ) -> Extraction:
     """With `saved`, that file stands for the server's answer and nothing is fetched."""
     try:
         spec = read_spec({"url": url, "sku": sku, "variant": variant})
-        return _try(spec, settings, _as_response(saved, spec.address) if saved else None)
+        return _try(spec, settings, _as_response(saved, spec.address) if saved else None, sign_ins)
     except (Flaw, Missing) as error:
         raise BadInput(str(error)) from error
 
@@ -62,7 +65,14 @@ def _as_response(saved: Path, url: str) -> Response:
     return Response(url, None, body, content_type=None if is_document else "text/html")
 
 
-def try_list(address: str, settings: Settings, *, saved: Path | None, list_id: str | None) -> ListExtraction:
+def try_list(
+    address: str,
+    settings: Settings,
+    *,
+    saved: Path | None,
+    list_id: str | None,
+    sign_ins: Store | None = None,
+) -> ListExtraction:
     """The first page of a list, under the rules of `list_id`. `address` may be the `saved` file's name."""
     try:
         spec = read_spec({"id": list_id, "url" if "://" in address else "file": address, "many": True})
@@ -71,25 +81,25 @@ def try_list(address: str, settings: Settings, *, saved: Path | None, list_id: s
         raise BadInput(str(error)) from error
     site, shop = settings.site_of(spec, host_for(spec)), None
     try:
-        page = _fetch(spec, settings) if body is None else Page(body, address)
+        page = _fetch(spec, settings, sign_ins) if body is None else Page(body, address)
     except SourceFault as fault:
         return read_whole(ListPage("unknown", refusal=Doubt(fault.reason, fault.detail or "")))
     if body is None and (url := shop_url(page)):
         with suppress(SourceFault):
-            shop = _fetch(replace(spec, url=url), settings)
+            shop = _fetch(replace(spec, url=url), settings, sign_ins)
     return read_whole(read_list(page, site.recipe, site.list_rules, shop))
 
 
-def _fetch(spec: Spec, settings: Settings) -> Page:
+def _fetch(spec: Spec, settings: Settings, sign_ins: Store | None) -> Page:
     def fetch(job: Job, visit: Visit) -> Page:
         _, page = receive(job, retrieve(job, visit))
         assert page is not None  # a new source has no page on file
         return page
 
-    return _in_scratch_store(spec, settings, fetch)
+    return _in_scratch_store(spec, settings, fetch, sign_ins)
 
 
-def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
+def _try(spec: Spec, settings: Settings, saved: Response | None, sign_ins: Store | None) -> Extraction:
     def read(job: Job, visit: Visit) -> Extraction:
         if saved:
             reading = read_delivery(job, Delivery(saved, job.store.clock.now()))
@@ -99,20 +109,28 @@ def _try(spec: Spec, settings: Settings, saved: Response | None) -> Extraction:
         return reading.extraction
 
     try:
-        return _in_scratch_store(spec, settings, read)
+        return _in_scratch_store(spec, settings, read, sign_ins)
     except SourceFault as fault:
         return Extraction(outcome="rejected", reason=fault.reason, detail=fault.detail)
 
 
-def _in_scratch_store(spec: Spec, settings: Settings, work: Callable[[Job, Visit], _Result]) -> _Result:
-    with scratch_store() as store, closing(FetchSession()) as session:
+def _in_scratch_store(
+    spec: Spec, settings: Settings, work: Callable[[Job, Visit], _Result], sign_ins: Store | None
+) -> _Result:
+    with scratch_store() as store, closing(FetchSession(sign_ins=sign_ins)) as session:
         return patiently(trial_job(store, settings, spec, os.environ.get), session, work)
 
 
 @contextmanager
 def scratch_store() -> Iterator[Store]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        yield open_local(Path(folder), create=True)
+        yield dataclasses.replace(open_local(Path(folder), create=True), is_scratch=True)
+
+
+def store_for_sign_ins(deployment: Deployment, settings: Settings) -> Store | None:
+    """A preview shares the sessions of runs, and their count of failed sign-ins."""
+    is_needed = any(site.signed_in for site in settings.dataset.sites.values())
+    return deployment.open() if is_needed and deployment.exists() else None
 
 
 def trial_job(store: Store, settings: Settings, spec: Spec, secret: Secrets) -> Job:

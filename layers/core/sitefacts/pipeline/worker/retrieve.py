@@ -1,11 +1,13 @@
 """Retrieve: get a source's response, from wherever its settings say."""
 
+from functools import partial
+
 import msgspec
 from msgspec.structs import replace
 
 from sitefacts.documents.kinds import kind_by_name
 from sitefacts.domain.comparison import differences
-from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Response, SourceFault
+from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, Request, Response, SourceFault
 from sitefacts.domain.sources import StoredPage
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.fetchers import DIRECT, Direct, Fetcher, fetcher_name, site_request
@@ -16,6 +18,7 @@ from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.reading.documents import is_web_page
 from sitefacts.pipeline.reading.read import Reading
+from sitefacts.pipeline.signin.pages import fetch_signed_in, is_signed_in
 from sitefacts.pipeline.worker.script_hosts import always_needs_scripts, note_need, note_no_need
 from sitefacts.pipeline.worker.validators import page_to_validate
 from sitefacts.settings.fetch import BROWSER
@@ -115,6 +118,19 @@ def _fetch(name: str, job: Job, visit: Visit) -> Delivery:
     request = replace(request, no_cache=job.source.attempts > 1)
     if page := page_to_validate(job):
         request = replace(request, validated_url=page.url, etag=page.etag, last_modified=page.last_modified)
+    if name not in (DIRECT, BROWSER) and job.site.login:
+        from sitefacts.pipeline.paid.pages import check_headers
+
+        check_headers(job.site, name)  # before a sign-in that would be of no use
+    fallback = fallback_of(job.settings)
+    render = partial(_fetch_with, fallback, job, visit) if fallback else None
+    fetch = partial(_fetch_with, name, job, visit)
+    return fetch_signed_in(
+        job.settings, job.secret, visit, request, fetch, render=render, parsing=job.parsing
+    )
+
+
+def _fetch_with(name: str, job: Job, visit: Visit, request: Request) -> Delivery:
     delivery = _fetcher(name, job).fetch(request, visit)
     if delivery.response.status == 304 and delivery.response.url != request.validated_url:
         raise SourceFault("http_error", "The server answered 304 to a request for the whole page.")
@@ -135,7 +151,10 @@ def _fetcher(name: str, job: Job) -> Fetcher:
 
 
 def _delivered(job: Job, key: str) -> Delivery | None:
-    """None for a page from a provider's crawl, if the site has headers: that crawl is sent none."""
+    """None for a page from a provider's crawl, if the site has headers: that crawl is sent none.
+
+    None also for a page that does not show the sign-in which its site has.
+    """
     try:
         delivery = msgspec.msgpack.decode(job.store.blobs.get(key), type=Delivery)
     except UNREADABLE as error:
@@ -145,6 +164,9 @@ def _delivered(job: Job, key: str) -> Delivery | None:
     notes = delivery.response.provider
     if is_crawled and notes and not is_rendered(notes) and job.site.headers:
         return None
+    with job.parsing():
+        if not is_signed_in(job.settings, job.source.spec.address, delivery.response):
+            return None
     if failure := delivery.failure:
         raise SourceFault(failure.reason, failure.detail, transient=failure.transient, provider=notes)
     return delivery

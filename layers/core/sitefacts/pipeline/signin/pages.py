@@ -1,0 +1,191 @@
+"""Fetching from a site that has `signed_in`. An answer is given only if it was a signed-in visitor's.
+
+A web page says so itself. A feed, a file or an error cannot, so after it a *witness* is fetched: a page that
+matches for as long as the session lasts. The same tells an expired session from a page that never matches.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from msgspec.structs import replace
+
+from sitefacts.domain.retrieval import Cookie, Request, Response, SourceFault
+from sitefacts.domain.urls import host_of
+from sitefacts.fetch.cookies import CookieJar
+from sitefacts.html.page import Page
+from sitefacts.pipeline.core.deliveries import Delivery
+from sitefacts.pipeline.core.polite_fetch import Visit
+from sitefacts.pipeline.core.rendering import why_not_rendered
+from sitefacts.pipeline.core.sessions import Session
+from sitefacts.pipeline.core.signed_in import LOGIN_REQUIRED, not_signed_in, shows_sign_in
+from sitefacts.pipeline.signin.echoes import Echoes, session_values
+from sitefacts.pipeline.signin.keeper import Keeper
+from sitefacts.pipeline.signin.site import Site, is_unwell, page_of
+from sitefacts.settings.dataset import Settings
+from sitefacts.settings.secrets import Secrets, secrets_in
+
+Fetch = Callable[[Request], Delivery]
+
+_MOST_FETCHES = 3  # of one page in one attempt, each with a newer session
+_SIGN_OUT = re.compile(
+    r"(?<![a-z])(?:(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion)(?![a-z])", re.IGNORECASE
+)
+
+
+def fetch_signed_in(
+    settings: Settings,
+    secret: Secrets,
+    visit: Visit,
+    request: Request,
+    fetch: Fetch,
+    *,
+    render: Fetch | None = None,
+    parsing: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Delivery:
+    """What `fetch` gives, in the site's session if it has one. `render` is for a page that needs scripts."""
+    table = settings.site(host_of(request.url))
+    if table.signed_in:
+        visit.connections.guard.check_url(request.url)
+        return _SignedInFetch(Site(settings, table, request.url, visit, secret, parsing), fetch, render).get(
+            request
+        )
+    delivery = fetch(request)
+    reached = host_of(delivery.response.url)
+    if settings.site(reached).signed_in:
+        raise SourceFault(
+            LOGIN_REQUIRED, f"It redirects to {reached}, which is read signed in. Use its final URL."
+        )
+    return delivery
+
+
+def is_signed_in(settings: Settings, url: str, response: Response) -> bool:
+    """For a page that was fetched earlier. True where the site has no `signed_in`."""
+    selector = settings.site(host_of(url)).signed_in
+    return selector is None or bool(shows_sign_in(page_of(response), selector))
+
+
+def would_sign_out(settings: Settings, url: str) -> bool:
+    return bool(settings.site(host_of(url)).signed_in and _SIGN_OUT.search(url.split("/", 3)[-1]))
+
+
+class _SignedInFetch:
+    def __init__(self, site: Site, fetch: Fetch, render: Fetch | None) -> None:
+        self._site, self._fetch, self._render = site, fetch, render
+        self._keeper = Keeper(site)
+
+    def get(self, request: Request) -> Delivery:
+        site, keeper = self._site, self._keeper
+        # A 304 would not show who is asking.
+        request = replace(request, validated_url=None, etag=None, last_modified=None, no_cache=True)
+        session = keeper.current()
+        for fetches in range(1, _MOST_FETCHES + 1):
+            jar = site.jar(session.cookies, session.id) if site.table.login else None
+            if delivery := self._in_session(replace(request, jar=jar), session, jar):
+                return delivery
+            if not keeper.may_renew(session):
+                break
+            if fetches == _MOST_FETCHES:
+                raise SourceFault(LOGIN_REQUIRED, "The site keeps ending the session.", transient=True)
+            session = keeper.renew(session)
+            site.visit.go_on()
+        advice = "Signing in again has not helped." if site.table.login else "Renew the site's headers."
+        detail = f"No page that was tried matches signed_in ({site.selector}), so the session may have ended."
+        raise SourceFault(LOGIN_REQUIRED, f"{detail} {advice}")
+
+    def _in_session(self, request: Request, session: Session, jar: CookieJar | None) -> Delivery | None:
+        """None if the session has ended."""
+        site = self._site
+        try:
+            delivery, page = self._cleaned(self._fetch(request), session, jar)
+        except SourceFault as fault:
+            # Some sites send a visitor with an old cookie round, or to a form that robots.txt forbids.
+            is_diverted = fault.reason in ("redirect_loop", "robots_denied", "out_of_scope", "excluded")
+            if (
+                is_diverted
+                and jar
+                and site.visit.robots(site.url).allows(site.url)
+                and not self._lasts(session)
+            ):
+                return None
+            raise
+        response = delivery.response
+        if is_unwell(response):
+            return delivery
+        is_shown, is_error = site.shows(page), (response.status or 200) >= 300
+        if is_shown is False and site.needs_scripts(page) and not (is_error or response.provider):
+            if self._render is None:
+                advice = why_not_rendered(site.settings) or ""
+                raise SourceFault(
+                    "needs_javascript", f"The page has no content until its scripts run. {advice}".strip()
+                )
+            site.visit.go_on()
+            self._fetch, self._render = self._render, None
+            return self._in_session(request, session, jar)
+        if is_shown:
+            is_witness = not is_error and response.url == site.url
+            self._keeper.confirm(session, jar, site.url if is_witness else None)
+            return delivery
+        can_match = is_shown is False and not is_error
+        if (jar or not can_match) and not self._lasts(session):
+            return None
+        if can_match:
+            advice = "" if jar else " The session in the site's headers may have ended."
+            raise SourceFault(LOGIN_REQUIRED, not_signed_in(site.selector) + advice)
+        return delivery
+
+    def _lasts(self, session: Session) -> bool:
+        """Whether the session is still good, and so was when the answer was given."""
+        site, keeper = self._site, self._keeper
+        if (latest := keeper.read()).id != session.id:
+            return False
+        jar = site.jar(latest.cookies, latest.id) if site.table.login else None
+        failed: list[str] = []
+        for url in dict.fromkeys([*latest.witnesses, site.home]):
+            if url not in latest.witnesses and not site.visit.robots(url).allows(url):
+                continue
+            # A witness that is sent other cookies than the page says nothing about the page.
+            if jar and _is_sent_more(jar, url, site.url):
+                continue
+            if site.shows_sign_in_at(url, jar):
+                if failed:
+                    keeper.drop_witnesses(failed)
+                keeper.confirm(latest, jar, url)
+                return True
+            failed.append(url)
+        return False
+
+    def _cleaned(self, delivery: Delivery, session: Session, jar: CookieJar | None) -> tuple[Delivery, Page]:
+        """Without the secrets that it repeats."""
+        site, response = self._site, delivery.response
+        cookies = [*session.cookies, *(jar.cookies() if jar else ())]
+        secrets = [*self._keeper.passwords, *session_values(cookies, session.issued), *self._header_secrets()]
+        echoes = Echoes(secrets)
+        try:
+            body = echoes.hide(page_of(response).body)
+        except SourceFault:
+            if (response.status or 200) < 300:
+                raise
+            body = b""  # the status says more than a damaged error page does
+        url = response.url if response.url == site.url else echoes.hide_in_text(response.url)
+        response = replace(response, url=url, body=body, content_encoding=None)
+        return replace(delivery, response=response), Page(body, url, response.content_type)
+
+    def _header_secrets(self) -> list[str]:
+        site, found = self._site, list[str]()
+        for name, text in site.table.headers.items():
+            found += secrets_in(text, site.secret)
+            if name.lower() == "cookie":
+                pairs = (
+                    pair.strip().partition("=")
+                    for pair in site.request(site.url, None).headers[name].split(";")
+                )
+                cookies: list[Cookie] = [{"name": key, "value": value} for key, _, value in pairs]
+                found += session_values(cookies, [cookie["name"] for cookie in cookies])
+        return found
+
+
+def _is_sent_more(jar: CookieJar, witness: str, url: str) -> bool:
+    if host_of(witness) == host_of(url):
+        return False
+    return not set(jar.header(witness).split(b"; ")) <= set(jar.header(url).split(b"; "))

@@ -1,0 +1,67 @@
+"""Credentials and session cookies reach only their site."""
+
+import html
+import json
+from urllib.parse import quote_plus
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitefacts.pipeline.signin.echoes import Echoes, session_values
+from testkit.trade_shop import CONTRACT, PASSWORD
+from tests.pipeline.signin.buying import configure, detail, posts, price
+
+
+def test_a_form_that_posts_to_another_site_is_refused(local_rig, shop, elsewhere):
+    shop.action = elsewhere.url("/collect")
+    assert configure(local_rig, shop).run(shop.products(1)) == {"failed": 1}
+    assert "to another site" in detail(local_rig, "v0")
+    assert elsewhere.requests == []
+
+
+@pytest.mark.parametrize("status", [302, 307, 308])
+def test_a_redirect_takes_no_credentials_elsewhere(local_rig, shop, elsewhere, status):
+    shop.serve("/session", "", status, {"Location": elsewhere.url("/collect")})
+    configure(local_rig, shop).run(shop.products(1))
+    assert local_rig.source("v0").reason == "login_failed"
+    assert posts(elsewhere) == []
+    assert not any("Cookie" in request.headers for request in elsewhere.requests)
+
+
+def test_a_redirect_takes_no_session_cookie_elsewhere(local_rig, shop, elsewhere):
+    shop.serve("/p/v0", "", 302, {"Location": elsewhere.url("/p")})
+    configure(local_rig, shop).run(shop.products(1))
+    assert "/p" in [request.path for request in elsewhere.requests]
+    assert not any("Cookie" in request.headers for request in elsewhere.requests)
+
+
+def test_a_provider_is_not_sent_the_session_unasked(local_rig, shop, service):
+    configure(local_rig, shop, shop.table(via="context-dev"))
+    local_rig.secrets |= {"CONTEXT_DEV_API_KEY": service.key}
+    local_rig.run(shop.products(1))
+    assert local_rig.source("v0").reason == "headers_withheld"
+    assert posts(shop) == []
+
+
+def test_a_page_that_repeats_the_secrets_is_stored_without_them(rig, shop):
+    shop.echoes = True
+    configure(rig, shop).run(shop.products(1))
+    source = rig.source("v0")
+    stored = rig.pages("v0").read(source.spec.address, source.page.content_hash).decode()
+    assert price(rig, "v0") == CONTRACT
+    assert html.escape(PASSWORD) not in stored
+    assert shop.issued[0] not in stored
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"]), min_size=4, max_size=20))
+def test_a_secret_is_hidden_however_it_is_escaped(text):
+    secret = f"z9{text}"
+    for spelling in (secret, html.escape(secret), quote_plus(secret), json.dumps(secret)[1:-1]):
+        assert Echoes([secret]).hide_in_text(f"<p>{spelling}</p>") == "<p>REDACTED</p>"
+
+
+def test_what_only_looks_like_a_secret_stays():
+    cookies = [{"name": "last_seen", "value": "4006381333931"}, {"name": "group", "value": "wholesale"}]
+    page = "<p>wholesale 4006381333931 at 1234.00</p>"
+    assert Echoes(["1234", *session_values(cookies, ["group"])]).hide_in_text(page) == page

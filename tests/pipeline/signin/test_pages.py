@@ -1,0 +1,88 @@
+"""What the public is shown never replaces what the account is shown."""
+
+import pytest
+
+from sitefacts.domain.specs import Spec
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.worker.replay import Replay
+from testkit.trade_shop import CONTRACT, PUBLIC
+from tests.pipeline.signin.buying import configure, price
+
+PASTED = {"signed_in": "a.account", "headers": {"Cookie": "shop=${COOKIE}"}}
+
+
+def with_pasted_cookie(rig, shop):
+    rig.secrets["COOKIE"] = shop.new_session()
+    return configure(rig, shop, PASTED)
+
+
+def records(rig):
+    return [rig.record(row.name) for row in rig.store.records(rig.name).scan()]
+
+
+def source(shop, path):
+    return [Spec("s", shop.url(path), many=path in ("/c", "/feed.json"))]
+
+
+@pytest.mark.parametrize("path", ["/p/v1", "/c", "/feed.json", "/members/v1"])
+def test_an_expired_cookie_leaves_the_contract_price_stale(rig, shop, path):
+    with_pasted_cookie(rig, shop).run(source(shop, path))
+    shop.expire()
+    assert rig.run(refresh=True) == {"failed": 1}
+    assert rig.source("s").reason == "login_required"
+    assert rig.source("s").gone_since is None
+    assert {record["data"]["price"] for record in records(rig)} == {CONTRACT}
+
+
+@pytest.mark.parametrize("path", ["/c", "/feed.json", "/members/v1"])
+def test_an_expired_session_is_renewed_whatever_the_answer(local_rig, shop, path):
+    rig = configure(local_rig, shop)
+    rig.run(source(shop, path))
+    shop.expire()
+    assert set(rig.run(refresh=True)) == {"unchanged"}
+    assert {record["data"]["price"] for record in records(rig)} == {CONTRACT}
+    assert shop.sign_ins == 2
+
+
+def test_a_page_that_is_missing_for_the_account_too_is_gone(local_rig, shop):
+    assert configure(local_rig, shop).run(source(shop, "/nowhere")) == {"gone": 1}
+    assert shop.sign_ins == 1
+
+
+def test_no_request_could_be_answered_by_a_304(local_rig, shop):
+    def tagged(request):
+        reply = shop._route(request)
+        reply.headers["ETag"] = '"same"'
+        return reply
+
+    shop.handle("*", tagged)
+    with_pasted_cookie(local_rig, shop).run(shop.products(6))
+    local_rig.run(refresh=True)
+    assert not any("If-None-Match" in request.headers for request in shop.requests)
+
+
+@pytest.mark.parametrize("path", ["/p/v1", "/c"])
+def test_a_replay_does_not_accept_a_public_page_that_was_stored_earlier(local_rig, shop, path):
+    rig = local_rig
+    rig.run(source(shop, path))
+    assert {record["data"]["price"] for record in records(rig)} == {PUBLIC}
+    configure(rig, shop)
+    list(Replay(rig.store, rig.name, saved_settings(rig.store, rig.name)).over())
+    assert {record["reason"] for record in records(rig)} == {"login_required"}
+
+
+def test_a_page_that_is_reached_from_another_site_is_not_accepted(local_rig, shop):
+    from testkit.web import Site
+
+    with Site("127.0.0.2") as other:
+        other.serve("/go", "", 302, {"Location": shop.url("/p/v1")})
+        configure(local_rig, shop).run({"s": other.url("/go")})
+    assert local_rig.source("s").reason == "login_required"
+
+
+def test_a_crawl_is_signed_in_and_does_not_sign_out(local_rig, shop):
+    rig = configure(local_rig, shop, scope={"url": shop.url("/"), "crawl": True})
+    rig.run()
+    assert [price(rig, row.name) for row in rig.store.records(rig.name).scan()] == [CONTRACT] * 3
+    assert "/logout" not in [request.path for request in shop.requests]
+    assert shop.sign_ins == 1
