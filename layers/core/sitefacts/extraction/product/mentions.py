@@ -161,7 +161,7 @@ def find_mentions(passage: Passage, locale: str | None, currency: str | None) ->
         or _opens_range(visible.marked, amount, following)
         or _is_labelled_number(visible.marked, amount)
         or _stands_for_price(passage, amount)
-        or _is_styled_number(passage, amount)
+        or (_is_styled_number(passage, amount) and not _is_before_cents(amount, following))
     )
     return [
         Mention(_as_sized(passage, amount), visible.element_around(amount.start, amount.end), passage)
@@ -202,6 +202,13 @@ def _opens_range(text: str, amount: Amount, following: Amount | None) -> bool:
     starts_line = text[amount.start - 1 : amount.start] in ("", "\n")
     is_linked = "\n" not in link and RANGE_LINK.fullmatch(link) is not None
     return is_linked and alike and (starts_line or not amount.text.isdecimal() or " " not in link)
+
+
+def _is_before_cents(amount: Amount, following: Amount | None) -> bool:
+    """Whether a whole number may be only the first part of a price, as in "54" above "75 zł"."""
+    if not following or not amount.text.isdecimal() or following.start - amount.end > len(f"\n{JOINT}"):
+        return False
+    return _LONE_CENTS.fullmatch(following.text) is not None
 
 
 def _is_labelled_number(text: str, amount: Amount) -> bool:

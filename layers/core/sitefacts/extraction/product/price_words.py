@@ -48,7 +48,8 @@ _MEMBER = """member, members, member price, members price, member's price, club 
     membri, μέλη, μέλους, מועדון, חברי מועדון, สมาชิก, thành viên, anggota, з карткою, kanta asiakas,
     with the code, with promo code, con el código, con código, con il codice, com o código, met code,
     med kod, з промокодом, wholesale, händlerpreis, precio mayorista, cena hurtowa, оптовая цена,
-    оптова ціна, plus pris, plus preis, plus price, pluspris"""
+    оптова ціна, plus pris, plus preis, plus price, pluspris, account price, pro price, contractor price,
+    prix pro, tarif pro, precio profesional"""
 _SUBSCRIPTION = """subscribe, subscription, subscribe save, subscribe and save, subscribers, auto ship,
     autoship, auto delivery, auto replenish, abo, im abo, spar abo, abonnement, suscripción, abbonamento,
     assinatura, subskrypcja, předplatné, prenumeration, abonelik, подписка, по подписке, 定期, 订阅,
@@ -208,7 +209,7 @@ HARMLESS = Lexicon(
         onze, uw, twoja, nasza, vaše, vårt, ditt, vores, din, ваша, наша, pvp, de venta, de vente,
         di vendita, verkaufspreis, onlinepreis, stückpreis, einzelpreis, endpreis, kaina, hind, verð,
         قیمت, 가, 価格, 値段, 单价, 単価, 단가, neuf, nuevo, novo, nieuw, voor, auf, fiyatlarla, den, dan,
-        通常購入, 本店价, розничная, роздрібна, detaliczna"""
+        通常購入, 本店价, розничная, роздрібна, detaliczna, 价, 價"""
 )
 
 # Parts of words, in any inflection, that give an amount a role where no phrase does.

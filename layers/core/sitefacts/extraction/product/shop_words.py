@@ -91,7 +91,7 @@ STOCK = Lexicon(
         de retour bientôt, victime de son succès, vuelve pronto, volverá pronto, torna presto, volta em breve,
         binnenkort terug, wkrótce wraca, snart tillbaka, snart tilbage, snart tilbake, tulossa varastoon,
         ожидается поступление, очікується надходження, 近日入荷, 入荷予定, 入荷未定, 即将到货, 即將到貨,
-        입고 예정, 재입고 예정, sắp về hàng, hàng sắp về""",
+        입고 예정, 재입고 예정, sắp về hàng, hàng sắp về, tulossa pian varastoon, pian varastossa""",
     # Beside "in stock", these put it off.
     soon="""soon, shortly, expected, due, bald, in kürze, demnächst, voraussichtlich, bientôt, prochainement,
         pronto, próximamente, presto, prossimamente, a breve, em breve, brevemente, binnenkort, spoedig,
@@ -133,7 +133,7 @@ SUPPLY = Lexicon(
         jäljellä, stok, stok adedi, kaldı, остаток, осталось, на складе, наличие, залишилось, stoc,
         készlet, zaliha, απόθεμα, 在庫, 在庫数, 残り, 库存, 庫存, 仅剩, 僅剩, 재고, 재고 수량, 남은 수량,
         المخزون, स्टॉक, מלאי, còn lại, tồn kho, sisa, คงเหลือ, available for immediate dispatch,
-        available to ship, likutis, atlikums, laoseis, na zalogi""",
+        available to ship, likutis, atlikums, laoseis, na zalogi, stan""",
     pieces="""pcs, pc, piece, pieces, unit, units, items, products, ea, only, just, last, hurry, now,
         more left, stück, stk, st, nur, noch, pièce, pièces, unités, articles, produits, plus que,
         seulement, unidad, unidades, uds, solo, sólo, pezzo, pezzi, pz, apenas, un, stuk, stuks, nog,
