@@ -37,6 +37,7 @@ bench: setup
 
 setup: $(UV)
 	$(UV) sync --quiet --locked --inexact --all-extras --compile-bytecode --python $(INTERPRETER)
+	$(BIN)/python -m compileall -q layers/core testkit  # or each process that a test starts may compile them again
 
 # uv needs the interpreter itself, not a version manager's shim.
 INTERPRETER = "$$($(PYTHON) -c 'import sys; print(getattr(sys, "_base_executable", sys.executable))')"
