@@ -171,3 +171,30 @@ def test_the_removal_of_a_missing_list_takes_its_items_and_can_be_taken_back(acm
     assert {each["status"] for each in acme.records().values()} == {"removed"}
     take_back(acme)
     assert {each["status"] for each in acme.records().values()} == {"stale"}
+
+
+def test_a_list_whose_prices_collapse_to_one_amount_changes_no_record(acme):
+    acme.run(priced(4))
+    acme.rig.clock.sleep(HOUR)
+    acme.run(dict.fromkeys(priced(4), "12.00"))
+    assert acme.prices() == priced(4)
+    assert waiting(acme.rig) == {"list_collapsed": 1}
+    accept(acme, "acme")
+    assert set(acme.prices().values()) == {"12.00"}
+    take_back(acme)
+    assert acme.prices() == priced(4)
+    assert waiting(acme.rig) == {"list_collapsed": 1}
+
+
+def test_a_collapse_shows_across_the_pages_of_a_long_list(acme):
+    acme.offer_pages(priced(20), priced(20, 20))
+    acme.run()
+    acme.offer_pages(*(dict.fromkeys(priced(20, start), "25.00") for start in (0, 20)))
+    assert acme.run() == {"review": 1}
+
+
+def test_equal_prices_may_rise_together_and_a_few_may_meet(acme):
+    acme.run(dict.fromkeys(priced(8), "12.00"))
+    assert acme.run(dict.fromkeys(priced(8), "13.00")) == {"changed": 8}
+    acme.run(priced(8))
+    assert acme.run(priced(8) | dict.fromkeys(priced(3), "9.99")) == {"changed": 3, "unchanged": 5}

@@ -13,9 +13,10 @@ MAX_ITEMS = 250_000
 # Reason codes
 AMBIGUOUS_COLUMN = "ambiguous_column"
 LIST_SHRANK = "list_shrank"
+LIST_COLLAPSED = "list_collapsed"
 LIST_INCOMPLETE = "list_incomplete"
 LIST_REMOVED = "list_removed"  # of an item that went with its list, and comes back with it
-LIST_QUESTIONS = (AMBIGUOUS_COLUMN, LIST_SHRANK)
+LIST_QUESTIONS = (AMBIGUOUS_COLUMN, LIST_SHRANK, LIST_COLLAPSED)
 
 _MAX_KEY_BYTES = 120  # so that with the longest id of a list it still fits a row's key
 _READABLE_CHARS = 24

@@ -30,6 +30,7 @@ _REASONS = {
     "ambiguous_column": "Unclear which column to read",
     "duplicate_key": "Listed twice with different values",
     "list_shrank": "The list has lost many items",
+    "list_collapsed": "The list's different prices have become the same",
     "list_incomplete": "The list was not read whole",
 }
 _METHODS = {"text": "what the page shows", "state": "the data of the page's scripts"}

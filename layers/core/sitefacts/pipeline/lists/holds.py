@@ -1,10 +1,10 @@
-"""Why a whole list waits for a person: a column is unclear, or it has shrunk sharply."""
+"""Why a whole list waits for a person: a column is unclear, it has shrunk, or its prices collapse."""
 
 from msgspec.structs import replace
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.funnel import Stage
-from sitefacts.domain.lists import AMBIGUOUS_COLUMN, LIST_SHRANK
+from sitefacts.domain.lists import AMBIGUOUS_COLUMN, LIST_COLLAPSED, LIST_SHRANK
 from sitefacts.domain.records import Held
 from sitefacts.domain.sources import Source, StoredPage
 from sitefacts.domain.verdicts import Candidate, Doubt, Evidence, Extraction
@@ -13,6 +13,8 @@ from sitefacts.lists.results import Question
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.rulings import answer_to, rulings_on
+from sitefacts.pipeline.lists.collapse import common_new_price
+from sitefacts.pipeline.lists.items import Contents
 from sitefacts.pipeline.lists.progress import state_of
 from sitefacts.pipeline.reading.check import with_verdict
 from sitefacts.pipeline.reading.read import Inputs, Reading, held_of, record_of
@@ -42,7 +44,19 @@ def shrunk(job: Job, page: StoredPage, size: int) -> Result | None:
     before = state_of(job.source).size
     if not before or (size and (before - size < _LOST_ITEMS or size > _SHARE_LEFT * before)):
         return None
-    held = _held(job, page, Doubt(LIST_SHRANK, f"It has gone from {before:,} items to {size:,}."), {})
+    return _unless_accepted(job, page, Doubt(LIST_SHRANK, f"It has gone from {before:,} items to {size:,}."))
+
+
+def collapsed(job: Job, contents: Contents) -> Result | None:
+    """None unless most items that had different prices now have one, which no reviewer has accepted."""
+    if (amount := common_new_price(job, contents)) is None:
+        return None
+    doubt = Doubt(LIST_COLLAPSED, f"Most of its items had different prices, and now all show {amount}.")
+    return _unless_accepted(job, contents.pages[0].stored, doubt)
+
+
+def _unless_accepted(job: Job, page: StoredPage, doubt: Doubt) -> Result | None:
+    held = _held(job, page, doubt, {})
     ruling = answer_to(held, rulings_on(job.store, job.dataset, job.source.spec.id))
     # An acceptance holds for the reading that follows it, and not for a like loss months later.
     is_accepted = ruling is not None and ruling.accepted and ruling.grounds == since_last_reading(job.source)

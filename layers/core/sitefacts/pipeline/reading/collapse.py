@@ -36,7 +36,7 @@ def collapse(
     job: Job, row: Stored[HostPages] | None, record: Record, last_good: Record
 ) -> tuple[Doubt | None, list[Write]]:
     """A doubt, with the write that tells the host's other pages. It may raise AwaitsOtherPages."""
-    old, new, now = _price(last_good), _price(record), job.store.clock.now()
+    old, new, now = price_of(last_good), price_of(record), job.store.clock.now()
     if row is None or old is None or new is None or old == new or len(row.value.sample) < LEAST_PAGES:
         return None, []
     host, source_id = row.value, job.source.spec.id
@@ -71,7 +71,7 @@ def _witnesses(job: Job, host: HostPages, amount: str) -> Witnesses:
     sources, records = store.sources(job.dataset).get_many(names), store.records(job.dataset).get_many(names)
     same, different, awaited = [], 0, 0
     for name in sources.keys() & records.keys():
-        source, price = sources[name].value, _price(records[name].value)
+        source, price = sources[name].value, price_of(records[name].value)
         if source.removed or source.accepted is None or price is None:
             continue
         move = _unpublished(job, source, price, host.moves.get(name))
@@ -87,18 +87,18 @@ def _witnesses(job: Job, host: HostPages, amount: str) -> Witnesses:
 def _unpublished(job: Job, source: Source, price: str, noted: Move | None) -> Move | None:
     """What a source's page says, where its record does not say so yet."""
     if job.read_price and (unread := job.read_price(source)):
-        return Move(price, _plain(unread), job.store.clock.now())
+        return Move(price, plain_amount(unread), job.store.clock.now())
     assert source.accepted is not None
     is_pending = noted is not None and noted.old == price and source.accepted.retrieved_at <= noted.at
     return noted if is_pending else None
 
 
-def _price(record: Record) -> str | None:
+def price_of(record: Record) -> str | None:
     price = (product_of(record) or {}).get("price")
-    return None if price is None else _plain(price)
+    return None if price is None else plain_amount(price)
 
 
-def _plain(amount: str) -> str:
+def plain_amount(amount: str) -> str:
     """One spelling for each value."""
     value = Decimal(amount)
     return f"{value:.2f}" if value == round(value, 2) else f"{value.normalize():f}"

@@ -1,4 +1,4 @@
-"""Deciding about a whole list: which column holds a field, or that it has really shrunk."""
+"""Deciding about a whole list: which column holds a field, or that it has really changed so much."""
 
 import dataclasses
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import timestamp
-from sitefacts.domain.lists import AMBIGUOUS_COLUMN, LIST_QUESTIONS, LIST_SHRANK
+from sitefacts.domain.lists import AMBIGUOUS_COLUMN, LIST_QUESTIONS
 from sitefacts.domain.records import Data, Held, Withdrawn
 from sitefacts.domain.runs import Entry
 from sitefacts.domain.sources import ACCEPTED, Source
@@ -34,7 +34,7 @@ def answer(source: Source, held: Held, choice: Choice) -> tuple[Data, Ruling | N
     if held.reason == AMBIGUOUS_COLUMN:
         return _columns(held, choice), None
     if choice.picks or choice.typed:
-        raise Refused("It has no values to choose. Accept its new size, or reject it.")
+        raise Refused("It has no values to choose. Accept it as it now is, or reject it.")
     assert source.listing is not None
     ruling = Ruling(doubt_of(held), accepted=True, grounds=since_last_reading(source))
     return {_SIZE_BEFORE: source.listing.size}, ruling
@@ -69,7 +69,7 @@ def is_answer(decided: Decision) -> bool:
 def without_answer(store: Store, dataset: str, reversal: Reversal, decided: Decision) -> Reversal:
     """The list as other decisions have left it."""
     source = reversal.source
-    if decided.reason == LIST_SHRANK:
+    if decided.reason != AMBIGUOUS_COLUMN:
         size = decided.values.get(_SIZE_BEFORE)
         return reversal._replace(
             source=replace(source, listing=source.listing and replace(source.listing, size=size))

@@ -89,6 +89,8 @@ class _ListWork:
         job, contents = self._job, self._applier.contents
         if held := holds.shrunk(job, contents.pages[0].stored, contents.size):
             return held
+        if held := holds.collapsed(job, contents):
+            return held
         if not contents.size and state_of(job.source).size is None:
             return Result("failed", *refusals.NOTHING_LISTED)
         gap = self._cursor.gap or paging.shortfall(contents.pages, contents.size)
