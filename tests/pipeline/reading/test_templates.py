@@ -127,6 +127,24 @@ def test_one_decision_teaches_the_whole_site_and_can_be_undone(rig, site):
     assert waiting(rig) == {"ambiguous_price": 6}
 
 
+def test_what_a_rule_has_settled_teaches_nothing_that_outlives_it(local_rig, site):
+    def draw(name, price):
+        return page(name, f'<div class="a">£2{price[1:]}</div><div class="b">£{price}</div>')
+
+    assert local_rig.run(shop(site, draw)) == {"review": 6}
+    remember(local_rig, "a", typed={"price": "11.00"})
+    undo(local_rig)
+    assert waiting(local_rig) == {"ambiguous_price": 6}
+
+
+def test_prices_that_collapse_in_a_taught_place_are_held(local_rig, site):
+    local_rig.run(shop(site, twice))
+    remember(local_rig, "a", typed={"price": "11.00"})
+    shop(site, twice, dict.fromkeys(PRICES, "20.00"))
+    local_rig.run(refresh=True)
+    assert prices_of(local_rig) == PRICES
+
+
 def test_a_reviewer_can_teach_a_place_far_from_the_name(local_rig, site):
     def draw(name, price):
         story = "<p>A fine valve, which is made of brass and lasts for many years.</p>" * 80

@@ -9,6 +9,7 @@ LEAST_PAGES = 3  # that must agree, for a place or a currency to count, and for 
 MAX_PAGES = 5  # kept for each place and currency, so that the row soon stops changing
 MAX_PLACES = 12  # a host with more has no template to speak of
 MAX_MOVES = 12
+BY_RULE = " by rule"  # ends a place that a remembered rule has chosen, which must not outlive that rule
 
 
 class Template(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,10 +35,14 @@ class HostPages(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def template(self) -> Template:
-        places = sorted(place for place, ids in self.places.items() if len(ids) >= LEAST_PAGES)
+        places = sorted(place for place in self._usual_places if not place.endswith(BY_RULE))
         currencies = [code for code, ids in self.currencies.items() if len(ids) >= LEAST_PAGES]
         is_agreed = len(currencies) == len(self.currencies) == 1
         return Template(tuple(places), currencies[0] if is_agreed else None)
+
+    @property
+    def _usual_places(self) -> list[str]:
+        return [place for place, ids in self.places.items() if len(ids) >= LEAST_PAGES]
 
     @property
     def sample(self) -> list[str]:
@@ -46,7 +51,8 @@ class HostPages(msgspec.Struct, frozen=True, omit_defaults=True):
         return [source_id for ids in by_size for source_id in ids][:MAX_PAGES]
 
     def is_new_place(self, place: str) -> bool:
-        return bool(self.template.places) and place not in self.places and len(self.places) < MAX_PLACES
+        is_known = place in self.places or place + BY_RULE in self.places
+        return bool(self._usual_places) and not is_known and len(self.places) < MAX_PLACES
 
 
 class Witnesses(NamedTuple):

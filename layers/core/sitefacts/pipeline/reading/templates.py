@@ -6,13 +6,14 @@ from sitefacts.domain import templates
 from sitefacts.domain.comparison import product_of
 from sitefacts.domain.records import Record
 from sitefacts.domain.sources import FILES, StoredPage
-from sitefacts.domain.templates import HostPages, Template
+from sitefacts.domain.templates import BY_RULE, HostPages, Template
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.product.claims import TEXT
 from sitefacts.extraction.product.places import place_of, selector_of
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.host_pages import host_pages
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.learned import rule_of
 from sitefacts.pipeline.core.rulings import rulings_on
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.protocols import Write
@@ -20,6 +21,7 @@ from sitefacts.storage.rows import Stored
 from sitefacts.values.money import find_amounts, same_amount
 
 _MAY_BE_SETTLED = ("ambiguous_price", "evidence_mismatch", "not_a_product")
+_PRICE_RULES = ("price_at.", "trust.price")
 
 
 def has_template(job: Job) -> bool:
@@ -104,8 +106,10 @@ class PriceOnHost:
         if not self._place or self._record.template:
             return []
         job, before = self._job, self.row.value if self.row else HostPages()
+        is_ruled = any(name.startswith(_PRICE_RULES) for name in rule_of(job.settings, job.source.host))
+        place = self._place + BY_RULE if is_ruled else self._place
         after = templates.with_page(
-            before, job.source.spec.id, self._place, self._stated_currency(), job.store.clock.now()
+            before, job.source.spec.id, place, self._stated_currency(), job.store.clock.now()
         )
         return [] if after == before else [self._rows.replace(job.source.host, self.row, after)]
 
