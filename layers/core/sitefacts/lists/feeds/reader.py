@@ -7,6 +7,7 @@ from typing import Any
 from sitefacts.domain.verdicts import Doubt, Evidence
 from sitefacts.html.page import Page
 from sitefacts.lists.feeds import shops
+from sitefacts.lists.feeds.arrays import with_named_cells
 from sitefacts.lists.feeds.paging import Envelope, is_later_page
 from sitefacts.lists.feeds.records import Located, as_table, find_items, follow
 from sitefacts.lists.results import ListPage
@@ -52,9 +53,12 @@ def read_feed(
 
 
 def _read_any(tree: Any, format: str, url: str, recipe: Recipe, rules: ListRules) -> ListPage:
+    wanted = wanted_headings(recipe, rules)
+    if format == "JSON feed":
+        tree = with_named_cells(tree, wanted)
     root = next(iter(tree), "") if isinstance(tree, dict) else ""
     items = _bmecat_items(tree) if root == "BMECAT" and not rules.items else []
-    items = items or find_items(tree, rules.items, wanted_headings(recipe, rules))
+    items = items or find_items(tree, rules.items, wanted)
     if not items:
         keys = f" Its keys are: {', '.join(map(repr, list(tree)[:10]))}." if isinstance(tree, dict) else ""
         raise Unreadable(Doubt("nothing_found", f"The feed lists no items.{keys}"))
