@@ -77,3 +77,12 @@ def test_the_product_mapper_fills_the_fields_that_bear_its_names():
     result = read("Art.-Nr.;Bezeichnung;Werkstoff;Preis\nA1;Hahn;Messing;2,50\n", recipe=recipe)
 
     assert result.items[0].data == {"name": "Hahn", "price": 2.5, "werkstoff": "Messing"}
+
+
+def test_the_product_mapper_for_single_fields_reads_a_lists_prices():
+    schema = {"type": "object", "properties": dict.fromkeys(("name", "price", "currency"), TEXT)}
+    fields = {name: {"mapper": "product"} for name in ("price", "currency")}
+
+    result = read("SKU,Name,Price\nA1,Elbow,£1.50\n", recipe={"record_schema": schema, "fields": fields})
+
+    assert result.items[0].data == {"name": "Elbow", "price": "1.50", "currency": "GBP"}

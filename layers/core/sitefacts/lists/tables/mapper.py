@@ -40,7 +40,7 @@ _WORKED_OUT = ("tiers", "no_price")  # from other fields' cells
 def wanted_headings(recipe: Recipe, rules: ListRules) -> list[str]:
     """The headings that the user has named, which help to find the header."""
     named = [part for name in rules.columns.values() for part in (name, *name.split(EITHER))]
-    if _is_of_products(recipe):
+    if recipe.reads_product:
         return named
     return named + [name for leaf in leaves_of(shape_of(recipe)).values() for name in names_of(leaf, recipe)]
 
@@ -55,7 +55,7 @@ def map_tables(format: str, tables: list[Table], url: str, recipe: Recipe, rules
         raise Unreadable(Doubt("nothing_found", "The file has no table with rows in it."))
     if question := _check_rules(tables, recipe, rules):
         return ListPage(format, question=question)
-    if not _is_of_products(recipe):
+    if not recipe.reads_product:
         return ListPage(format, _own_entries(tables, url, recipe, rules))
     layouts = [Layout(table, recipe, _named(table, rules), url) for table in tables]
     layouts = [layout for layout in layouts if layout.prices.all() and items.key_columns(layout)]
@@ -74,13 +74,9 @@ def map_tables(format: str, tables: list[Table], url: str, recipe: Recipe, rules
     return ListPage(format, _product_entries(layouts, rules))
 
 
-def _is_of_products(recipe: Recipe) -> bool:
-    return recipe.record_schema == "product" or recipe.mapper == "product"
-
-
 def _other_fields(recipe: Recipe) -> dict[str, Shape]:
     """Those that neither the reader of products nor the pipeline fills."""
-    filled = {*fields_for(BY_PIPELINE, recipe), *(FIELDS if _is_of_products(recipe) else ())}
+    filled = {*fields_for(BY_PIPELINE, recipe), *(FIELDS if recipe.reads_product else ())}
     return {name: shape for name, shape in shape_of(recipe).properties.items() if name not in filled}
 
 
@@ -118,7 +114,7 @@ def _check_rules(tables: list[Table], recipe: Recipe, rules: ListRules) -> Quest
             raise unmatched("columns", field, "fields", fields)
         if any(_find(table, name, EITHER) for table in tables):
             continue
-        if field != "price" or not _is_of_products(recipe):
+        if field != "price" or not recipe.reads_product:
             raise unmatched(f"columns.{field}", name, "columns", _all_columns(tables))
         detail = describe_mismatch("columns.price", name, "columns", _all_columns(tables))
         largest = max(tables, key=lambda table: len(table.rows))
