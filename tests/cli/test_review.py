@@ -21,6 +21,11 @@ def prices(desk):
     return [row["data"] and row["data"]["price"] for row in desk.json("export")]
 
 
+def test_one_source_is_listed_by_its_own_id(desk, group):
+    assert [item["id"] for item in desk.json("review list b")] == ["b"]
+    assert "17.00" in desk.type("review list b").stdout
+
+
 def test_the_plain_forms_empty_the_lane(desk, site, group):
     lines = desk.json("review list")
     assert lines[0] == {"group": group, "reason": "evidence_mismatch", "host": "127.0.0.1", "count": 2}

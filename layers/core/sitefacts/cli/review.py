@@ -6,6 +6,7 @@ import click
 
 from sitefacts.api import Dataset
 from sitefacts.api.display import LIST_QUESTIONS
+from sitefacts.api.review import Item
 from sitefacts.cli import decisions
 from sitefacts.cli.fields import show_candidates
 from sitefacts.cli.options import on_dataset, suggestion
@@ -31,7 +32,7 @@ def command() -> None:
 )
 @on_dataset
 def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: bool) -> None:
-    """List the groups by host and reason, or one group's items with their candidates.
+    """List the groups by host and reason, or one group's items, or one item, with their candidates.
 
     \b
     sitefacts review list
@@ -50,6 +51,8 @@ def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: b
 
 
 def _list_items(dataset: Dataset, name: str, limit: int | None, as_json: bool) -> None:
+    if item := dataset.review.item(name):
+        return _list_item(item, as_json)
     group = dataset.review.group(name)
     items = dataset.review.items(group)
     if as_json:
@@ -57,9 +60,8 @@ def _list_items(dataset: Dataset, name: str, limit: int | None, as_json: bool) -
     say(f"{group.id}: {group.size:,} {group.reason} on {group.host or 'the stack'}")
     shown = list(islice(items, limit or (None if group.needs_each_seen else _SHOWN)))
     for item in shown:
-        say(f"\n{item.id}  attempt {item.attempt}  {item.url or ''}")
-        say(item.detail or item.reason)
-        show_candidates(item.candidates)
+        say("")
+        _show(item)
     if group.size > len(shown):
         say(f"\nAnd {group.size - len(shown):,} more.")
     if group.reason in LIST_QUESTIONS and shown:
@@ -68,6 +70,16 @@ def _list_items(dataset: Dataset, name: str, limit: int | None, as_json: bool) -
     action = "accept" if any(item.data for item in shown) else "retry"
     to_paste = suggestion("review", action, group.id, f"--seen={group.seen}")
     return warn(f"\nTo decide them as they stand now: {to_paste}")
+
+
+def _list_item(item: Item, as_json: bool) -> None:
+    return emit([item]) if as_json else _show(item)
+
+
+def _show(item: Item) -> None:
+    say(f"{item.id}  attempt {item.attempt}  {item.url or ''}")
+    say(item.detail or item.reason)
+    show_candidates(item.candidates)
 
 
 @command.command("rules")
