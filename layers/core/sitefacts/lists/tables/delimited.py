@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 
 from sitefacts.lists.tables.cells import is_amount, is_code
 from sitefacts.lists.tables.grids import Sheet, count_known, find_tables, within_limits
@@ -76,10 +76,18 @@ def _breaks_off(rows: list[Cells]) -> bool:
         return not (is_note or names_price(last[0]) or tax_in(last[0])[0])
     if len(last) < min(map(len, full)):
         return True
-    ends = [cells[-1] for cells in full if len(cells) == len(last) and is_amount(cells[-1])]
-    has_cents = [re.search(r"[.,]\d\d$", end) for end in ends]
-    is_always_priced = len(ends) >= max(len(full) - 1, _LEAST_ROWS_TO_COMPARE) and all(has_cents)
-    return is_always_priced and re.fullmatch(r"\d*(?:[.,]\d?)?", last[-1]) is not None
+    return re.fullmatch(r"\d*(?:[.,]\d?)?", last[-1]) is not None and _always_ends_in_cents(
+        rows[:-1], len(last)
+    )
+
+
+def _always_ends_in_cents(rows: list[Cells], width: int) -> bool:
+    """One row that ends in 12.5 or in nothing shows that the last row may do so too."""
+    ends = [cells[-1] for _, cells in rows if len(cells) == width]
+    below_header = list(dropwhile(lambda end: not is_amount(end), ends))
+    in_cents = sum(re.search(r"[.,]\d\d$", end) is not None for end in below_header)
+    is_ever_less = any(re.fullmatch(r"\d*(?:[.,]\d)?", end) for end in below_header)
+    return in_cents >= max(len(below_header) / 2, _LEAST_ROWS_TO_COMPARE) and not is_ever_less
 
 
 def _unwrap(cell: str) -> str:
