@@ -174,3 +174,33 @@ def test_any_grid_gives_valid_items_or_a_reason(rows):
 
     assert result.items or result.reason
     assert not any(check_shape(item.data) for item in result.items if item.outcome == "accepted")
+
+
+@pytest.mark.parametrize(
+    ("heading", "basis"),
+    [
+        ("Price per dozen", {"price_quantity": 12}),
+        ("Price/C", {"price_quantity": 100}),
+        ("Preis je Hundert", {"price_quantity": 100}),
+        ("Price per 1,000", {"price_quantity": 1000}),
+        ("Prix au mille", {"price_quantity": 1000}),
+        ("Price per box of 50", {"price_quantity": 50}),
+        ("Price per pair", {"unit": "pair"}),
+        ("Preis je 100 g", {"unit": "100 g"}),
+        ("Precio a 30 días", {}),
+        ("Preis o. MwSt.", {"tax": "excluded"}),
+        ("Price w/o VAT", {"tax": "excluded"}),
+        ("Preis (MwSt. nicht enthalten)", {"tax": "excluded"}),
+    ],
+)
+def test_a_heading_gives_the_basis_in_the_words_of_a_products_page(heading, basis):
+    result = read(f"SKU;Name;{heading}\nA1;Elbow;10.00\n")
+
+    assert stated(result, "price", "price_quantity", "unit", "tax") == {"A1": {"price": "10.00"} | basis}
+
+
+def test_a_round_price_far_up_shows_that_the_last_one_is_not_cut():
+    rows = "".join(f"B{n},Pump,3.99\n" for n in range(40))
+
+    assert prices(read(f"SKU,Name,Price\nA1,Cap,2\n{rows}C1,Hose,25"))["C1"] == "25"
+    assert read(f"SKU,Name,Price\n{rows}C1,Hose,25").reason == "truncated_body"

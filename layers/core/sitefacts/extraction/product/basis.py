@@ -12,6 +12,9 @@ from sitefacts.extraction.product.basis_words import (
     ALL_PRICES,
     COUNTING,
     MINIMUM_STEMS,
+    NOT_PIECES,
+    PACK,
+    PER_COUNT,
     SWITCHES,
     counting_parts,
     tax_said,
@@ -29,19 +32,13 @@ from sitefacts.html.text import text_prefix, tidy
 from sitefacts.values.lexicon import words_of
 
 # In the parts of `counting_parts`.
-_PACK = r"(?:pack of count(?: piece)?|pack count piece|count pack|count piece (?:per )?pack)"
-_PER_COUNT = rf"per (?:per )?(?:(?:pack|packing)(?: of)? count(?: piece)?|{_PACK}|count(?: piece)?)"
-_AFTER_PRICE = re.compile(rf"(?:{_PER_COUNT}|{_PACK}|count piece$)(?P<rest>.*)")
-_SAID_OF_PRICE = re.compile(rf"(?:price )?{_PER_COUNT}|price_unit count(?: piece)?")
-_SAID_OF_GOODS = re.compile(rf"{_PACK}|pack_size count piece|pack_size count$")
+_AFTER_PRICE = re.compile(rf"(?:{PER_COUNT}|{PACK}|count piece$)(?P<rest>.*)")
+_SAID_OF_PRICE = re.compile(rf"(?:price )?{PER_COUNT}|price_unit count(?: piece)?")
+_SAID_OF_GOODS = re.compile(rf"{PACK}|pack_size count piece|pack_size count$")
 _SAID_OF_PACKING = re.compile(r"(?:packing|pack)(?: of)? count(?: piece)?")
-_IN_NAME = re.compile(rf"(?:^| ){_PACK}(?= |$)(?P<rest>.*)")
+_IN_NAME = re.compile(rf"(?:^| ){PACK}(?= |$)(?P<rest>.*)")
 _PER_PACK = re.compile(r"(?:price )?per (?:pack|packing)")
 _MINIMUM = re.compile(r"(?:^| )minimum (?:'is' |of )?count(?P<rest>.*)")
-_NOT_PIECES = frozenset(
-    """day days week weeks month months year years hours tage tagen wochen monate jahre jours mois ans días
-    meses años giorni mesi anni mm cm kwh people persons personen eur usd gbp chf euro""".split()  # noqa: SIM905
-)
 _PRICES = (
     "rices",
     "Preis",
@@ -63,11 +60,11 @@ _COUNTABLE = re.compile(r"[^\d$€£¥%]*\d[\d.,' ]*[^\d$€£¥%]*")  # one num
 class _Statement(NamedTuple):
     parts: str
     line: Line
-    count: int
+    pieces: int
 
     @property
     def claim(self) -> Claim:
-        return self.line.claim(self.count)
+        return self.line.claim(self.pieces)
 
 
 class Basis:
@@ -100,7 +97,7 @@ class Basis:
         labelled = (at for at, line in enumerate(own) if MINIMUM_STEMS.search(line.text))
         lines = [line for at in labelled for line in own[at : at + 2]]
         found = ((_MINIMUM.search(each.parts), each) for each in self._statements(lines))
-        said = [each.claim for form, each in found if form and each.count and _ends_count(form["rest"])]
+        said = [each.claim for form, each in found if form and each.pieces and _ends_count(form["rest"])]
         return _only(said) if said else self._least_in_form()
 
     def _least_in_form(self) -> Claim | None:
@@ -149,7 +146,7 @@ class Basis:
         title = column_title(mention.element)
         label = text_prefix(title, 60) if title else context.before[-60:]
         parts, counts = counting_parts(label)
-        if not _SAID_OF_PRICE.fullmatch(parts) and not re.fullmatch(_PACK, parts):
+        if not _SAID_OF_PRICE.fullmatch(parts) and not re.fullmatch(PACK, parts):
             return None
         return Claim(counts[0], TEXT, title, label) if title else mention.cite(counts[0], label)
 
@@ -211,9 +208,7 @@ def _tax_note(line: Line) -> Claim | None:
 def _ends_count(rest: str) -> bool:
     """Whether what follows a number leaves it a count of pieces, unlike the g of "per 100 g"."""
     following = words_of(rest)[:1] if rest.startswith(" '") else []
-    is_measure = bool(following) and (
-        UNITS.labels(following[0]) == ["measure"] or following[0] in _NOT_PIECES
-    )
+    is_measure = bool(following) and (UNITS.labels(following[0]) == ["measure"] or following[0] in NOT_PIECES)
     return not is_measure and not rest.startswith((" of count", " count", " '%'"))
 
 

@@ -14,20 +14,24 @@ _TAX_NAMES = frozenset(
 # Between "including" and the tax's name these say nothing: "inkl. der gesetzlichen MwSt."
 _FILLERS = frozenset(
     """of all any the applicable sales local uk der aller gesetzl gesetzlicher gesetzlichen gesetzliche ges
-    gültigen deutscher la de les el los di""".split()  # noqa: SIM905
+    gültigen deutscher la de les el los di l учетом учета""".split()  # noqa: SIM905
 )
 
 _WITHOUT = """ex, exc, excl, excluding, excludes, exclude, exclusive, before, without, +, plus, zzgl,
     zuzüglich, exkl, exklusive, ohne, hors, sans, sin, más, senza, escl, sem, s /, exclusief, zonder, bez,
     ekskl, eksklusive, eksl, eks, uden, uten, utan, u /, ilman, без, fără, fara, brez, χωρίς, be, chưa,
-    chưa bao gồm, belum termasuk, not including, not include"""
+    chưa bao gồm, belum termasuk, not including, not include, not included, subject to, w / o,
+    no incluye, no incluyen, non include, non includono, не включая"""
 _WITH = """inc, incl, including, includes, include, inclusive, with, inkl, inklusive, einschl, mit, avec, con,
     incluye, com, c /, inclusief, met, z, s, sa, su, vč, včetně, vrátane, med, m /, sis, sisältää, с, з,
-    включая, cu, με, đã bao gồm, đã có, termasuk, w tym, zawiera"""
+    включая, cu, με, đã bao gồm, đã có, termasuk, w tym, zawiera, incluyen, includono, enthalten"""
 _LEFT_OUT = """excluded, excl, not included, extra, exclusive, no incluido, no incluidos, esclusa, escl,
-    non inclusa, non incluse, non comprise, não incluído, en sus, hariç, haric, nélkül, tillkommer"""
+    non inclusa, non incluse, non comprise, não incluído, en sus, hariç, haric, nélkül, tillkommer,
+    is excluded, is not included, is extra, to be added, exkl, nicht enthalten, non compresa, non comprises,
+    non incluses, no incluida, не включен"""
 _TAKEN_IN = """included, incl, inc, inclusive, incluido, incluidos, incluído, incluídos, inclusa, incluse,
-    incluses, inclus, compresa, comprise, comprises, dahil, dahildir, inbegrepen, ingår, включен"""
+    incluses, inclus, compresa, comprise, comprises, dahil, dahildir, inbegrepen, ingår, включен,
+    is included, inkl, inklusive, enthalten"""
 
 
 def _with_tax(before: str, after: str) -> str:
@@ -36,10 +40,10 @@ def _with_tax(before: str, after: str) -> str:
 
 
 NET = f"""{_with_tax(_WITHOUT, _LEFT_OUT)}, net, net price, netto, nettopreis, nettopreise, nettoprijs, ht,
-    htva, nettó, neto, veroton, 税抜, 税別, 本体価格, 不含税, 未稅, 부가세 별도, غير شامل, بدون ضريبة,
-    לפני מע מ, לא כולל מע מ, ไม่รวม {TAX}, ไม่รวมภาษี"""
+    h t, htva, h t v a, nettó, neto, veroton, 税抜, 税別, 本体価格, 不含税, 未稅, 부가세 별도,
+    غير شامل, بدون ضريبة, לפני מע מ, לא כולל מע מ, ไม่รวม {TAX}, ไม่รวมภาษี"""
 GROSS = f"""{_with_tax(_WITH, _TAKEN_IN)}, gross, brutto, bruttopreis, bruttopreise, ttc, tvac, bruttó,
-    áfával, verollinen, 税込, 含税, 含稅, 부가세 포함, شامل, כולל מע מ, รวม {TAX}, รวมภาษี"""
+    t t c, áfával, verollinen, 税込, 含税, 含稅, 부가세 포함, شامل, כולל מע מ, รวม {TAX}, รวมภาษี"""
 TAX_NOTES = Lexicon(excluded=NET, included=GROSS)
 # A note that opens so holds for a whole shop.
 ALL_PRICES = re.compile(
@@ -105,8 +109,19 @@ COUNTING = Lexicon(
 
 MINIMUM_STEMS = re.compile(r"m[ií]n|moq|vähimm|м[иі]н|ελάχ|最|起订|최소", re.IGNORECASE)  # a quick first test
 _NAMED_COUNTS = {"dozen": 12, "hundred": 100, "thousand": 1000}
-_PER_HUNDRED = re.compile(r"/ ?C\b")  # in American trade; its M, for a thousand, may be a metre
+# C is American trade's hundred; its M, for a thousand, may be a metre. "Cent" counts only in these phrases.
+_PER_HUNDRED = re.compile(r"/ ?C\b|(?i:\b(?:les?|au) cent\b)")
+_PER_THOUSAND = re.compile(r"(?i)\bau mille\b")
 _GROUPING = re.compile(r"(?<=\d)[.,'’ \u00a0\u202f](?=\d{3}(?!\d))")
+
+# In the parts of `counting_parts`.
+PACK = r"(?:pack of count(?: piece)?|pack count piece|count pack|count piece (?:per )?pack)"
+PER_COUNT = rf"per (?:per )?(?:(?:pack|packing)(?: of)? count(?: piece)?|{PACK}|count(?: piece)?)"
+NOT_PIECES = frozenset(
+    """day days week weeks month months year years hours tage tagen wochen monate jahre jours mois ans días
+    meses años giorni mesi anni mm cm kwh people persons personen eur usd gbp chf euro""".split()  # noqa: SIM905
+)
+_COUNT_PRICED = re.compile(rf"\b(?:{PER_COUNT}|{PACK})(?: (?P<next>\S+))?")
 
 
 def label_words(text: str) -> list[str]:
@@ -137,7 +152,7 @@ def tax_said(text: str) -> str | None:
 
 def counting_parts(text: str) -> tuple[str, list[int]]:
     """The parts of a text by their labels, and its counts: "per pack of count" and [50]."""
-    words = words_of(_PER_HUNDRED.sub("/100", _GROUPING.sub("", text)))
+    words = words_of(_PER_THOUSAND.sub("/1000", _PER_HUNDRED.sub("/100", _GROUPING.sub("", text))))
     phrases = {phrase.start: phrase for phrase in COUNTING.find(words)}
     parts, counts, at = [], [], 0
     while at < len(words):
@@ -151,3 +166,13 @@ def counting_parts(text: str) -> tuple[str, list[int]]:
             parts.append(f"'{words[at]}'")
         at = phrase.end if phrase else at + 1
     return " ".join(parts), counts
+
+
+def count_priced(text: str) -> int | None:
+    """The 100 of "per 100", "per hundred" and "box of 100". It may count a measure, as in "per 100 g"."""
+    parts, counts = counting_parts(text)
+    for found in _COUNT_PRICED.finditer(parts):
+        following = (found["next"] or "").strip("'")
+        if following != "more" and following not in NOT_PIECES:
+            return counts[parts[: found.start()].split().count("count")]
+    return None

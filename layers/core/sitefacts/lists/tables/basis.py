@@ -19,7 +19,7 @@ MAX_NOTE_CHARS = 400
 _CLAUSE_END = re.compile(r"[.;!] (?=[A-ZÀ-Ý][a-zà-ÿ]+ )|\n")
 _SHORT_NOTE = 4  # words, as in "Currency: EUR" and "excl. VAT"
 _NET_OR_GROSS_PRICES = re.compile(
-    r"(?i)(?:net|brut|gross)\w*[ -]?(?:pr[eié]|cen)|(?:pr[eié]|cen)\w+ (?:\S+ ){0,3}\(?(?:net|brut|gross)"
+    r"(?i)(?:net|brut|gross)\w*[ -]?(?:pr[eié]|cen)|(?:pr[eié]|\bcen)\w+ (?:\S+ ){0,3}\(?(?:net|brut|gross)"
 )
 
 
@@ -61,6 +61,8 @@ def _read_clause(clause: str) -> dict[str, Any]:
 
 
 def _per(clause: str) -> int | None:
-    """A slash is no "per" here, as "Price list 01/27" shows."""
-    found = re.search(r"(?i)\b(?:per|pro|je|par|por|pour|les?|za|за) \d[\d.,]* ?\w*", clause)
+    """Only after a plain word for "per": "Price list 01/27" and "Screws (box of 100)" state no basis."""
+    found = re.search(
+        r"(?i)\b(?:per|pro|je|par|por|pour|les?|au|za|за) (?:\d[\d.,]* ?\w*|\w+(?: \w+ \d+ ?\w*)?)", clause
+    )
     return pieces_in(found[0]) if found else None

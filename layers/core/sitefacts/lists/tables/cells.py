@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from sitefacts.extraction.product.basis_words import count_priced, counting_parts
 from sitefacts.extraction.product.price_words import ON_REQUEST, UNITS
 from sitefacts.extraction.product.shop_words import ANSWERS, STOCK
 from sitefacts.extraction.product.supply import read_wait
@@ -25,12 +27,13 @@ _SHOWS_DECIMAL_MARK = re.compile(
     r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,])|(?:(?<![\d.,])0|\d{4}|\d[.,' ]\d{3}(?![.,]\d{3}(?!\d)))([.,])\d"
 )
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,15})?[eE][+-][0-9]{1,2}")
+_PENCE = re.compile(r"[0-9]{1,2}(?:\.[0-9]{1,2})?p")
 _DIGIT = re.compile(r"\d")
 _GROUPED_TWICE = re.compile(r"\d([.,])\d{3}\1\d{3}(?!\d)")
 _DATE = re.compile(r"\d+[./-]\d\d?[./-]\d\d(?:\d\d)?(?!\d)")
 _COUNT = re.compile(r"(\d{1,3}(?:[.,' \u00a0]\d{3})+|\d{1,12})(?:[.,]0{1,2}|[.,]0{4,})?(?: ?([^\W\d_]+)\.?)?")
 _BLANKS = frozenset({"", "na", "null", "none", "nan"})
-_PIECES_BY_LETTER = {"c": 100, "h": 100, "m": 1000, "%": 100, "‰": 1000, "hundred": 100, "thousand": 1000}
+_PIECES_BY_LETTER = {"c": 100, "h": 100, "m": 1000, "%": 100, "‰": 1000, "%0": 1000, "%o": 1000}
 
 
 class Price(NamedTuple):
@@ -63,6 +66,8 @@ def read_price(cell: Any, mark: str | None = None, currency: str | None = None) 
     if isinstance(cell, str):
         if _PLAIN_AMOUNT.fullmatch(cell):
             return _of_number(Decimal(cell.replace(",", ".")))
+        if _PENCE.fullmatch(cell):
+            return _of_number(Decimal(cell[:-1]).scaleb(-2))._replace(sign="£")
         if _EXPONENT.fullmatch(cell):
             return read_price(float(cell.replace(",", ".")))
         return _read_words(cell, mark, currency)
@@ -170,13 +175,24 @@ def read_price_unit(cell: Any) -> tuple[int | None, str | None] | None:
     return (None, text) if UNITS.labels(text) or text in ("E", "PCE", "C62") else None
 
 
+@lru_cache(maxsize=1024)
 def pieces_of_unit(text: str) -> int | None:
     """The count in a unit such as "box of 50", "per 100" or "100 pcs"."""
-    numbers = re.findall(r"(?<![^\W\d_])\d+(?:[.,]\d+)*", text)
-    if len(numbers) != 1 or "measure" in UNITS.labels(text):
+    if len(re.findall(r"\d+(?:[.,]\d+)*", text)) > 1 or "measure" in UNITS.labels(text):
         return None
-    is_pieces = text.isdecimal() or UNITS.labels(text) or meaning_of(f"price {text}").pricing.per
-    return read_count(numbers[0]) if is_pieces else None
+    return (count_priced(f"per {text}") or None) if _is_all_counting(text) else None
+
+
+def _is_all_counting(text: str) -> bool:
+    """A word that we do not know may be a measure, as in "25 gal"."""
+    unknown = [part.strip("'") for part in counting_parts(text)[0].split() if part.startswith("'")]
+    return all(map(UNITS.labels, unknown))
+
+
+def read_tax(cell: Any) -> str | None:
+    """From a column that is headed with the tax's name: "ex", "included" or "zzgl."."""
+    text = text_of(cell)
+    return tax_in(f"vat {text}")[0] or tax_in(f"{text} vat")[0]
 
 
 def read_days(cell: Any, heading: str) -> int | None:

@@ -5,11 +5,19 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from sitefacts.extraction.product.price_words import BEFORE
+from sitefacts.extraction.product.basis_words import COUNTING, TAX_NOTES, count_priced, label_words
 from sitefacts.extraction.product.shop_words import IDENTIFIERS
 from sitefacts.lists.tables import words
 from sitefacts.values.currencies import SIGNS
-from sitefacts.values.lexicon import Lexicon, normalize, words_of, words_of_name, words_outside
+from sitefacts.values.lexicon import (
+    Lexicon,
+    Phrase,
+    normalize,
+    squash,
+    words_of,
+    words_of_name,
+    words_outside,
+)
 
 MAX_HEADING_CHARS = 120
 GUESSED = 1000  # the rank of a heading that only ends or starts with a known word
@@ -20,12 +28,18 @@ _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 _DATE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{2,4}|\b\d\d?[./]20\d\d\b|\b20[1-4]\d\b")
 _TAX_RATE = re.compile(r"\d+(?:[.,]\d+)? ?%")
 _COUNT = r"(\d{1,3}(?:[., ]\d{3})+|\d+)"
-_PER = re.compile(rf"(?:/|\b(?:per|pro|je|par|por|pour|le|les|za|за|pr|x)\b\.?) ?{_COUNT}(?![\d+])")
-_RANGE = re.compile(rf"{_COUNT} ?(?:[-–]|to|bis|a) ?\d")
+_TIMES = re.compile(r"(?i)\bx ?(?=\d)")
+_PER_GROUP = re.compile(
+    r"(?i)(?:/|\b(?:per|pro|je|par|la) ) ?"
+    r"(pair|paar|paire|set|satz|roll|rolle|rouleau|pack|packung|box|boîte)\b"
+)
+_RANGE = re.compile(rf"{_COUNT} ?(?:[-–]|to|bis|a|à) ?\d+")
 _PIECES = re.compile(rf"{_COUNT} ?(?:pcs?|pieces|units|stk|st|stuck|stuks|uds|pz|szt|ks|шт|or more|and up)\b")
 _SIGN = re.compile(r"[^\W\d_]{0,3}[^\w\s()\[\]/,.:;*+-]|[^\W\d_]+")
 _STEP = re.compile(r"[^.\[\]]+")
-_TAX_REACH = 3  # words, as in "incl. 19 % statutory VAT"
+_OF_A_COUNT = ("pack", "of", "dozen", "hundred", "thousand")  # labels of `COUNTING`
+_OF_A_FRENCH_COUNT = ("le", "les", "au", "cent")
+_MAY_BE_OF_DISCOUNT = ("net", "brut", "gross")
 _SHORT_SIGN = 2  # letters: "R", "Fr" and "DT" are more often something else
 _SURE_SIGNS = ("zł", "Kč", "kr", "TL", "円", "元", "원", "лв")
 
@@ -37,7 +51,7 @@ def plain(text: str) -> str:
 
 
 def _letters(text: str) -> str:
-    return "".join(word for word in words_of(plain(text)) if word.isalnum())
+    return squash("".join(words_of(plain(text))))
 
 
 def listed(phrases: str) -> frozenset[str]:
@@ -133,8 +147,10 @@ def meaning_of_path(path: str) -> Meaning:
 
 
 def _words(text: str) -> list[str]:
-    """Also those of a name such as priceWithTax. MwSt is one word."""
-    return words_of_name(re.sub("(?:Mw|MW|U)St", lambda word: word[0].capitalize(), text))
+    """Also those of a name such as priceWithTax. MwSt is one word, and a tax has no rate."""
+    text = re.sub("(?:Mw|MW|U)St", lambda word: word[0].capitalize(), text)
+    text = re.sub(r"(?i)\bo\. ?(?=mwst|ust)", "ohne ", text)
+    return label_words(" ".join(words_of_name(text)))
 
 
 def _guess(heading: str) -> Meaning:
@@ -158,14 +174,16 @@ def _read_pricing(heading: str) -> Pricing:
     sign = sign_in(heading)
     text = _DATE.sub(" ", heading.replace(sign, " ") if sign else heading).replace("_", " ")
     tax, is_tax_sure = tax_in(text)
+    per, quantity, number = _read_numbers(_TAX_RATE.sub(" ", text))
     own = _words(_TAX_RATE.sub(" ", text) if tax else text)
-    if is_tax_sure:
-        own = words_outside(own, words.TAX.find(own))
+    own = words_outside(own, _naming_tax(own))
+    if per:
+        own = words_outside(own, [each for each in COUNTING.find(own) if each.label in _OF_A_COUNT])
+        own = [word for word in own if word not in _OF_A_FRENCH_COUNT]
     parts = [part for word in own for part in _split_compound(plain(word))]
     phrases = _PRICE_WORDS.find(parts)
     labels = {phrase.label for phrase in phrases}
     unknown = [word for word in words_outside(parts, phrases) if not word[0].isdecimal()]
-    per, quantity, number = _read_numbers(plain(_TAX_RATE.sub(" ", text)))
     if quantity:  # whose heading may say "qty", "from" or "min"
         phrases = [p for p in phrases if parts[p.start] not in ("qty", "quantity", "menge", "from", "min")]
         labels = {phrase.label for phrase in phrases}
@@ -174,6 +192,8 @@ def _read_pricing(heading: str) -> Pricing:
     if unit:
         role = "other" if role == "other" else "measure"
         unit, per = f"{per} {unit}" if per else unit, None
+    elif not per and (found := _PER_GROUP.search(text)):
+        unit = found[1].lower()
     has_kind = not labels.isdisjoint(("list", "retail", "trade", "cost", "sale", "net", "gross"))
     is_named = "price" in labels or bool(sign and not unknown)
     is_named |= (has_kind or bool(tax)) and not unknown and not unit
@@ -206,10 +226,11 @@ def _split_compound(word: str) -> list[str]:
 
 def _read_numbers(text: str) -> tuple[int | None, int | None, int | None]:
     """How many pieces the price buys, the quantity from which it holds, and any other number."""
-    per = _PER.search(text)
-    rest = _PER.sub(" ", text)
+    pieces = count_priced(_TIMES.sub("/", _RANGE.sub(" ", text)))
+    rest = plain(text)
+    if digits := [each for each in re.finditer(_COUNT, rest) if whole_number(each[1]) == pieces]:
+        rest = f"{rest[: digits[-1].start()]} {rest[digits[-1].end() :]}"
     found = _RANGE.search(rest) or _PIECES.search(rest) or re.search(_COUNT, rest)
-    pieces = whole_number(per[1]) if per else None
     if not found:
         return pieces, None, None
     number = whole_number(found[1])
@@ -253,20 +274,10 @@ def currencies_of(sign: str) -> tuple[str, ...]:
 def tax_in(text: str) -> tuple[str | None, bool]:
     """Whether some words say that tax is included or excluded, and whether they name the tax itself."""
     own = _words(text)
-    phrases = [phrase for phrase in words.TAX.find(own) if phrase.label != "filler"]
-    for at, tax in enumerate(phrases):
-        if tax.label != "tax":
-            continue
-        if own[tax.start : tax.end + 1] == ["alv", "0"]:
-            return "excluded", True
-        # Only the nearest word counts, as "incl. VAT, plus delivery" shows.
-        before = [each for each in phrases[:at] if tax.start - each.end <= _TAX_REACH]
-        after = [each for each in phrases[at + 1 :] if each.start - tax.end <= _TAX_REACH]
-        if nearest := next((each for each in [*before[-1:], *after[:1]] if each.label != "tax"), None):
-            is_denied = own[nearest.start - 1 : nearest.start] in (["not"], ["no"], ["non"], ["не"])
-            return "excluded" if is_denied else nearest.label, True
-    for phrase in BEFORE.find(own):
-        if phrase.label in ("net", "gross"):
-            is_sure = not own[phrase.start].startswith(("net", "brut"))
-            return "excluded" if phrase.label == "net" else "included", is_sure
-    return None, False
+    named = _naming_tax(own)
+    said = {phrase.label for phrase in named or TAX_NOTES.find(own)}
+    return (said.pop(), bool(named)) if len(said) == 1 else (None, False)
+
+
+def _naming_tax(own: list[str]) -> list[Phrase]:
+    return [each for each in TAX_NOTES.find(own) if not own[each.start].startswith(_MAY_BE_OF_DISCOUNT)]

@@ -13,7 +13,7 @@ from sitefacts.html.links import absolute
 from sitefacts.html.text import tidy
 from sitefacts.lists.tables import cells
 from sitefacts.lists.tables.cells import Price
-from sitefacts.lists.tables.headings import currencies_of, tax_in
+from sitefacts.lists.tables.headings import currencies_of
 from sitefacts.lists.tables.layout import Layout
 from sitefacts.lists.tables.rows import MAX_QUOTE_CHARS, Note, Row, text_of
 from sitefacts.manifests.formats import shown
@@ -99,6 +99,8 @@ class _RowReader:
             self._read_basis(column, price)
         elif price.kind != "blank":
             self._fill("no_price", price.kind, column)
+        elif prices.net and (net := self._price(prices.net)).kind in ("on_request", "sold_out"):
+            self._fill("no_price", net.kind, prices.net)
         else:
             self._explain_no_price()
 
@@ -152,7 +154,7 @@ class _RowReader:
             self.found["tax"] = Finding(price.tax, [own])
         elif flag and (is_included := cells.read_flag(self._row.cells[flag])) is not None:
             self._fill("tax", "included" if is_included else "excluded", flag)
-        elif worded and (tax := tax_in(f"vat {text_of(self._row.cells[worded])}")[0]):
+        elif worded and (tax := cells.read_tax(self._row.cells[worded])):
             self._fill("tax", tax, worded)
         elif said.tax and (said.is_tax_sure or "tax" not in notes or self._layout.prices.net):
             self.found["tax"] = Finding(said.tax, [heading])

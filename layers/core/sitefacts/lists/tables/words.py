@@ -157,17 +157,6 @@ FROM_QUANTITY = r"\+|>|≥|\b(?:ab|from|des|partir|vanaf|desde|da|od|от|fran|f
 
 NET = "net, netto, nett, neto, netta, líquido, ht, htva, puht, veroton, нетто"
 GROSS = "gross, brutto, bruto, brut, lordo, ttc, tvac, verollinen, брутто"
-TAX = Lexicon(
-    tax="""vat, tax, taxes, gst, mwst, ust, mehrwertsteuer, umsatzsteuer, steuer, tva, iva, btw, moms, mva,
-        alv, dph, kdv, ндс, пдв, ддс, pdv, ddv, áfa, φπα, pvm, impuestos, impostos""",
-    excluded="""ex, exc, excl, exclusive, excluding, exclude, excludes, excluded, without, before, plus, +,
-        not, no, subject to, zzgl, zuzüglich, exkl, exklusive, ohne, hors, sin, más, non, esclusa, escl,
-        senza, sem, não, s /, exclusief, bez, ekskl, eks, uden, uten, hariç, без, не, fără, nélkül, χωρίς""",
-    included="""inc, incl, inclusive, including, include, includes, included, with, inkl, inklusive, mit,
-        enthalten, con, incluido, incluidos, incluyen, inclusa, inclus, incluse, comprise, com, incluído, c /,
-        inclusief, z, s, vč, včetně, sis, med, dahil, с, з, включая, cu, με""",
-    filler="sales, gesetzl, gesetzlicher, of, учетом, учета",
-)
 
 # Within a heading, these say that a name or a code is not the item's own.
 NOT_THE_ITEMS = """category, group, family, brand, supplier, vendor, manufacturer, customer, customs, tariff,
