@@ -112,6 +112,13 @@ def test_the_pieces_that_a_price_buys(lang, shown, pieces):
     assert_accepted(read(html(shown, lang=lang)), price="12.40", price_quantity=pieces)
 
 
+@pytest.mark.parametrize("tax", [None, "excluded"])
+@pytest.mark.parametrize(("net", "gross"), [(" per 100", ""), ("", " per 100")])
+def test_what_one_of_two_amounts_buys_holds_for_both(net, gross, tax):
+    page = html(price(f"£10.00 ex VAT{net}") + price(f"£12.00 inc VAT{gross}"))
+    assert_accepted(read(page, tax=tax), price_net="10", price_quantity=100)
+
+
 def test_a_name_can_say_what_the_price_buys():
     assert_accepted(read(html(price("£5.00"), name="M8 bolts, box of 50")), price_quantity=50)
     assert_accepted(read(html(price("£5.00"), name="Tea, pack of 500 g")), price_quantity=None)

@@ -77,9 +77,13 @@ class Basis:
     def of(self, mention: Mention) -> dict[str, Claim]:
         """The claims on `tax`, `price_net`, `price_quantity` and `unit` that go with a visible price."""
         tax, net = self.tax(mention), self._visible.net_of(mention)
+        unit = mention.unit or (net.unit if net else None)
+        # A page often says only of one of the two amounts what both are for.
+        quantity = self._own_quantity(mention) or (net and self._own_quantity(net))
+        quantity = quantity or self._quantity_nearby(mention, unit)
         net = mention if tax and tax.value == "excluded" else net
-        stated = {"tax": tax, "price_net": net.claim if net else None, "unit": mention.unit}
-        return present(stated | {"price_quantity": self._quantity(mention)})
+        stated = {"tax": tax, "price_net": net.claim if net else None, "unit": unit}
+        return present(stated | {"price_quantity": quantity if quantity and quantity.value > 1 else None})
 
     def tax(self, mention: Mention) -> Claim | None:
         if net := self._visible.net_of(mention):
@@ -106,17 +110,13 @@ class Basis:
         is_above_one = least.isdecimal() and len(least) < 8 and int(least) > 1
         return Claim(int(least), "css", field, least, "min") if field and is_above_one else None
 
-    def _quantity(self, mention: Mention) -> Claim | None:
-        claim = self._own_quantity(mention) or self._quantity_nearby(mention)
-        return claim if claim and claim.value > 1 else None
-
-    def _quantity_nearby(self, mention: Mention) -> Claim | None:
+    def _quantity_nearby(self, mention: Mention, unit: Claim | None) -> Claim | None:
         """Words about the price come before words about the goods. Neither says anything against "each"."""
         near = self._statements(self._lines_by(mention))
         context = mention.context
         said = (counting_parts(context.before)[0], counting_parts(context.after)[0], *(s.parts for s in near))
         is_per_pack = any(map(_PER_PACK.match, said))
-        if mention.unit and not is_per_pack:
+        if unit and not is_per_pack:
             return None
         own = self._statements(self._own_lines) if is_per_pack else near
         for form in (_SAID_OF_PRICE, _SAID_OF_GOODS, *([_SAID_OF_PACKING] if is_per_pack else [])):
