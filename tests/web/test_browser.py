@@ -224,9 +224,7 @@ def test_from_no_store_to_a_first_change(browser, desk):
     with using(browser, desk) as user:
         user.look("add")
         user.reach("file")
-        with user.tab.expect_file_chooser() as chooser:
-            user.press("Space")
-        chooser.value.set_files(file)
+        user.tab.locator(":focus").set_input_files(file)  # in place of the system's own dialog
         user.follow("Show a sample")
         user.sees(".sample", "10.50")
         user.look("plan")
