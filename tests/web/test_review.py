@@ -5,8 +5,8 @@ import json
 import pytest
 
 from sitefacts.web.wording import rule
-from testkit.pages import product_page
-from tests.pipeline.review.doubtful import largest, mismatch, serve, waiting
+from testkit.pages import CHALLENGE_PAGE, product_page
+from tests.pipeline.review.doubtful import largest, mismatch, remember, serve, waiting
 from tests.web.pages import form_of, post, read, texts
 
 
@@ -55,6 +55,13 @@ def test_an_amount_picked_in_the_page_is_previewed_and_can_be_accepted_once(send
     send(preview, confirmed="once")
     assert rig.record("a")["data"]["price"] == "99.12"
     assert console.dataset.review.rules() == {}
+
+
+def test_a_failure_keeps_its_own_page_after_a_replay_of_the_last_good_one(client, rig, site):
+    rig.run(serve(site, a=product_page(), b=mismatch()))
+    rig.run(serve(site, a=CHALLENGE_PAGE), refresh=True)
+    remember(rig, "b", picks={"price": "text"})
+    assert "Verify you are human" in texts(read(client.get(f"/review/{largest(rig)}")), ".stored .text")[0]
 
 
 def test_a_product_that_a_script_has_yet_to_show_is_in_the_pane(client, rig, site):

@@ -18,7 +18,7 @@ from sitefacts.html.text import VisibleText
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.reading.choices import Pick, Refused, pick_for
 from sitefacts.pipeline.review.pages import intact_page
-from sitefacts.pipeline.review.queue import Item, Member, held_reading, item_of, last_attempt
+from sitefacts.pipeline.review.queue import Item, Member, attempt_in_question, held_reading, item_of
 from sitefacts.settings.rules import Recipe
 from sitefacts.storage.store import Store
 from sitefacts.values.money import find_amounts, format_amount
@@ -126,7 +126,7 @@ def _amounts(text: str, page: Page, recipe: Recipe) -> tuple[ShownAmount, ...]:
 def _stored_page(store: Store, dataset: str, source: Source) -> Page | None:
     if (page := source.page) and not source.overtaken:
         page_hash, url, content_type = page.content_hash, page.url, page.content_type
-    elif (attempt := last_attempt(store, dataset, source)) and attempt.content_hash:
+    elif (attempt := attempt_in_question(store, dataset, source)) and attempt.content_hash:
         page_hash, url, content_type = attempt.content_hash, attempt.final_url or "", None
     else:
         return None

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -18,6 +19,8 @@ from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, attempt_name, could_name_a_row
 
 Member = Stored[Source] | Stored[Poison]
+
+_RECENT_ATTEMPTS = 20
 
 
 @dataclass(frozen=True)
@@ -124,9 +127,10 @@ def item_of(store: Store, dataset: str, member: Member) -> Item:
         detail = f"{subject.source_id}: {subject.detail}" if subject.source_id else subject.detail
         return Item(*named, detail, subject.attempts, timestamp(subject.at))
     attempt, held = last_attempt(store, dataset, subject), held_reading(store, dataset, subject)
+    cause = held or attempt_in_question(store, dataset, subject)
     return Item(
         *named,
-        detail=held.detail if held else attempt.detail if attempt else None,
+        detail=cause.detail if cause else None,
         attempt=subject.settled,
         attempted_at=timestamp(attempt.finished_at) if attempt else None,
         url=subject.spec.url or subject.spec.open_url or subject.spec.file,
@@ -139,6 +143,12 @@ def item_of(store: Store, dataset: str, member: Member) -> Item:
 def last_attempt(store: Store, dataset: str, source: Source) -> Attempt | None:
     """None once it has expired."""
     return store.attempts(dataset, source.spec.id).value(attempt_name(source.settled))
+
+
+def attempt_in_question(store: Store, dataset: str, source: Source) -> Attempt | None:
+    """The latest that ended for the source's reason. A replay of an older page may have come since."""
+    recent = islice(store.attempts(dataset, source.spec.id).scan(reverse=True), _RECENT_ATTEMPTS)
+    return next((row.value for row in recent if row.value.reason == source.reason), None)
 
 
 def held_reading(store: Store, dataset: str, source: Source) -> Held | None:
