@@ -24,7 +24,7 @@ _WITHOUT = """ex, exc, excl, excluding, excludes, exclude, exclusive, before, wi
     no incluye, no incluyen, non include, non includono, не включая"""
 _WITH = """inc, incl, including, includes, include, inclusive, with, inkl, inklusive, einschl, mit, avec, con,
     incluye, com, c /, inclusief, met, z, s, sa, su, vč, včetně, vrátane, med, m /, sis, sisältää, с, з,
-    включая, cu, με, đã bao gồm, đã có, termasuk, w tym, zawiera, incluyen, includono, enthalten"""
+    включая, cu, με, đã bao gồm, đã có, termasuk, w tym, zawiera, incluyen, includono, enthalten, ar"""
 _LEFT_OUT = """excluded, excl, not included, extra, exclusive, no incluido, no incluidos, esclusa, escl,
     non inclusa, non incluse, non comprise, não incluído, en sus, hariç, haric, nélkül, tillkommer,
     is excluded, is not included, is extra, to be added, exkl, nicht enthalten, non compresa, non comprises,
@@ -40,10 +40,12 @@ def _with_tax(before: str, after: str) -> str:
 
 
 NET = f"""{_with_tax(_WITHOUT, _LEFT_OUT)}, net, net price, netto, nettopreis, nettopreise, nettoprijs, ht,
-    h t, htva, h t v a, nettó, neto, veroton, 税抜, 税別, 本体価格, 不含税, 未稅, 부가세 별도,
+    h t, htva, h t v a, nettó, neto, veroton, km ta, ilma km, 未税,
+    税抜, 税別, 本体価格, 不含税, 未稅, 부가세 별도,
     غير شامل, بدون ضريبة, לפני מע מ, לא כולל מע מ, ไม่รวม {TAX}, ไม่รวมภาษี"""
 GROSS = f"""{_with_tax(_WITH, _TAKEN_IN)}, gross, brutto, bruttopreis, bruttopreise, ttc, tvac, bruttó,
-    t t c, áfával, verollinen, 税込, 含税, 含稅, 부가세 포함, شامل, כולל מע מ, รวม {TAX}, รวมภาษี"""
+    t t c, áfával, verollinen, km ga, koos km,
+    税込, 含税, 含稅, 부가세 포함, شامل, כולל מע מ, รวม {TAX}, รวมภาษี"""
 TAX_NOTES = Lexicon(excluded=NET, included=GROSS)
 # A note that opens so holds for a whole shop.
 ALL_PRICES = re.compile(
@@ -60,7 +62,7 @@ SWITCHES = Lexicon(
 # The parts of such phrases as "per box of 50", "Preiseinheit: 100 Stück" and "minimum order 25".
 COUNTING = Lexicon(
     per="""/, per, for, pro, je, für, par, pour, les, le, la, por, para, el, al, a, za, na, för, pr, за, لكل,
-        प्रति""",
+        प्रति, ανά, už""",
     pack="""pack, packs, packet, pk, pkt, pkg, package, box, bx, bag, carton, case, reel, tray, tub, kit,
         er pack, packung, pck, paket, karton, beutel, schachtel, lot, boîte, boite, paquet, sachet, colis,
         caja, paquete, bolsa, lote, confezione, conf, scatola, pacco, caixa, pacote, embalagem, doos, pak,
@@ -70,7 +72,7 @@ COUNTING = Lexicon(
     piece="""piece, pieces, pc, pcs, unit, units, item, items, count, ct, stück, stk, st, stck, pièce,
         pièces, pce, unité, unités, unidad, unidades, ud, uds, pieza, piezas, pezzo, pezzi, pz, unidade, un,
         peças, stuk, stuks, szt, sztuk, sztuki, ks, kusů, kusy, kpl, adet, шт, штук, buc, db, kom, τεμ, бр,
-        個, 個入, 个, 件, 本, 枚, 개""",
+        個, 個入, 个, 件, 本, 枚, 개, vnt, gab, tk, kos""",
     price="""price, prices, priced, preis, preise, prix, precio, prezzo, preço, prijs, cena, pris, hinta,
         fiyat, цена, ціна, preț, ár""",
     price_unit="""price unit, pricing unit, price quantity, price basis, preiseinheit, preismenge, preisbasis,
@@ -93,12 +95,23 @@ COUNTING = Lexicon(
         minsta antal, minsta beställning, minsta orderantal, minimumsantal, minimumsbestilling,
         minste antall, minimitilaus, vähimmäistilaus, minimum sipariş, minimum sipariş adedi,
         минимальный заказ, минимальная партия, мінімальне замовлення, comandă minimă, cantitate minimă,
-        minimális rendelés, ελάχιστη ποσότητα, 最小注文数, 最低注文数, 起订量, 最小起订量, 최소 주문 수량""",
+        minimális rendelés, ελάχιστη ποσότητα, 最小注文数, 最低注文数, 起订量, 最小起订量, 최소 주문 수량,
+        minimum purchase order quantity for the product, minimaal, minimum aantal,
+        quantité minimale pour pouvoir commander ce produit est, minimitilausmäärä, vähimmäistilausmäärä,
+        minsta orderkvantitet, minsta beställningsantal, minste bestilling, minstebestilling,
+        mindste antal, minimális rendelési mennyiség, minimális mennyiség, minimalna količina,
+        minimalna narudžba, najmanjša količina, najmanjša količina naročila, minimalus kiekis,
+        minimalus užsakymas, minimalus užsakymo kiekis, minimālais pasūtījums, minimālais daudzums,
+        minimaalne kogus, minimaalne tellimus, минимално количество, минимална поръчка,
+        минимальное количество, мінімальна кількість, minimální objednávka, minimálny odber,
+        cantitate minimă de comandă, encomenda mínima, ελάχιστη παραγγελία, ελάχιστη ποσότητα παραγγελίας,
+        minimum sipariş miktarı, minimal pembelian""",
     quantity="""quantity, quantities, qty, price break, break, menge, anzahl, stückzahl, staffel, quantité,
         qté, cantidad, quantità, quantidade, aantal, ilość, množství, počet, antal, antall, määrä, miktar,
-        количество, кількість, cantitate, mennyiség, ποσότητα, 数量, 數量, 수량, الكمية, כמות""",
+        количество, кількість, cantitate, mennyiség, ποσότητα, 数量, 數量, 수량, الكمية, כמות, kiekis,
+        daudzums, kogus, količina, množstvo""",
     start="""from, buy, order, ab, dès, à partir de, a partir de, a partire da, desde, vanaf, od, från, fra,
-        alkaen, от, від, de la, από, over, more than, über, plus de, más de, oltre, powyżej""",
+        alkaen, от, від, de la, από, over, more than, über, plus de, más de, oltre, powyżej, nuo, alates""",
     more="""+, or more, and more, and up, and over, and above, plus, und mehr, oder mehr, et plus, ou plus,
         o más, o più, ou mais, of meer, i więcej, a více, eller fler, ve üzeri, и более, 以上, 이상""",
     dozen="dozen, doz, dutzend, douzaine, docena, dozzina, dúzia, dozijn",
@@ -107,7 +120,8 @@ COUNTING = Lexicon(
     to="to, up to, bis, jusqu'à, hasta, fino a, até, tot, t / m, do, till, til, до",
 )
 
-MINIMUM_STEMS = re.compile(r"m[ií]n|moq|vähimm|м[иі]н|ελάχ|最|起订|최소", re.IGNORECASE)  # a quick first test
+# A quick first test.
+MINIMUM_STEMS = re.compile(r"m[ií]n|moq|najman|vähimm|м[иі]н|ελάχ|最|起订|최소", re.IGNORECASE)
 _NAMED_COUNTS = {"dozen": 12, "hundred": 100, "thousand": 1000}
 # C is American trade's hundred; its M, for a thousand, may be a metre. "Cent" counts only in these phrases.
 _PER_HUNDRED = re.compile(r"/ ?C\b|(?i:\b(?:les?|au) cent\b)")
