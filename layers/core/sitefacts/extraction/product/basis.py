@@ -21,13 +21,14 @@ from sitefacts.extraction.product.basis_words import (
 )
 from sitefacts.extraction.product.claims import TEXT, Claim, Draft
 from sitefacts.extraction.product.mentions import Mention, Role
-from sitefacts.extraction.product.price_words import UNITS
+from sitefacts.extraction.product.price_words import AFTER, UNITS
 from sitefacts.extraction.product.region import NEAR_HEADING, QUANTITY_FIELD, Line
 from sitefacts.extraction.product.tables import column_title
 from sitefacts.extraction.product.tiers import Ladder
 from sitefacts.extraction.product.values import present
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE, VisiblePrices
+from sitefacts.extraction.product.wording import is_note_on_price
 from sitefacts.html.text import text_prefix, tidy
 from sitefacts.values.lexicon import words_of
 
@@ -53,7 +54,7 @@ _PRICES = (
     "цены",
 )
 _DIGIT = re.compile(r"\d")
-_SENTENCE_END = re.compile(r"[;|]|(?<=\w{4})[.,] ")
+_SENTENCE_END = re.compile(r"[;|]|(?<=\w{4})[.,] |(?<=\d), |(?<=\d) (?=\w+: ?\d)| \((?=\D{4,}\d)")
 _COUNTABLE = re.compile(r"[^\d$€£¥%]*\d[\d.,' ]*[^\d$€£¥%]*")  # one number, and no sum of money
 
 
@@ -100,7 +101,8 @@ class Basis:
         own = self._own_lines
         labelled = (at for at, line in enumerate(own) if MINIMUM_STEMS.search(line.text))
         lines = [line for at in labelled for line in own[at : at + 2]]
-        found = ((_MINIMUM.search(each.parts), each) for each in self._statements(lines))
+        of_goods = (each for each in self._statements(lines) if "delivery" not in AFTER.labels(each.parts))
+        found = ((_MINIMUM.search(each.parts), each) for each in of_goods)
         said = [each.claim for form, each in found if form and each.pieces and _ends_count(form["rest"])]
         return _only(said) if said else self._least_in_form()
 
@@ -140,7 +142,7 @@ class Basis:
     def _own_quantity(self, mention: Mention) -> Claim | None:
         context = mention.context
         parts, counts = counting_parts(after := context.after[:60])
-        parts = re.sub(r"^(?:'\w+' ){1,3}(?=per )", "", parts) if mention.tax else parts
+        parts = re.sub(r"^(?:(?:'\w+'|more) ){1,3}(?=per )", "", parts) if mention.tax else parts
         if (found := _AFTER_PRICE.match(parts)) and _ends_count(found["rest"]) and "more" not in parts[:20]:
             return mention.cite(counts[0], after)
         title = column_title(mention.element)
@@ -202,7 +204,7 @@ def _tax_note(line: Line) -> Claim | None:
     tax = tax_said(line.text)
     if not tax or SWITCHES.find(line.words) or line.element.closest("label, option"):
         return None
-    return line.claim(tax)
+    return line.claim(tax) if is_note_on_price(line.text) else None
 
 
 def _ends_count(rest: str) -> bool:

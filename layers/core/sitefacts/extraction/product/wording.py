@@ -127,6 +127,17 @@ def note_words(line: str) -> list[str]:
     return [] if any(map(str.isalpha, strange)) else words
 
 
+def is_note_on_price(line: str) -> bool:
+    """Whether a line's note on tax is about the price, unlike that of "Delivery charges exclude VAT"."""
+    words = note_words(line)
+    notes = TAX_NOTES.find(words)
+    return bool(notes) and (PRICES.search(line) is not None or not _is_of_delivery(words, notes[0]))
+
+
+def _is_of_delivery(words: list[str], note: Phrase) -> bool:
+    return any(each.label == "delivery" for each in AFTER.find(words[: note.start]))
+
+
 def role_after(mention: Mention) -> Role | None:
     context = mention.context
     if not context.followed and _OPEN_END.match(context.after.rstrip(JOINT)):
@@ -230,7 +241,7 @@ def tax_claim(mention: Mention, before: list[str]) -> Claim | None:
         return mention.cite("excluded" if mention.basis == Role.NET else "included", note)
     words = label_words(context.after[:60])
     notes = [each for each in TAX_NOTES.find(words) if not _labels_next_amount(context, words, each)]
-    if notes and not any(each.label == "delivery" for each in AFTER.find(words[: notes[0].start])):
+    if notes and not _is_of_delivery(words, notes[0]):
         return mention.cite(said, note) if (said := tax_said(note)) else None
     return None
 
