@@ -94,3 +94,11 @@ def test_a_lack_names_no_query_value():
 @given(st.text(min_size=1))
 def test_the_mark_of_a_lack_cannot_be_broken_by_its_text(text):
     assert lack_of(with_lack(b"<p>", f"--> {text}")).startswith("--> ")
+
+
+def test_only_the_very_request_that_outlasted_another_page_is_not_awaited():
+    earlier = ledger_after(f"{SHOP}/x?channel=1")
+    assert earlier.long_polls() == set()
+    earlier.sent_at[f"{SHOP}/x?channel=1"] = time.monotonic() - 60
+    assert ledger_after(f"{SHOP}/x?channel=1").awaited(earlier.long_polls()) is None
+    assert ledger_after(f"{SHOP}/x?channel=2").awaited(earlier.long_polls()) is not None

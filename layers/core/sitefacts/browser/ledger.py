@@ -134,12 +134,20 @@ class Ledger:
             entry.weight is Weight.UNKNOWN and self._age(entry) < PATIENCE_SECONDS for entry in self._open()
         )
 
-    def awaited(self) -> Lack | None:
-        """An open request that may yet replace the price, even one that another answer has brought."""
+    def awaited(self, long_polls: set[str]) -> Lack | None:
+        """An open request that may yet replace the price, even one that another answer has brought.
+
+        One that other pages have asked in the same words, and left open, is not about this page.
+        """
         for entry in self.entries.values():
-            if entry.is_open and self._may_replace_values(entry) and self._age(entry) < PATIENCE_SECONDS:
+            is_pending = entry.is_open and self._age(entry) < PATIENCE_SECONDS
+            if is_pending and entry.question not in long_polls and self._may_replace_values(entry):
                 return Lack(f"{_named(entry)} was still unanswered.", False)
         return None
+
+    def long_polls(self) -> set[str]:
+        """The questions that have outlasted the wait for them."""
+        return {entry.question for entry in self._open() if self._age(entry) >= PATIENCE_SECONDS}
 
     def lack(self, weight: Weight) -> Lack | None:
         """The first request of this weight that has failed, or else is still open."""

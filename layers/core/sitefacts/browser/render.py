@@ -105,16 +105,20 @@ class Render:
                     continue
                 if lack := ledger.lack(Weight.ESSENTIAL):
                     return snapshot, lack
-                awaited = ledger.awaited()
+                awaited = self._awaited()
                 lack = awaited or ledger.lack(Weight.UNKNOWN)
                 if lack is None or (not awaited and await self._came_as_data(snapshot.price)):
+                    self._tab.long_polls |= ledger.long_polls()
                     return snapshot, None
-                is_hopeful = ledger.awaited if awaited else ledger.has_hope
+                is_hopeful = self._awaited if awaited else ledger.has_hope
                 if self._is_late or not (awaited or ledger.has_hope()):
                     return snapshot, lack
                 while self._news() == news and is_hopeful() and not self._is_late:
                     await asyncio.sleep(_POLL_SECONDS)
             await asyncio.sleep(_POLL_SECONDS)
+
+    def _awaited(self) -> Lack | None:
+        return self._traffic.ledger.awaited(self._tab.long_polls)
 
     async def _hurry(self) -> bool:
         """Run the next timer now, since it may replace the price. Gives whether there was one.
@@ -123,7 +127,7 @@ class Render:
         page that reloads itself would never end.
         """
         traffic, hurried = self._traffic, self._hurried
-        if self._is_late or traffic.ledger.awaited() or len(hurried) == _MOST_HURRIED:
+        if self._is_late or self._awaited() or len(hurried) == _MOST_HURRIED:
             return False
         document = traffic.documents
         if (hurried and hurried[0] != document) or not await self._tab.call("hurry", PATIENCE_SECONDS * 1000):

@@ -45,6 +45,7 @@ class Tab:
         self.frame = frame  # the id of its main frame
         self.origin = ""  # of the last document that has run in it
         self.is_spent = False  # it holds what `clear` cannot reach: a worker, or the storage of two origins
+        self.long_polls: set[str] = set()  # the questions that its accepted pages have left open
         self.opened_at = 0.0  # by its user's clock
         page.on("worker", lambda _: setattr(self, "is_spent", True))
         self.listeners: dict[str, Callable[[Any], None]] = {}  # of the render that it serves, by event
