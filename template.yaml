@@ -568,6 +568,17 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition: {"ForAnyValue:StringEquals": {"dynamodb:LeadingKeys": [HOOK]}}
 
+  HideSessions:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Action: ["dynamodb:*"]
+            Resource: !GetAtt Table.Arn
+            Condition: {"ForAnyValue:StringEquals": {"dynamodb:LeadingKeys": [SESSION]}}
+
   ReadApiKeys:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -738,7 +749,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref ReadStore, !Ref ReadApiKeys, !Ref HideWebhookSecrets]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref ReadStore, !Ref ReadApiKeys, !Ref HideWebhookSecrets, !Ref HideSessions]
 
   # Watching
 

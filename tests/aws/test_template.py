@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 from sitefacts.aws.handlers.dead_letters import MAX_RECEIVES
 from sitefacts.domain.sources import TICKET_SECONDS
 from sitefacts.pipeline.worker.claim import LEASE_SECONDS
+from sitefacts.storage.layout import Partition
 from testkit.template import functions, resources, template
 
 QUEUES = resources("AWS::SQS::Queue")
@@ -127,3 +128,10 @@ def test_the_dashboard_shows_every_alarm_that_every_stack_has():
     assert widgets[0]["properties"]["alarms"] == [
         f"${{{name}.Arn}}" for name in resources("AWS::CloudWatch::Alarm") if name != "OldestRenderAlarm"
     ]
+
+
+def test_the_search_function_cannot_read_the_sessions_of_sites():
+    (statement,) = resources("AWS::IAM::ManagedPolicy")["HideSessions"]["PolicyDocument"]["Statement"]
+    hidden = statement["Condition"]["ForAnyValue:StringEquals"]["dynamodb:LeadingKeys"]
+    assert hidden == [Partition.SESSIONS.key()]
+    assert "HideSessions" in resources("AWS::IAM::Role")["SearchRole"]["ManagedPolicyArns"]

@@ -8,7 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sitefacts.html.page import Page
+from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.sessions import sessions
+from sitefacts.pipeline.removal.purge import finish_purges
+from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.signin.echoes import Echoes, session_values
+from sitefacts.pipeline.signin.forms import FormSender, Obstacle
+from sitefacts.pipeline.signin.site import Site
 from testkit.trade_shop import CONTRACT, PASSWORD
 from tests.pipeline.signin.buying import configure, detail, posts, price
 
@@ -65,3 +72,25 @@ def test_what_only_looks_like_a_secret_stays():
     cookies = [{"name": "last_seen", "value": "4006381333931"}, {"name": "group", "value": "wholesale"}]
     page = "<p>wholesale 4006381333931 at 1234.00</p>"
     assert Echoes(["1234", *session_values(cookies, ["group"])]).hide_in_text(page) == page
+
+
+def test_a_purged_page_is_no_longer_fetched_to_check_the_session(local_rig, shop):
+    rig = configure(local_rig, shop)
+    rig.run(shop.products(1))
+    (row,) = sessions(rig.store).scan()
+    assert shop.url("/p/v0") in row.value.witnesses
+    remove(rig.store, rig.name, ["v0"], purge=True)
+    finish_purges(rig.store, rig.name)
+    assert sessions(rig.store).value(row.name).witnesses == (shop.url("/account"),)
+
+
+def test_a_secure_form_may_not_post_without_encryption(local_rig, shop):
+    rig = configure(local_rig, shop)
+    settings = saved_settings(rig.store, rig.name)
+    table = settings.site(shop.host)
+    sender = FormSender(
+        Site(settings, table, shop.url("/p/v0"), None, None), table.login, {"pass": "x"}, None
+    )
+    form = f'<form method="post" action="{shop.url("/session")}"><input name="pass"></form>'
+    with pytest.raises(Obstacle, match="unencrypted"):
+        sender._form_on(Page(form.encode(), shop.url("/login").replace("http:", "https:")))

@@ -5,7 +5,9 @@ import pytest
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.worker.replay import Replay
+from testkit.pages import product_page
 from testkit.trade_shop import CONTRACT, PUBLIC
+from testkit.web import Site
 from tests.pipeline.signin.buying import configure, price
 
 PASTED = {"signed_in": "a.account", "headers": {"Cookie": "shop=${COOKIE}"}}
@@ -44,6 +46,30 @@ def test_an_expired_session_is_renewed_whatever_the_answer(local_rig, shop, path
     assert shop.sign_ins == 2
 
 
+def test_a_feed_is_fetched_again_if_the_check_has_revived_the_session(local_rig, shop):
+    def remembering(request):
+        del request.headers["Cookie"]
+        request.headers["Cookie"] = cookie = f"shop={shop.new_session()}"
+        reply = shop._route(request)
+        reply.headers["Set-Cookie"] = f"{cookie}; Path=/"
+        return reply
+
+    rig = configure(local_rig, shop)
+    rig.run(source(shop, "/feed.json"))
+    shop.expire()
+    shop.handle("/account", remembering)
+    assert set(rig.run(refresh=True)) == {"unchanged"}
+    assert {record["data"]["price"] for record in records(rig)} == {CONTRACT}
+
+
+def test_another_site_s_page_does_not_count_as_signed_in(local_rig, shop):
+    with Site("127.0.0.2") as other:
+        other.serve("/p/v1", product_page(PUBLIC, extra='<a class="account">Sign in</a>'))
+        shop.serve("/p/v1", "", 302, {"Location": other.url("/p/v1")})
+        configure(local_rig, shop).run(source(shop, "/p/v1"))
+    assert local_rig.source("s").reason == "login_required"
+
+
 def test_a_page_that_is_missing_for_the_account_too_is_gone(local_rig, shop):
     assert configure(local_rig, shop).run(source(shop, "/nowhere")) == {"gone": 1}
     assert shop.sign_ins == 1
@@ -72,8 +98,6 @@ def test_a_replay_does_not_accept_a_public_page_that_was_stored_earlier(local_ri
 
 
 def test_a_page_that_is_reached_from_another_site_is_not_accepted(local_rig, shop):
-    from testkit.web import Site
-
     with Site("127.0.0.2") as other:
         other.serve("/go", "", 302, {"Location": shop.url("/p/v1")})
         configure(local_rig, shop).run({"s": other.url("/go")})

@@ -73,7 +73,7 @@ def test_a_try_counts_even_if_its_worker_is_killed(local_rig, shop, monkeypatch)
         raise Killed
 
     rig = configure(local_rig, shop, password="wrong")
-    monkeypatch.setattr(Keeper, "_refused", die)
+    monkeypatch.setattr(Keeper, "_leave_untested", die)
     monkeypatch.setattr(Keeper, "_released", lambda _, session: session)
     rig.start(shop.products(1))
     for _ in range(3):
@@ -110,6 +110,12 @@ def test_maintenance_uses_up_no_tries(local_rig, shop):
     assert rig.source("v0").reason == "server_error"
     shop.handle("/session", shop._route)
     assert rig.run(refresh=True) == {"changed": 1}
+
+
+def test_a_sign_in_that_could_not_be_followed_to_its_end_is_not_sent_again(local_rig, shop):
+    shop.serve("/account", "<h1>Oops</h1>", 500)
+    assert configure(local_rig, shop).run(shop.products(1)) == {"changed": 1}
+    assert len(posts(shop)) == 1
 
 
 def test_a_sign_in_whose_answer_is_bare_data_is_told_by_the_page(local_rig, shop):

@@ -36,6 +36,7 @@ class Session(msgspec.Struct, frozen=True, omit_defaults=True):
     # Who is signing in now.
     holder: str = ""
     held_until: float = 0
+    untested: tuple[Cookie, ...] = ()  # from a try whose worker could not find out whether it has worked
 
     salt: str = ""
     tries: dict[str, Tries] = {}  # by the mark of the credentials
@@ -52,6 +53,17 @@ def sessions(store: Store) -> Rows[Session]:
 def mark_of(salt: str, *credentials: str) -> str:
     encoded = msgspec.json.encode(credentials)
     return hashlib.scrypt(encoded, salt=salt.encode(), n=2**14, r=8, p=1, dklen=_MARK_BYTES).hex()
+
+
+def forget_witnesses(store: Store, urls: set[str]) -> None:
+    def forget(session: Session | None) -> Session | None:
+        return session and replace(
+            session, witnesses=tuple(url for url in session.witnesses if url not in urls)
+        )
+
+    for row in sessions(store).scan():
+        if urls.intersection(row.value.witnesses):
+            sessions(store).update(row.name, forget)
 
 
 def release_sessions(store: Store, prefixes: tuple[str, ...]) -> None:

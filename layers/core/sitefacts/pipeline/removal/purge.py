@@ -23,6 +23,7 @@ from sitefacts.pipeline.core.host_pages import forget_source
 from sitefacts.pipeline.core.items import listed_pages
 from sitefacts.pipeline.core.records import find_source, observations
 from sitefacts.pipeline.core.rulings import rulings
+from sitefacts.pipeline.core.sessions import forget_witnesses
 from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.discovery.frontier import crawled_page
 from sitefacts.pipeline.migration import Step, migrate
@@ -77,6 +78,7 @@ def finish_purges(store: Store, dataset: str, deadline: float = math.inf) -> Non
         _scrub_decisions(store, dataset, begun)
         _scrub_inputs(store, dataset, begun)
         _scrub_templates(store, dataset, begun)
+        _scrub_sessions(store, dataset, begun)
     for row in takewhile(lambda _: clock.now() < deadline, due):
         addresses = _sweep_pages(store, dataset, row.name, row.value.addresses)
         _sweep_rows(store, dataset, row.name, row.value.generation)
@@ -107,6 +109,12 @@ def _scrub_templates(store: Store, dataset: str, source_ids: set[str]) -> None:
     for row in store.sources(dataset).get_many(sorted(source_ids)).values():
         if not row.value.spec.listed_by:
             forget_source(store, dataset, row.value.host, row.name)
+
+
+def _scrub_sessions(store: Store, dataset: str, source_ids: set[str]) -> None:
+    """Or its page would still be fetched, to see whether a session lasts."""
+    rows = store.sources(dataset).get_many(sorted(source_ids)).values()
+    forget_witnesses(store, {row.value.spec.address for row in rows})
 
 
 def _scrub_decisions(store: Store, dataset: str, source_ids: set[str]) -> None:

@@ -9,7 +9,7 @@ import httpx
 from msgspec.structs import replace
 
 from sitefacts.browser.orders import NotAPage, Order
-from sitefacts.domain.retrieval import Post, Response, SourceFault
+from sitefacts.domain.retrieval import Cookie, Post, Response, SourceFault
 from sitefacts.fetch.cookies import CookieJar
 from sitefacts.html.forms import Form, absent_fields, fill_form
 from sitefacts.html.page import Page
@@ -37,10 +37,17 @@ class FormSender:
         """`count(1)` comes before the credentials are sent, and `count(-1)` if they surely went unread."""
         self._site, self._login, self._values, self._count = site, login, values, count
         self._was_sent = False
+        self._jar, self._before_sending = site.jar(), tuple[Cookie, ...]()
+
+    @property
+    def new_cookies(self) -> tuple[Cookie, ...]:
+        """All that it has, if sending the form has changed them. A later hop may have failed."""
+        cookies = self._jar.cookies()
+        return cookies if self._was_sent and cookies != self._before_sending else ()
 
     def send(self, *, prefer_browser: bool) -> Answer:
         """Raises Obstacle, SourceFault and Deferred."""
-        site, jar = self._site, self._site.jar()
+        site, jar = self._site, self._jar
         response = site.send(site.request(self._login.url, jar))
         page = page_of(response)
         form = self._form_on(page)
@@ -96,6 +103,7 @@ class FormSender:
             self._check_target(url, last_posted or page.url)
             if not last_posted:
                 self._count(1)
+                self._was_sent, self._before_sending = True, jar.cookies()
             last_posted = url
 
         post = Post(*_encoded(form, page), page.url, before_sending)
@@ -106,6 +114,7 @@ class FormSender:
         status = response.status
         if status == httpx.codes.SERVICE_UNAVAILABLE and response.url == last_posted:
             self._count(-1)
+            self._was_sent = False
         raise_if_unwell(response)
         note = f"The site answered {status}." if (status or 200) >= 400 else ""
         return Answer(page_of(response), jar, response.url != last_posted, note)
@@ -129,7 +138,7 @@ class FormSender:
                 raise SourceFault("out_of_scope", str(obstacle)) from obstacle
 
         self._count(1)
-        self._was_sent = True
+        self._was_sent, self._before_sending = True, self._jar.cookies()
         try:
             order = Order(site.request(self._login.url, None), form=self._values)
             response, jar = self._render(dataclasses.replace(browser, check=check, check_data=check), order)

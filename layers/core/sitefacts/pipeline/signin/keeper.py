@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from sitefacts.domain.clock import HOUR, MINUTE
+from sitefacts.domain.clock import DAY, HOUR, MINUTE
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.gates import is_ahead
@@ -17,6 +17,8 @@ from sitefacts.pipeline.core.throttle import PATIENCE, Deferred
 from sitefacts.pipeline.signin.echoes import Echoes, session_values
 from sitefacts.pipeline.signin.forms import Answer, FormSender, Obstacle
 from sitefacts.pipeline.signin.site import Site
+from sitefacts.storage.protocols import ABSENT
+from sitefacts.storage.rows import retrying
 
 MOST_SENT = 3
 MOST_REFUSED = 2  # many sites lock an account at the third
@@ -25,6 +27,7 @@ _MOST_MARKS = 20
 _MOST_WITNESSES = 2
 _MOST_UNUSED = 3  # then one an hour
 _OBSTACLE_SECONDS = 5 * MINUTE
+_KEPT_FOR = 30 * DAY
 _POLL_SECONDS = 0.1
 _HELD_TIMEOUTS = 3  # for the form, its answer, and a page that tells whether it has worked
 
@@ -73,6 +76,8 @@ class Keeper:
 
     def renew(self, expired: Session) -> Session:
         """A later session than this one. Raises Deferred while another worker takes long to sign in."""
+        if (latest := self.read()).id == expired.id and latest.cookies != expired.cookies:
+            return latest  # a page has replaced its cookie for another worker
         deadline = self._clock.now() + PATIENCE
         while True:
             session = self._change(lambda old: self._claimed(old, expired))
@@ -110,9 +115,18 @@ class Keeper:
         self._change(lambda old: replace(old, witnesses=tuple(u for u in old.witnesses if u not in urls)))
 
     def _change(self, change: Callable[[Session], Session]) -> Session:
-        changed = self._rows.update(self._name, lambda old: change(old or Session()))
-        assert changed is not None
-        return changed
+        """Cookies that nobody uses expire. A count of tries never does."""
+
+        def attempt() -> Session:
+            stored = self._rows.get(self._name)
+            old = stored.value if stored else Session()
+            if (new := change(old)) != old:
+                expiry = None if new.tries else self._clock.now() + _KEPT_FOR
+                expect = stored.etag if stored else ABSENT
+                self._rows.table.commit([self._rows.put(self._name, new, expect=expect, expires_at=expiry)])
+            return new
+
+        return retrying(attempt)
 
     def _claimed(self, session: Session, expired: Session) -> Session:
         now = self._clock.now()
@@ -121,7 +135,8 @@ class Keeper:
         if is_held or session.id not in ("", expired.id):
             return session
         session = replace(session, salt=session.salt or os.urandom(16).hex())
-        self._refuse_if_paused(session)
+        if not session.untested:
+            self._refuse_if_paused(session)
         return replace(session, id="", cookies=(), holder=self._holder, held_until=now + seconds)
 
     def _released(self, session: Session) -> Session:
@@ -162,42 +177,57 @@ class Keeper:
         self._change(count)
 
     def _sign_in(self, session: Session) -> None:
-        """One try. After a refusal the next is in the browser, in case the form needs its scripts."""
+        """One try. If the worker has to stop before it knows how that went, the next one finds out."""
+        site = self._site
+        site.visit.obey_robots(site.url)  # no sign-in for a page that may not be fetched
+        jar, landing, note = site.jar(session.untested), None, ""
+        if not session.untested:
+            answer = self._send(session)
+            jar, landing, note = answer.jar, answer.page.url if answer.can_be_fetched else None, answer.note
+            if site.shows(answer.page):
+                self._keep(jar, landing)
+                return
+            self._leave_untested(jar.cookies())
+        if witness := self._page_that_shows_it(session, jar, landing):
+            self._keep(jar, witness)
+        else:
+            self._change(lambda old: self._refused(old, note))
+
+    def _send(self, session: Session) -> Answer:
+        """After a refusal the browser sends it, in case the form needs its scripts."""
         assert self._login is not None
-        self._site.visit.obey_robots(self._site.url)  # no sign-in for a page that may not be fetched
         sender = FormSender(self._site, self._login, self.values, self._count)
         try:
-            answer = sender.send(prefer_browser=self._tries(session).refused > 0)
-        except (Obstacle, SourceFault) as error:
-            if isinstance(error, SourceFault) and error.transient:
+            return sender.send(prefer_browser=self._tries(session).refused > 0)
+        except (Obstacle, SourceFault, Deferred) as error:
+            if isinstance(error, Deferred) or (isinstance(error, SourceFault) and error.transient):
+                self._leave_untested(sender.new_cookies)
                 raise
             detail = Echoes(self.passwords).hide_in_text(f"Cannot sign in. {error}")
             self._change(lambda old: replace(old, obstacle=detail, obstacle_at=self._clock.now()))
             raise SourceFault(LOGIN_FAILED, detail) from None
-        if self._site.shows(answer.page):
-            self._keep(answer, answer.page.url if answer.can_be_fetched else None)
-        elif witness := self._page_that_shows_it(session, answer):
-            self._keep(answer, witness)
-        else:
-            self._change(lambda old: self._refused(old, answer.note))
 
-    def _page_that_shows_it(self, session: Session, answer: Answer) -> str | None:
+    def _leave_untested(self, cookies: tuple[Cookie, ...]) -> None:
+        own = self._site.own_cookies(self._site.jar(cookies))
+        self._change(lambda old: replace(old, untested=own))
+
+    def _page_that_shows_it(self, session: Session, jar: CookieJar, landing: str | None) -> str | None:
         """The answer to a form may be bare data, or a page that needs scripts."""
         site = self._site
-        if not answer.jar.cookies():
+        if not jar.cookies():
             return None
-        home = [site.home] if site.visit.robots(site.home).allows(site.home) else []
-        landing = [answer.page.url] if answer.can_be_fetched and site.browser else []
-        urls = dict.fromkeys([*session.witnesses[:1], site.url, *home, *landing])
-        return next((url for url in urls if site.shows_sign_in_at(url, answer.jar)), None)
+        home = site.home if site.visit.robots(site.home).allows(site.home) else None
+        urls = dict.fromkeys([*session.witnesses[:1], site.url, home, landing if site.browser else None])
+        return next((url for url in urls if url and site.shows_sign_in_at(url, jar)), None)
 
     def _refused(self, session: Session, note: str) -> Session:
         tries = self._tries(session)
-        return self._with_tries(session, replace(tries, refused=tries.refused + 1, note=note))
+        tries = replace(tries, refused=tries.refused + 1, note=note)
+        return self._with_tries(replace(session, untested=()), tries)
 
-    def _keep(self, answer: Answer, witness: str | None) -> None:
+    def _keep(self, jar: CookieJar, witness: str | None) -> None:
         """Nothing that was derived from the password is kept."""
-        cookies, now = self._site.own_cookies(answer.jar), self._clock.now()
+        cookies, now = self._site.own_cookies(jar), self._clock.now()
         issued = tuple(cookie["name"] for cookie in cookies)
         echoes = Echoes([*self.passwords, *session_values(cookies, issued)])
         found = [witness] if witness and echoes.hide_in_text(witness) == witness else []

@@ -23,11 +23,12 @@ from sitefacts.pipeline.signin.echoes import Echoes, session_values
 from sitefacts.pipeline.signin.keeper import Keeper
 from sitefacts.pipeline.signin.site import Site, is_unwell, page_of
 from sitefacts.settings.dataset import Settings
+from sitefacts.settings.fetch import BROWSER
 from sitefacts.settings.secrets import Secrets, secrets_in
 
 Fetch = Callable[[Request], Delivery]
 
-_MOST_FETCHES = 3  # of one page in one attempt, each with a newer session
+_MOST_FETCHES = 4  # of one page in one attempt, each with a newer session
 _SIGN_OUT = re.compile(
     r"(?<![a-z])(?:(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion)(?![a-z])", re.IGNORECASE
 )
@@ -73,11 +74,14 @@ class _SignedInFetch:
     def __init__(self, site: Site, fetch: Fetch, render: Fetch | None) -> None:
         self._site, self._fetch, self._render = site, fetch, render
         self._keeper = Keeper(site)
+        self._has_new_cookies = False
 
     def get(self, request: Request) -> Delivery:
         site, keeper = self._site, self._keeper
         # A 304 would not show who is asking.
-        request = replace(request, validated_url=None, etag=None, last_modified=None, no_cache=True)
+        request = replace(request, validated_url=None, etag=None, last_modified=None)
+        # A cache on the way could answer with the public's feed.
+        request = replace(request, no_cache=request.no_cache or site.table.via != BROWSER)
         session = keeper.current()
         for fetches in range(1, _MOST_FETCHES + 1):
             jar = site.jar(session.cookies, session.id) if site.table.login else None
@@ -105,7 +109,7 @@ class _SignedInFetch:
                 is_diverted
                 and jar
                 and site.visit.robots(site.url).allows(site.url)
-                and not self._lasts(session)
+                and not self._lasts(session, jar)
             ):
                 return None
             raise
@@ -127,19 +131,23 @@ class _SignedInFetch:
             self._keeper.confirm(session, jar, site.url if is_witness else None)
             return delivery
         can_match = is_shown is False and not is_error
-        if (jar or not can_match) and not self._lasts(session):
+        sent = jar.header(site.url) if jar else b""
+        if (jar or not can_match) and not self._lasts(session, jar):
             return None
+        if jar and jar.header(site.url) != sent and not self._has_new_cookies:
+            self._has_new_cookies = True  # the witness may have revived the session, by a "remember me"
+            site.visit.go_on()
+            return self._in_session(request, session, jar)
         if can_match:
             advice = "" if jar else " The session in the site's headers may have ended."
             raise SourceFault(LOGIN_REQUIRED, not_signed_in(site.selector) + advice)
         return delivery
 
-    def _lasts(self, session: Session) -> bool:
+    def _lasts(self, session: Session, jar: CookieJar | None) -> bool:
         """Whether the session is still good, and so was when the answer was given."""
         site, keeper = self._site, self._keeper
         if (latest := keeper.read()).id != session.id:
             return False
-        jar = site.jar(latest.cookies, latest.id) if site.table.login else None
         failed: list[str] = []
         for url in dict.fromkeys([*latest.witnesses, site.home]):
             if url not in latest.witnesses and not site.visit.robots(url).allows(url):
@@ -150,7 +158,7 @@ class _SignedInFetch:
             if site.shows_sign_in_at(url, jar):
                 if failed:
                     keeper.drop_witnesses(failed)
-                keeper.confirm(latest, jar, url)
+                keeper.confirm(replace(latest, cookies=session.cookies), jar, url)
                 return True
             failed.append(url)
         return False

@@ -55,9 +55,8 @@ class Site:
     def owns(self, url: httpx.URL) -> bool:
         """Whether it is on a host of the site or of its form, at a port that the user has named."""
         assert self.table.login is not None
-        host, form = host_of(str(url)), self.table.login.url
-        is_ours = host == host_of(form) or self.settings.site(host).name == self.table.name
-        return is_ours and url.port in (httpx.URL(form).port, httpx.URL(self.url).port)
+        ports = httpx.URL(self.table.login.url).port, httpx.URL(self.url).port
+        return self._has_host(host_of(str(url))) and url.port in ports
 
     def jar(self, cookies: Iterable[Cookie] = (), name: str = "") -> CookieJar:
         def reaches(url: httpx.URL) -> bool:
@@ -107,7 +106,12 @@ class Site:
 
     def shows(self, page: Page) -> bool | None:
         with self.parsing():
-            return shows_sign_in(page, self.selector)
+            is_shown = shows_sign_in(page, self.selector)
+        return is_shown and self._has_host(host_of(page.url))  # another site's page could match by chance
+
+    def _has_host(self, host: str) -> bool:
+        login = self.table.login
+        return self.settings.site(host).name == self.table.name or bool(login and host == host_of(login.url))
 
     def needs_scripts(self, page: Page) -> bool:
         """Raises SourceFault for a bot check or a notice of a fault, which say nothing of the session."""
