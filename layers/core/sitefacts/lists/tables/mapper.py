@@ -217,7 +217,9 @@ def _read_product(layout: Layout, extras: OwnFields, rows: list[Row], blank: Pag
         return _in_own_schema(Reader(blank, layout.recipe), findings)
     data: dict[str, Any] = dict.fromkeys(FIELDS) | {name: each.value for name, each in findings.items()}
     doubts = [doubt for each in findings.values() for doubt in each.doubts]
-    return Reading(data, findings, doubts, schema_valid=data["name"] is not None).verdict(blank)
+    lacking = [path for each in findings.values() for path in each.unmatched]
+    reading = Reading(data, findings, doubts, schema_valid=data["name"] is not None, unmatched=lacking)
+    return reading.verdict(blank)
 
 
 def _in_own_schema(reader: Reader, findings: dict[str, Finding]) -> Extraction:
