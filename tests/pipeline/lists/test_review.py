@@ -198,3 +198,25 @@ def test_equal_prices_may_rise_together_and_a_few_may_meet(acme):
     assert acme.run(dict.fromkeys(priced(8), "13.00")) == {"changed": 8}
     acme.run(priced(8))
     assert acme.run(priced(8) | dict.fromkeys(priced(3), "9.99")) == {"changed": 3, "unchanged": 5}
+
+
+def test_a_list_that_loses_its_codes_adds_no_item_twice(acme):
+    acme.run(priced(3))
+    acme.rig.clock.sleep(HOUR)
+    acme.run(
+        "name,price,currency\n" + "".join(f"Elbow {sku},{price},EUR\n" for sku, price in priced(3).items())
+    )
+    assert acme.prices() == priced(3)
+    assert waiting(acme.rig) == {"list_shrank": 1}
+    accept(acme, "acme")
+    assert acme.standing()["Elbow A0"] == "fresh"
+    take_back(acme)
+    assert waiting(acme.rig) == {"list_shrank": 1}
+
+
+def test_a_renamed_column_puts_no_null_over_an_extra_field(acme):
+    acme.configure(extra_fields={"material": {"labels": ["Werkstoff"]}})
+    acme.run("sku,name,price,Werkstoff\nA0,Elbow,10.50,Messing\n")
+    acme.run("sku,name,price,Mat.\nA0,Elbow,10.50,Messing\n")
+    assert acme.records()["A0"]["data"]["material"] == "Messing"
+    assert waiting(acme.rig) == {"selector_unmatched": 1}

@@ -49,6 +49,9 @@ class Contents:
             self.ids.append(sorted(each for each in digests if first_on[each] == number))
         self.size = len(first_on)
 
+    def __contains__(self, source_id: str) -> bool:
+        return any(source_id in digests for digests in self._digests)
+
     def rivals(self, source_id: str) -> list[int]:
         return self._rivals.get(source_id, [])[:MOST_RIVALS]
 

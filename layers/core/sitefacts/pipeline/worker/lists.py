@@ -87,9 +87,7 @@ class _ListWork:
     def _weigh(self) -> Result | None:
         """With every page fetched: hold the list, or go on to its items."""
         job, contents = self._job, self._applier.contents
-        if held := holds.shrunk(job, contents.pages[0].stored, contents.size):
-            return held
-        if held := holds.collapsed(job, contents):
+        if held := holds.doubted(job, contents):
             return held
         if not contents.size and state_of(job.source).size is None:
             return Result("failed", *refusals.NOTHING_LISTED)
