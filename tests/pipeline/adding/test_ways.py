@@ -1,6 +1,7 @@
 """Which way `add` takes."""
 
 import json
+import time
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -11,6 +12,7 @@ from sitefacts import open_dataset
 from sitefacts.domain.readable_ids import page_id
 from sitefacts.domain.urls import canonical_url
 from testkit import shops
+from testkit.web import Reply
 
 
 @pytest.fixture
@@ -218,3 +220,13 @@ def test_two_pages_never_share_an_id(tails):
     assert "/" not in ids[0]
     if ids[0] == ids[1]:
         assert len({(unquote(page.path).strip("/"), page.query) for page in pages}) == 1
+
+
+def test_a_feed_that_once_asks_to_slow_down_costs_only_that_wait(plan, site):
+    shops.serve_shopify(site, products=2, variants=1)
+    products = [{"id": 1, "title": "Valve", "handle": "valve", "variants": [{"id": 7, "price": "1.50"}]}]
+    replies = [Reply("Slow down", 429, {"Retry-After": "0"}), Reply.json({"products": products})]
+    site.handle("/products.json", lambda _: replies.pop(0) if replies else Reply.json({"products": []}))
+    started = time.monotonic()
+    assert plan(site.url()).way == "feed"
+    assert time.monotonic() - started < 30

@@ -145,7 +145,8 @@ def patiently(
     store, settings = job.store, job.settings
     while True:
         try:
-            return work(job, Visit(store, session, settings, job.holder, since))
+            with Visit(store, session, settings, job.holder, since) as visit:
+                return work(job, visit)
         except Deferred as wait:
             for gate in paused_providers(store, settings.providers_in_use).values():
                 raise SitefactsError(gate.message) from wait
