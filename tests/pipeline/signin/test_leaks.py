@@ -16,6 +16,7 @@ from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.signin.echoes import Echoes, session_values
 from sitefacts.pipeline.signin.forms import FormSender, Obstacle
 from sitefacts.pipeline.signin.site import Site
+from testkit.pages import product_page
 from testkit.trade_shop import CONTRACT, PASSWORD
 from tests.pipeline.signin.buying import configure, detail, posts, price
 
@@ -94,3 +95,13 @@ def test_a_secure_form_may_not_post_without_encryption(local_rig, shop):
     form = f'<form method="post" action="{shop.url("/session")}"><input name="pass"></form>'
     with pytest.raises(Obstacle, match="unencrypted"):
         sender._form_on(Page(form.encode(), shop.url("/login").replace("http:", "https:")))
+
+
+@pytest.mark.parametrize(("mark", "reason"), [('<a class="account">Me</a>', None), ("", "login_required")])
+def test_a_trusted_provider_gets_only_the_cookie_and_is_checked_too(paid, shop, mark, reason):
+    paid.service.page(shop.url("/p/v0"), product_page(extra=mark))
+    rig = configure(paid.rig, shop, shop.table(via="context-dev", send_headers_to=["context-dev"]))
+    rig.run(shop.products(1))
+    assert rig.source("v0").reason == reason
+    assert shop.issued[0].encode() in paid.calls()[0].body
+    assert b"s3cret" not in paid.calls()[0].body
