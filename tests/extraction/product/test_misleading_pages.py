@@ -4,7 +4,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from sitefacts.extraction.product.schema import SCHEMA
+from sitefacts.domain.product_schema import SCHEMA
 from tests.extraction.product.shop import assert_accepted, read
 
 FILES = sorted(Path(__file__).with_name("cases").glob("*.toml"))  # basics.toml explains their form

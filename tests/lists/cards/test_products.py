@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sitefacts import extract_list
-from sitefacts.extraction.product.schema import FIELDS
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.html.page import Page
 from sitefacts.lists.cards.reader import read_web_list
 from sitefacts.settings.lists import ListRules

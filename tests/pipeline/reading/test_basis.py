@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from sitefacts.domain.comparison import differences, suspicion
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.extractor import extract
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.html.page import Page
 from sitefacts.pipeline.changes import changes
 from sitefacts.pipeline.reporting.explain import explain

@@ -11,10 +11,10 @@ from sitefacts.api import arguments
 from sitefacts.api.background import Task
 from sitefacts.api.dataset import Dataset
 from sitefacts.api.records import PAGE_SIZE
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.records import STAMPS
 from sitefacts.domain.sources import Source
 from sitefacts.extraction.fields.shapes import NUMERIC
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.pipeline.changes import page_counts
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.decision_log import newest_first

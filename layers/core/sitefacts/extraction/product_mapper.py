@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from sitefacts.domain.comparison import CHECKED, as_product_value
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader, fold
@@ -12,7 +13,6 @@ from sitefacts.extraction.fields.schemas import fields_for, shape_of
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
 from sitefacts.extraction.mapping import check_record
 from sitefacts.extraction.product.reader import find_product, reject
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product_overrides import currency_of, follow_price, hold_to_pin, says
 from sitefacts.extraction.results import Finding, Reading
 from sitefacts.values.lexicon import squash

@@ -7,6 +7,7 @@ from typing import Any
 import turbohtml
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.records import STAMPS
 from sitefacts.extraction.fields.schemas import (
     BY_LABEL,
@@ -18,7 +19,6 @@ from sitefacts.extraction.fields.schemas import (
     shape_of,
 )
 from sitefacts.extraction.fields.shapes import Shape
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.settings.rules import FieldRule, Recipe
 from sitefacts.values.currencies import CODES
 

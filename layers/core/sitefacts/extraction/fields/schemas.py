@@ -12,9 +12,9 @@ import msgspec
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.product_schema import FIELDS, SCHEMA
 from sitefacts.domain.records import STAMPS
 from sitefacts.extraction.fields.shapes import Shape
-from sitefacts.extraction.product.schema import FIELDS, SCHEMA
 from sitefacts.settings.rules import ExtraField, FieldRule, Recipe
 from sitefacts.values.currencies import CODES
 from sitefacts.values.decoding import as_text

@@ -4,6 +4,7 @@ from copy import copy
 
 from turbohtml import Element
 
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.product.addresses import fill_addresses
 from sitefacts.extraction.product.claims import TEXT, Declared, Draft
@@ -26,7 +27,6 @@ from sitefacts.extraction.product.options import Options
 from sitefacts.extraction.product.places import exact_places, selector_of, taught_price, usual_price
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import REACH_TO_CHECK, Region
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product.stock import fill_availability
 from sitefacts.extraction.product.variants import ChosenOffers, choose
 from sitefacts.extraction.product.visible_prices import VisiblePrices

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 from turbohtml import Element
 
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.urls import url_pattern
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.product.claims import TEXT, Claim, Declared, Draft, Offer
@@ -14,7 +15,6 @@ from sitefacts.extraction.product.mentions import Mention
 from sitefacts.extraction.product.no_price import PRICE_MISSING
 from sitefacts.extraction.product.pricing import Pricing
 from sitefacts.extraction.product.region import Region
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product.stock import fill_availability
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import VisiblePrices

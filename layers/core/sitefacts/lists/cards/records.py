@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from turbohtml import Element
 
 from sitefacts.domain.comparison import CHECKED, as_product_value
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import BY_LABEL, fields_for, mapper_of, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.fields.stamps import stamps
 from sitefacts.extraction.mapping import check_record
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product_mapper import convert_finding
 from sitefacts.extraction.product_overrides import follow_price, says
 from sitefacts.extraction.results import Finding, Reading

@@ -7,13 +7,13 @@ from typing import Any
 
 from sitefacts.domain.comparison import CHECKED
 from sitefacts.domain.digests import digest
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import BY_PIPELINE, fields_for, shape_of
 from sitefacts.extraction.fields.shapes import Shape
 from sitefacts.extraction.fields.stamps import stamps
 from sitefacts.extraction.mapping import check_record
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product_mapper import convert_finding
 from sitefacts.extraction.results import Finding, Reading
 from sitefacts.html.page import Page

@@ -9,10 +9,10 @@ import msgspec
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import news
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.records import LastKnownPrice, Observation, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.sources import Source
 from sitefacts.domain.specs import Spec
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, could_name_a_row, generation_name
 

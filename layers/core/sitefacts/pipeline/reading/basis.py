@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from sitefacts.domain.comparison import product_of
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.records import Data, Held, Record
 from sitefacts.domain.verdicts import Evidence
 from sitefacts.extraction.chosen_price import Prices, rebase, why_no_price
 from sitefacts.extraction.fields.reader import Reader
 from sitefacts.extraction.fields.schemas import check_shape, fields_for, shape_of
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.extraction.product_mapper import convert
 from sitefacts.extraction.results import Finding
 from sitefacts.html.text_page import TextPage

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from sitefacts.domain.comparison import product_of
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.product_schema import FIELDS
 from sitefacts.domain.records import Data, Held, Quality, Record
 from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.fields.findings import brief
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import check_shape, shape_of
 from sitefacts.extraction.fields.shapes import NUMERIC, Shape
-from sitefacts.extraction.product.schema import FIELDS
 from sitefacts.html.page import Page
 from sitefacts.html.text import tidy
 from sitefacts.pipeline.core.rulings import Ruling, doubt_of, methods_of
