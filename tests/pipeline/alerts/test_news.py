@@ -68,6 +68,16 @@ def test_a_held_move_is_news_once_accepted_and_its_undoing_is_not(hooked, datase
     assert told(hooked.run()) == []
 
 
+def test_a_move_that_was_accepted_and_undone_before_its_digest_is_no_news(hooked, dataset):
+    hooked.offer(a="10.00")
+    hooked.offer(a="99.00")
+    dataset.review.accept("a")
+    dataset.review.undo()
+    assert told(hooked.run()) == []
+    dataset.review.accept("a")
+    assert told(hooked.run()) == ["a 99.00"]
+
+
 def test_later_items_are_news_and_a_missing_one_is_no_problem(hooked, site):
     site.serve("/feed", as_feed(priced(20)), headers=JSON)
     assert hooked.run([Spec("acme", site.url("/feed"), many=True)]) == []

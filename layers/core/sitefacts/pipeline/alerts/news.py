@@ -5,13 +5,13 @@ from functools import cached_property
 from html import unescape
 
 from sitefacts.domain.lists import LIST_REMOVED
-from sitefacts.domain.records import Record
+from sitefacts.domain.records import Record, withdrawn_by
 from sitefacts.pipeline.changes import ChangeLine
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.records import record_before
 from sitefacts.pipeline.reporting.change_lines import Subject
 from sitefacts.storage.protocols import Missing
-from sitefacts.storage.store import Store
+from sitefacts.storage.store import Store, generation_name
 
 
 def news_of(store: Store, dataset: str, subject: Subject) -> Subject:
@@ -28,13 +28,25 @@ class _Judge:
 
     def is_news(self, line: ChangeLine) -> bool:
         source, origin = self._source, self._change.origin
-        if origin == "correction" or source.purged:
+        if origin == "correction" or source.purged or self._is_undone(line):
             return False
         if line.kind == "removed":
             return not (origin == "review" and (source.retired or source.reason == LIST_REMOVED))
         if line.field is None or self._record is None or self._before is None:
             return origin != "replay"
         return self._has_moved(line.field, self._before, self._record)
+
+    def _is_undone(self, line: ChangeLine) -> bool:
+        """Whether a correction has since taken back the value that a decision let pass."""
+        change = self._change
+        if change.origin == "fetch":
+            return False
+        name = generation_name(change.generation)
+        for row in self._store.observations(self._dataset, change.source_id).scan(after=name):
+            if withdrawn_by(row.value.withdrawn or {}, name):
+                left = row.value.record_after(self._record) if self._record else None
+                return left is None or (line.field is not None and left.data.get(line.field) != line.new)
+        return False
 
     def _has_moved(self, field: str, old: Record, new: Record) -> bool:
         """A move that was held is news once a reviewer or a rule lets it pass, so the pages decide."""
