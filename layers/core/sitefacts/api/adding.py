@@ -13,11 +13,11 @@ from sitefacts.pipeline.adding import planning
 from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.planning import is_address
 from sitefacts.pipeline.adding.plans import BAD_INPUT, Addition, Plan, Sample, counted
-from sitefacts.pipeline.core.datasets import check_secrets, save_settings
+from sitefacts.pipeline.core.datasets import check_secrets, make_for_documents, save_settings
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.discovery.shops import remember_shops
 from sitefacts.pipeline.runs.summary import RunSummary
-from sitefacts.settings.dataset import DatasetTable, Settings
+from sitefacts.settings.dataset import Settings
 
 __all__ = ["BAD_INPUT", "Addition", "Given", "Plan", "Sample", "can_search", "counted", "is_address"]
 
@@ -78,8 +78,8 @@ def _prepare(connection: Connection, settings: Settings, plan: Plan, progress: P
     if not plan.sources:
         raise BadInput(plan.failures)
     if plan.for_documents and Known(connection.deployment, connection.name).is_new:
-        table = DatasetTable.model_validate({"schema": "none", "search": can_search()})
-        settings = settings.model_copy(update={"dataset": table}).with_learned(settings.learned)
+        store = connection.deployment.open(create=True)
+        settings = make_for_documents(store, connection.name, settings, search=can_search())
     shops = {
         each.shop: Shop(
             each.id, each.way, each.scope.model_dump(exclude_defaults=True) if each.scope else None

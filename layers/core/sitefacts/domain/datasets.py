@@ -25,6 +25,8 @@ class DatasetRow(msgspec.Struct, frozen=True, omit_defaults=True):
     columns: dict[str, dict[str, str]] = {}  # by list: each field's column, as reviewers have answered
     shops: dict[str, Shop] = {}  # by address
     folders: dict[str, Spec] = {}  # by id: each one's row of the manifest
+    # What `add` chose in making it for documents. It holds where a settings file does not say otherwise.
+    chosen: dict[str, Any] = {}
 
 
 class Steps(msgspec.Struct, frozen=True):

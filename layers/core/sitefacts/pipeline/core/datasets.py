@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 from pydantic import ValidationError
@@ -61,10 +62,31 @@ def chosen_settings(store: Store | None, dataset: str, config: Path | None) -> S
         return saved()
     file = read_settings_file(path)
     # A file that does not name the dataset may well be meant for another.
-    table = _with_schema(file.datasets[dataset], path) if dataset in file.datasets else saved().dataset
+    if dataset in file.datasets:
+        table = _with_chosen(_with_schema(file.datasets[dataset], path), row.chosen if row else {})
+    else:
+        table = saved().dataset
     settings = file.settings(table).with_learned(_learned(row) if row else {}, row.columns if row else {})
     _check_rules(settings, f"{path}: datasets.{dataset}")
     _check_alerts(settings, f"{path}: datasets.{dataset}.alerts")
+    return settings
+
+
+def _with_chosen(table: DatasetTable, chosen: dict[str, Any]) -> DatasetTable:
+    """No file has stated what `add` chose, so a table that only adds an alert must not undo it."""
+    stated = table.model_fields_set
+    if "record_schema" in stated and table.record_schema != "none":
+        return table
+    return table.model_copy(update={name: value for name, value in chosen.items() if name not in stated})
+
+
+def make_for_documents(store: Store, dataset: str, settings: Settings, *, search: bool) -> Settings:
+    """Save a new dataset as one of text alone, and give its settings."""
+    chosen = {"record_schema": "none", "search": search}
+    table = DatasetTable().model_copy(update=chosen)
+    settings = settings.model_copy(update={"dataset": table}).with_learned(settings.learned)
+    save_settings(store, dataset, settings)
+    store.datasets().update(dataset, lambda row: row and replace(row, chosen=chosen))
     return settings
 
 
@@ -130,7 +152,15 @@ def save_settings(store: Store, dataset: str, settings: Settings) -> None:
     key = f"{_settings_blobs(dataset)}{os.urandom(8).hex()}.json"
     store.versions().update("format", lambda version: version or FORMAT_VERSION)
     store.blobs.put(key, encoded)
-    store.datasets().update(dataset, lambda old: replace(old, settings=key) if old else DatasetRow(key))
+
+    def with_key(old: DatasetRow | None) -> DatasetRow:
+        if old is None:
+            return DatasetRow(key)
+        return replace(
+            old, settings=key, chosen=old.chosen if settings.dataset.record_schema == "none" else {}
+        )
+
+    store.datasets().update(dataset, with_key)
     revoke_outdated_work(store, dataset)
     if before:
         store.blobs.delete(before.settings)
