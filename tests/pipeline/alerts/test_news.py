@@ -89,6 +89,31 @@ def test_later_items_are_news_and_a_missing_one_is_no_problem(hooked, site):
     assert told(hooked.run()) == ["acme/A0 removed"]
 
 
+@pytest.mark.parametrize("with_manifest", [False, True])
+def test_a_folders_later_file_is_news_and_a_missing_one_is_no_problem(hooked, tmp_path, with_manifest):
+    hooked.configure(schema="none")
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "old.md").write_text("# Parking\n\nPark behind the warehouse.\n")
+    manifest = [Spec("docs", file=str(folder))]
+    assert hooked.run(manifest) == []
+    (folder / "old.md").rename(folder / "new.md")
+    sent = hooked.run(manifest if with_manifest else None)
+    assert told(sent) == ["docs/new.md added"]
+    assert problems(sent) == []
+
+
+def test_a_page_that_a_later_refresh_discovers_is_news(hooked, site):
+    def refreshed(*names):
+        for name in names:
+            site.serve(f"/{name}", product_page("10.00", sku=name))
+        site.serve("/sitemap.xml", "\n".join(site.url(f"/{name}") for name in names))
+        return [(line["kind"], line["url"]) for each in hooked.run() for line in each["changes"]]
+
+    hooked.configure(scope={"url": site.url("/")})
+    assert refreshed("a") == []
+    assert refreshed("a", "b") == [("added", site.url("/b"))]
+
+
 def test_a_failing_host_is_told_once_and_again_after_it_has_recovered(hooked, site):
     hooked.offer(a="10.00", b="10.00")
     site.serve("/a", "", 404)

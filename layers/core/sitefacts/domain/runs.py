@@ -22,6 +22,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     delivery: str | None = None  # the blob of its page, if that was fetched already
     # A manifest's row leaves alone what it does not mention, and clears the columns named here.
     blank: tuple[str, ...] | None = None  # None: the spec is whole
+    is_news: bool = False  # a new file of a folder that has been read before
 
 
 class Run(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -123,7 +123,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
 
     listing: ListState | None = None  # of a list, once it has been read
     listed_in: int = 0  # of an item: the generation of its list that saw it last
-    is_news: bool = False  # of an item: it came after its list's first reading
+    is_news: bool = False  # it came after the first reading of its list, folder or site
 
     @property
     def status(self) -> Status:

@@ -43,8 +43,8 @@ class Troubles:
 
     def _note(self, source: Source, kind: _Kind) -> None:
         trouble = self._troubles[source.host, kind]
-        if source.spec.listed_by and source.reason == "not_found":
-            trouble.reasons -= Counter(["not_found"])  # an item that has left its list is no fault
+        if (source.spec.listed_by or source.spec.folder) and source.reason == "not_found":
+            trouble.reasons -= Counter(["not_found"])  # leaving a list or a folder is no fault
         else:
             trouble.sample.append(source)
 

@@ -59,17 +59,23 @@ class Findings:
             # A source that a person removed keeps its row and its alias, and so does not come back.
             if source_id not in known and next(aliases.scan(), None) is None:
                 known.add(source_id)  # two spellings of an address may share an id
-                source = self._source(source_id, key)
+                source = self._source(run, source_id, key)
                 writes += [rows.put(source_id, source, expect=ABSENT), aliases.put(source_id, True)]
         discovery = replace(run.discovery, added=run.discovery.added + len(writes) // 2)
         return replace(run, admitted=run.admitted + len(keys), discovery=discovery), writes
 
-    def _source(self, source_id: str, key: str) -> Source:
+    @cached_property
+    def _hosts_with_records(self) -> set[str]:
+        return {tag.host for tag in self._store.tag_counts(self._dataset) if tag.status in ("fresh", "stale")}
+
+    def _source(self, run: Run, source_id: str, key: str) -> Source:
         labels = {FOUND_BY: "scope"} | (
             {REVIEW: "duplicate_canonical"} if key in self._frontier.ambiguous else {}
         )
         spec = Spec(source_id, self._frontier.url_of(key), labels=labels)
-        return Source(spec, host := host_for(spec), self._settings.site(host).recipe_id)
+        host = host_for(spec)
+        is_news = run.refresh and host in self._hosts_with_records
+        return Source(spec, host, self._settings.site(host).recipe_id, is_news=is_news)
 
     def entry(self, run: Run, source: Source) -> Entry:
         """With the crawled page, unless the source has been asked for or read since that was fetched."""

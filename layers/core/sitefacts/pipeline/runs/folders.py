@@ -93,8 +93,10 @@ def _entries(
 ) -> Iterator[Entry]:
     """The files of today, and those of earlier runs, which a refresh then finds missing."""
     specs = {spec.id: spec for spec in found}
+    was_read = False
     for source in members(store, dataset, folder.id) if old else ():
         assert old is not None
+        was_read |= source.accepted is not None
         if source.retired:  # a person has removed this one file
             specs.pop(source.spec.id, None)
         elif source.spec.id not in specs and not source.removed:
@@ -104,7 +106,7 @@ def _entries(
         # A file that a manifest has named by itself keeps the groups that it was given there.
         has_own_row = name in stored and not stored[name].value.spec.folder
         if not has_own_row:
-            yield Entry(name, spec)
+            yield Entry(name, spec, is_news=was_read and name not in stored)
         elif not stored[name].value.retired:
             yield Entry(name)
 
@@ -116,22 +118,22 @@ def admit_new_files(store: Store, dataset: str, run: Run, deadline: float) -> Ru
     if folder is None:
         return replace(run, folders_through=None)
     found, account = list_folder(store.files, folder, [each.address for each in known])
-    stored = {source.spec.id for source in members(store, dataset, folder.id)}
-    new = [spec for spec in found if spec.id not in stored]
+    is_read = {source.spec.id: source.accepted is not None for source in members(store, dataset, folder.id)}
+    new, is_news = [spec for spec in found if spec.id not in is_read], any(is_read.values())
     for start in range(0, len(new), _BATCH):
-        if _admit(store, dataset, new[start : start + _BATCH]) and store.clock.now() >= deadline:
+        if _admit(store, dataset, new[start : start + _BATCH], is_news) and store.clock.now() >= deadline:
             return run
     return replace(run, folders_through=folder.id, folders=_most_telling([*run.folders, account]))
 
 
-def _admit(store: Store, dataset: str, specs: list[Spec]) -> bool:
+def _admit(store: Store, dataset: str, specs: list[Spec], is_news: bool) -> bool:
     """Whether any was new."""
     rows, settings = store.sources(dataset), saved_settings(store, dataset)
     while True:
         stored = rows.get_many([spec.id for spec in specs])
         writes: list[Write] = []
         for spec in (spec for spec in specs if spec.id not in stored):
-            source = Source(spec, FILES, settings.site_of(spec, FILES).recipe_id)
+            source = Source(spec, FILES, settings.site_of(spec, FILES).recipe_id, is_news=is_news)
             writes.append(rows.put(spec.id, source, expect=ABSENT))
             if spec.many:
                 writes.append(store.lists(dataset).put(spec.id, True))

@@ -286,7 +286,10 @@ def _requested(run: Run, entry: Entry, old: Source | None, settings: Settings, n
         spec = amended(old.spec, spec, entry.blank)
     host = old.host if old and old.spec.url == spec.url else sources.host_for(spec)
     recipe = settings.site_of(spec, host).recipe_id
-    source = sources.respecify(old, spec, recipe, now) if old else Source(spec, host, recipe)
+    if old:
+        source = sources.respecify(old, spec, recipe, now)
+    else:
+        source = Source(spec, host, recipe, is_news=entry.is_news)
     awaits_sign_in = source.phase == "idle" and source.reason == LOGIN_FAILED  # the password may be mended
     if old is None or not old.wanted or old.retired or run.refresh or awaits_sign_in:
         source = sources.request(source, now, urgent=run.urgent)
