@@ -193,6 +193,7 @@ def test_an_item_is_hidden_as_soon_as_its_list_is(local, call, tmp_path):
     assert len(call("find_records", query="elbow")["records"]) == 1
     assert [each["name"] for each in call("list_changes", field="price")["changes"]] == ["Brass elbow"]
     assert [each["name"] for each in call("list_changes", kind="added")["changes"]] == ["Brass tee"]
+    assert call("list_changes", source_id="list") == call("list_changes")
     sources = local.store.sources(local.name)
     sources.update("list", lambda old: replace(old, spec=replace(old.spec, groups=("buyers",))))
     assert call("find_records") == {"records": []}

@@ -43,13 +43,18 @@ class Visible:
     def changes(
         self, wanted: ChangeFilter, source_id: str | None, since: float, before: str | None
     ) -> Iterator[Json]:
-        """Newest first, each with how its source stands now.
+        """Newest first, each with how its source stands now. A list's changes are those of its items.
 
         `before` is a line's `change_id`, since the feed's cursors would count the hidden changes between two.
         """
         entries = entries_backwards(self._store, self._dataset, since=since)
-        chosen = (entry for entry in entries if source_id in (None, entry.change.source_id))
-        found = subjects(self._store, self._dataset, chosen, wanted)
+        # An item's id starts with its list's.
+        chosen = (entry for entry in entries if entry.change.source_id.startswith(source_id or ""))
+        found = (
+            each
+            for each in subjects(self._store, self._dataset, chosen, wanted)
+            if source_id is None or source_id in (each.source.spec.id, each.source.spec.listed_by)
+        )
         is_reached = before is None
         for subject in found:
             ids = [line.change_id for line in subject.entry.lines]
