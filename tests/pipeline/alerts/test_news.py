@@ -125,6 +125,14 @@ def test_a_failing_host_is_told_once_and_again_after_it_has_recovered(hooked, si
     assert problems(hooked.run()) == ["failing not_found 1"]
 
 
+def test_a_problem_counts_each_of_its_reasons(hooked, site):
+    hooked.offer(a="10.00", b="10.00", c="10.00")
+    for name, status in {"a": 404, "b": 404, "c": 403}.items():
+        site.serve(f"/{name}", "", status)
+    [problem] = hooked.run()[0]["problems"]
+    assert problem["detail"].endswith("3 sources failing (2 not_found, 1 access_denied).")
+
+
 def test_drift_is_told_once(hooked):
     names = [f"p{number}" for number in range(12)]
     hooked.offer(**dict.fromkeys(names, "10.00"))

@@ -64,7 +64,7 @@ class Troubles:
             # The same sources that fail in another way are the same problem.
             is_new = new and (kind == "review" or count > known.sources)
             if is_new or count >= _SPREAD * known.sources:
-                problems.append(_problem(host, kind, new[0] if new else next(iter(marks.values())), count))
+                problems.append(_problem(host, kind, new[0] if new else next(iter(marks.values())), reasons))
                 told[key] = Told(count, list(marks))
             else:
                 told[key] = Told(min(count, known.sources), list(marks))
@@ -94,10 +94,12 @@ def _wanted_part(host: str, trouble: _Trouble, wanted: ChangeFilter) -> tuple[Co
     return Counter(source.reason or "" for source in sample), sample
 
 
-def _problem(host: str, kind: _Kind, reason: str, count: int) -> Problem:
+def _problem(host: str, kind: _Kind, reason: str, reasons: Counter[str]) -> Problem:
+    count, each = reasons.total(), ", ".join(f"{n:,} {name}" for name, n in reasons.most_common())
     subject = "1 source" if count == 1 else f"{count:,} sources"
     state = "failing" if kind == "failing" else "waiting for review"
-    return Problem(host, kind, reason, count, f"{host}: {subject} {state} ({reason}).")
+    why = each if len(reasons) > 1 else reason
+    return Problem(host, kind, reason, count, f"{host}: {subject} {state} ({why}).")
 
 
 def _mark(*parts: str) -> str:
