@@ -19,6 +19,7 @@ from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source, SourceTag
 from sitefacts.domain.urls import canonical_url
 from sitefacts.storage.layout import Folder, Partition
+from sitefacts.storage.parallel import Mapper
 from sitefacts.storage.protocols import Blobs, Files, Key, Queue, Table
 from sitefacts.storage.rows import Index, Rows, Stored, T
 
@@ -42,6 +43,7 @@ class Store:
     clock: Clock = field(default_factory=Clock)
     owner: str = ""  # starts each token, so that a laptop can tell whose process has died
     lane_writes_per_second: float = math.inf  # how fast planning may fill one host's lane
+    map: Mapper = map  # for independent requests, which overlap where each waits for the network
     is_scratch: bool = False  # it is thrown away when the command ends
 
     def new_token(self) -> str:

@@ -8,6 +8,7 @@ from sitefacts.aws.storage.buckets import S3Blobs, UploadedFiles
 from sitefacts.aws.storage.clients import client
 from sitefacts.aws.storage.queues import SqsQueue
 from sitefacts.aws.storage.table import DynamoTable
+from sitefacts.storage.parallel import in_parallel
 from sitefacts.storage.store import Store
 
 # A host's lane is one key of the index. That takes 1,000 writes a second, a moved row costs two of them,
@@ -46,4 +47,5 @@ class Resources:
             UploadedFiles(self.manifest_bucket),
             SqsQueue(self.dead_letter_queue),
             lane_writes_per_second=LANE_WRITES_PER_SECOND,
+            map=in_parallel,
         )

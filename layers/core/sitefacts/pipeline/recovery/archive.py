@@ -14,9 +14,9 @@ from sitefacts.drafts import replacing
 from sitefacts.fetch.zstd import zstd
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.recovery.copying import blob_keys, commits
-from sitefacts.pipeline.recovery.parallel import batches, in_parallel
 from sitefacts.storage.folder import PRIVATE_FILE, FolderBlobs
 from sitefacts.storage.layout import Folder
+from sitefacts.storage.parallel import batches, in_parallel
 from sitefacts.storage.protocols import ANYTHING, Key, Put
 from sitefacts.storage.rows import UNDECODABLE
 from sitefacts.storage.store import FORMAT_VERSION

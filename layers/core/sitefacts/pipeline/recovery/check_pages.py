@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sitefacts.domain.digests import digest
 from sitefacts.pipeline.core.evidence import Copy, Unpacker, address_of, copies, page_blobs, samples
 from sitefacts.pipeline.recovery.findings import Findings
-from sitefacts.pipeline.recovery.parallel import batches, in_parallel
+from sitefacts.storage.parallel import batches, in_parallel
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store

@@ -24,11 +24,11 @@ from sitefacts.pipeline.core.rulings import Ruling
 from sitefacts.pipeline.core.sessions import Session
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.recovery.findings import Finding, Findings, Remedy
-from sitefacts.pipeline.recovery.parallel import batches
 from sitefacts.pipeline.removal.purge import Purge
 from sitefacts.pipeline.search.index_state import Published
 from sitefacts.storage.keys import Place, place_of
 from sitefacts.storage.layout import Partition
+from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import ABSENT, DamagedRow, Delete, Put, Row
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Restoration, Store

@@ -15,10 +15,10 @@ from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
 from sitefacts.pipeline.monitors.polling import watches
 from sitefacts.pipeline.recovery.archive import Archive, Backup
 from sitefacts.pipeline.recovery.copying import commits, readable, write_all
-from sitefacts.pipeline.recovery.parallel import in_parallel
 from sitefacts.pipeline.search.index_state import is_behind
 from sitefacts.storage.keys import partition_of
 from sitefacts.storage.layout import Folder, Partition
+from sitefacts.storage.parallel import in_parallel
 from sitefacts.storage.protocols import ABSENT, Conflict, DamagedRow, Missing, Put
 from sitefacts.storage.store import FORMAT_VERSION, RESTORATION, Restoration, Store
 

@@ -21,12 +21,12 @@ from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.paid.batch_orders import orders
 from sitefacts.pipeline.recovery.copying import as_put, blob_keys, copy_blob, readable, write_all
 from sitefacts.pipeline.recovery.loose_ends import tie_loose_ends
-from sitefacts.pipeline.recovery.parallel import batches, in_parallel
 from sitefacts.pipeline.recovery.source_copy import SourceCopier
 from sitefacts.pipeline.reporting.reports import report_key
 from sitefacts.pipeline.runs.plan import input_keys
 from sitefacts.storage.keys import place_of
 from sitefacts.storage.layout import Folder, Partition
+from sitefacts.storage.parallel import batches, in_parallel
 from sitefacts.storage.protocols import ANYTHING, MAX_WRITES, DamagedRow, Delete, Put
 from sitefacts.storage.rows import Rows, T
 from sitefacts.storage.store import Store

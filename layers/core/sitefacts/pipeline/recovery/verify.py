@@ -18,10 +18,10 @@ from sitefacts.pipeline.recovery.check_rows import check_rows
 from sitefacts.pipeline.recovery.check_runs import check_runs
 from sitefacts.pipeline.recovery.check_sources import SourceCheck
 from sitefacts.pipeline.recovery.findings import Finding, Findings, Problem, at_rest
-from sitefacts.pipeline.recovery.parallel import batches, in_parallel
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.parallel import batches, in_parallel
 from sitefacts.storage.protocols import Conflict, DamagedRow, Missing
 from sitefacts.storage.rows import UNDECODABLE, Stored
 from sitefacts.storage.sqlite import SqliteTable

@@ -4,12 +4,18 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _THREADS = 8  # they wait for the disk or the network, or unpack and hash outside the interpreter's lock
+
+
+class Mapper(Protocol):
+    """`map`, or `in_parallel`."""
+
+    def __call__(self, work: Callable[[_T], _R], items: Iterable[_T], /) -> Iterator[_R]: ...
 
 
 def in_parallel(work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
