@@ -73,7 +73,7 @@ def test_a_list_price_read_beside_the_other_candidate_is_dropped(local_rig, site
     ("choice", "why"),
     [
         ({"typed": {"price": "9.00"}}, "does not state"),
-        ({"typed": {"price": "cheap"}}, "not a valid record"),
+        ({"typed": {"price": "cheap"}}, "must be one number"),
         ({"typed": {"name": ""}}, "not a valid record"),
         ({"typed": {"colour": "red"}}, "no field"),
         ({"picks": {"*": 3}}, "no candidate 3"),
