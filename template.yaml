@@ -15,15 +15,33 @@ Parameters:
     Description: Where alarms are sent. The address must confirm the first message.
   MaximumConcurrency:
     Type: Number
-    Default: 10
-    AllowedValues: [2, 4, 10, 25, 50, 100, 250, 1000]
+    Default: 3  # a new account may run only 10 functions at once
+    AllowedValues: [2, 3, 4, 10, 25, 50, 100, 250, 1000]
     Description: Workers at once, over all hosts.
   WorkerMemory:
+    Type: Number
+    Default: 512  # the most that some new accounts allow
+    MinValue: 512
+    MaxValue: 10240
+    Description: In MB. More also gives more CPU, which very long PDFs need.
+  DispatchMemory:
     Type: Number
     Default: 512
     MinValue: 512
     MaxValue: 10240
-    Description: In MB. More also gives more CPU, which very long PDFs need.
+    Description: In MB, for the dispatch, schedule and webhook functions. More also gives more CPU for each tick.
+  ManifestMemory:
+    Type: Number
+    Default: 512
+    MinValue: 512
+    MaxValue: 10240
+    Description: In MB. It limits the size of an uploaded manifest.
+  SearchMemory:
+    Type: Number
+    Default: 512
+    MinValue: 512
+    MaxValue: 10240
+    Description: In MB, for the indexer and search functions. It limits the size of a search index.
   RenderImage:
     Type: String
     Default: ""
@@ -34,6 +52,12 @@ Parameters:
     Default: 4
     AllowedValues: [2, 4, 10, 25, 50, 100, 250, 1000]
     Description: Pages that are rendered at once, over all hosts.
+  RenderMemory:
+    Type: Number
+    Default: 3008
+    MinValue: 512
+    MaxValue: 10240
+    Description: In MB, if there is an image. The browser keeps up to six tabs.
   RequestsPerSecond:
     Type: Number
     Default: 1
@@ -44,18 +68,41 @@ Parameters:
     Default: ""
     AllowedPattern: ^([0-9a-fA-F:.]+/\d{1,3}(, ?[0-9a-fA-F:.]+/\d{1,3})*)?$
     Description: Private ranges, split by commas, that a dataset made by an upload may fetch.
+  Subnets:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(subnet-\w+(,subnet-\w+)*)?$
+    Description: Private subnets with a NAT gateway, split by commas, in which the functions run. With none, they reach only the internet.
+  SecurityGroups:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(sg-\w+(,sg-\w+)*)?$
+    Description: The functions' security groups in those subnets, split by commas.
   LogRetentionDays:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365]
 
+Rules:
+  PrivateRangesNeedSubnets:
+    RuleCondition: !Not [!Equals [!Ref AllowNetworks, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref Subnets, ""]]
+        AssertDescription: A function reaches a private range only from inside a VPC. Set Subnets and SecurityGroups.
+  SubnetsNeedSecurityGroups:
+    RuleCondition: !Not [!Equals [!Ref Subnets, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref SecurityGroups, ""]]
+        AssertDescription: Set SecurityGroups as well as Subnets.
+
 Mappings:
   # A parameter's value is text, and MiniStack takes only a number for this setting.
   Numbers:
-    Concurrency: {"2": 2, "4": 4, "10": 10, "25": 25, "50": 50, "100": 100, "250": 250, "1000": 1000}
+    Concurrency: {"2": 2, "3": 3, "4": 4, "10": 10, "25": 25, "50": 50, "100": 100, "250": 250, "1000": 1000}
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  InVpc: !And [!Not [!Equals [!Ref Subnets, ""]], !Not [!Equals [!Ref SecurityGroups, ""]]]
   Renders: !Not [!Equals [!Ref RenderImage, ""]]
 
 Globals:
@@ -65,6 +112,11 @@ Globals:
     Architectures: [!Ref Architecture]
     MemorySize: 512
     Layers: [!Ref CoreLayer]
+    VpcConfig: !If
+      - InVpc
+      - SubnetIds: !Split [",", !Ref Subnets]
+        SecurityGroupIds: !Split [",", !Ref SecurityGroups]
+      - !Ref AWS::NoValue
     LoggingConfig:
       LogGroup: !Ref Logs
     Environment:
@@ -79,11 +131,11 @@ Globals:
         SITEFACTS_WEBHOOK_URL: !Sub ${Api.ApiEndpoint}/v1/webhooks
 
 Resources:
-  # Data. It outlives the stack.
+  # Data. It outlives the stack, unless the first deploy fails.
 
   Table:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
@@ -107,7 +159,7 @@ Resources:
 
   ManifestBucket:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       VersioningConfiguration: {Status: Enabled}
@@ -127,7 +179,7 @@ Resources:
 
   EvidenceBucket:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BucketEncryption:
@@ -236,7 +288,7 @@ Resources:
     Properties:
       CodeUri: functions/manifest
       Role: !GetAtt ManifestRole.Arn
-      MemorySize: 3008  # for the largest manifest
+      MemorySize: !Ref ManifestMemory
       Timeout: 600
       Environment:
         Variables:
@@ -260,7 +312,7 @@ Resources:
     Properties:
       CodeUri: functions/schedule
       Role: !GetAtt ScheduleRole.Arn
-      MemorySize: 1024
+      MemorySize: !Ref DispatchMemory
       Timeout: 400
       EventInvokeConfig:
         MaximumRetryAttempts: 0  # the next event is the retry
@@ -277,7 +329,7 @@ Resources:
     Properties:
       CodeUri: functions/webhook
       Role: !GetAtt WebhookRole.Arn
-      MemorySize: 1024
+      MemorySize: !Ref DispatchMemory
       Timeout: 14  # the sender waits for 15
 
   DispatchFunction:
@@ -285,7 +337,7 @@ Resources:
     Properties:
       CodeUri: functions/dispatch
       Role: !GetAtt DispatchRole.Arn
-      MemorySize: 1024
+      MemorySize: !Ref DispatchMemory
       Timeout: 180  # a tick starts nothing after a minute, and a fetch ends 90 seconds after that
       Layers: [!Ref AlertsLayer]
       Environment:
@@ -346,7 +398,7 @@ Resources:
     Properties:
       CodeUri: functions/indexer
       Role: !GetAtt IndexerRole.Arn
-      MemorySize: 3008
+      MemorySize: !Ref SearchMemory
       EphemeralStorage: {Size: 4096}
       Timeout: 900
       Layers: [!Ref SearchLayer]
@@ -360,7 +412,7 @@ Resources:
     Properties:
       CodeUri: functions/search
       Role: !GetAtt SearchRole.Arn
-      MemorySize: 3008
+      MemorySize: !Ref SearchMemory
       EphemeralStorage: {Size: 4096}
       Timeout: 29  # API Gateway waits for 30
       Layers: [!Ref SearchLayer]
@@ -385,9 +437,14 @@ Resources:
       Code: {ImageUri: !Ref RenderImage}
       Architectures: [!Ref Architecture]
       Role: !GetAtt WorkerRole.Arn
-      MemorySize: 3008  # the browser keeps up to six tabs
+      MemorySize: !Ref RenderMemory
       EphemeralStorage: {Size: 2048}  # /tmp stands in for /dev/shm
       Timeout: 120
+      VpcConfig: !If
+        - InVpc
+        - SubnetIds: !Split [",", !Ref Subnets]
+          SecurityGroupIds: !Split [",", !Ref SecurityGroups]
+        - !Ref AWS::NoValue
       LoggingConfig:
         LogGroup: !Ref Logs
       Environment:
@@ -524,13 +581,32 @@ Resources:
 
   # Permissions. Each function has a role of its own, made of these and of what only it needs.
 
-  WriteLogs:
+  RunFunction:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt Logs.Arn}
+          - !If
+            - InVpc
+            - Effect: Allow  # Lambda makes the network interfaces under the function's role
+              Action:
+                - ec2:CreateNetworkInterface
+                - ec2:DeleteNetworkInterface
+                - ec2:DescribeNetworkInterfaces
+                - ec2:DescribeSubnets
+                - ec2:AssignPrivateIpAddresses
+                - ec2:UnassignPrivateIpAddresses
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - InVpc
+            - Effect: Deny  # to the function's own code, whose requests carry this key
+              Action: ec2:*
+              Resource: "*"
+              Condition: {"Null": {"lambda:SourceFunctionArn": "false"}}
+            - !Ref AWS::NoValue
 
   ReadStore:
     Type: AWS::IAM::ManagedPolicy
@@ -631,7 +707,7 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns:
-        [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch, !Ref ReportFailure]
+        [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch, !Ref ReportFailure]
 
   ScheduleRole:
     Type: AWS::IAM::Role
@@ -640,7 +716,7 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns:
-        [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch, !Ref ReportFailure]
+        [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch, !Ref ReportFailure]
       Policies:
         - PolicyName: sweep
           PolicyDocument:
@@ -654,7 +730,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch]
+      ManagedPolicyArns: [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch]
 
   DispatchRole:
     Type: AWS::IAM::Role
@@ -663,7 +739,7 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns:
-        [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch, !Ref ReportFailure]
+        [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref PlanAndDispatch, !Ref ReportFailure]
       Policies:
         - PolicyName: announce-and-purge
           PolicyDocument:
@@ -685,7 +761,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref HideWebhookSecrets]
+      ManagedPolicyArns: [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref HideWebhookSecrets]
       Policies:
         - PolicyName: work
           PolicyDocument:
@@ -716,7 +792,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref HideWebhookSecrets]
+      ManagedPolicyArns: [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref HideWebhookSecrets]
       Policies:
         - PolicyName: receive
           PolicyDocument:
@@ -733,7 +809,7 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns:
-        [!Ref WriteLogs, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref HideWebhookSecrets, !Ref ReportFailure]
+        [!Ref RunFunction, !Ref ReadStore, !Ref WriteRows, !Ref ReadApiKeys, !Ref HideWebhookSecrets, !Ref ReportFailure]
       Policies:
         - PolicyName: publish
           PolicyDocument:
@@ -749,7 +825,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref ReadStore, !Ref ReadApiKeys, !Ref HideWebhookSecrets, !Ref HideSessions]
+      ManagedPolicyArns: [!Ref RunFunction, !Ref ReadStore, !Ref ReadApiKeys, !Ref HideWebhookSecrets, !Ref HideSessions]
 
   # Watching
 

@@ -2,8 +2,10 @@
 
 import json
 import re
+import tomllib
 from fnmatch import fnmatch
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from sitefacts.aws.handlers.dead_letters import MAX_RECEIVES
 from sitefacts.domain.sources import TICKET_SECONDS
@@ -12,6 +14,7 @@ from sitefacts.storage.layout import Partition
 from testkit.template import functions, resources, template
 
 QUEUES = resources("AWS::SQS::Queue")
+SAMCONFIG = tomllib.loads((Path(__file__).parents[2] / "samconfig.toml").read_text())
 
 
 def listed(value):
@@ -19,7 +22,7 @@ def listed(value):
 
 
 def allowed(function):
-    """Each action and resource that its role allows."""
+    """Each action and resource that its role allows, on a stack that is in no VPC."""
     name = functions()[function]["Role"].removesuffix(".Arn")
     role, shared = resources("AWS::IAM::Role")[name], resources("AWS::IAM::ManagedPolicy")
     policies = [shared[each] for each in role["ManagedPolicyArns"]] + role.get("Policies", [])
@@ -28,7 +31,7 @@ def allowed(function):
         (action, resource)
         for policy in policies
         for statement in policy["PolicyDocument"]["Statement"]
-        if statement["Effect"] == "Allow"
+        if isinstance(statement, dict) and statement["Effect"] == "Allow"
         for action in listed(statement["Action"])
         for resource in listed(statement["Resource"])
     }
@@ -95,7 +98,8 @@ def test_no_failure_is_dropped_unseen():
 def test_data_is_private_and_outlives_the_stack():
     for name in ("Table", "ManifestBucket", "EvidenceBucket"):
         resource = template()["Resources"][name]
-        assert resource["DeletionPolicy"] == resource["UpdateReplacePolicy"] == "Retain"
+        assert resource["DeletionPolicy"] == "RetainExceptOnCreate"  # a failed first deploy leaves nothing
+        assert resource["UpdateReplacePolicy"] == "Retain"
     for bucket in resources("AWS::S3::Bucket").values():
         assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
     routes = resources("AWS::ApiGatewayV2::Route").values()
@@ -135,3 +139,46 @@ def test_the_search_function_cannot_read_the_sessions_of_sites():
     hidden = statement["Condition"]["ForAnyValue:StringEquals"]["dynamodb:LeadingKeys"]
     assert hidden == [Partition.SESSIONS.key()]
     assert "HideSessions" in resources("AWS::IAM::Role")["SearchRole"]["ManagedPolicyArns"]
+
+
+def parameters(environment):
+    """Each parameter's value, as `sam deploy --config-env` gives them."""
+    values = {name: each["Default"] for name, each in template()["Parameters"].items()}
+    for override in SAMCONFIG[environment]["deploy"]["parameters"]["parameter_overrides"].split():
+        name, value = override.split("=")
+        assert name in values
+        values[name] = int(value)
+    return values
+
+
+def megabytes(environment):
+    usual = template()["Globals"]["Function"]["MemorySize"]
+    sizes = {name: each.get("MemorySize", usual) for name, each in functions().items()}
+    return {name: parameters(environment).get(size, size) for name, size in sizes.items()}
+
+
+def test_the_default_stack_fits_a_new_account():
+    assert set(megabytes("default").values()) == {512}
+    urgent_workers = 2
+    long_running = ["DispatchFunction", "ScheduleFunction", "IndexerFunction"]
+    brief = 2  # a search, a webhook, an upload, a command's nudge or a dead letter
+    assert parameters("default")["MaximumConcurrency"] + urgent_workers + len(long_running) + brief <= 10
+    assert not [name for name, each in functions().items() if "ReservedConcurrentExecutions" in each]
+
+
+def test_prod_has_more_memory_for_what_grows_with_a_dataset():
+    raised = {name.removesuffix("Function") for name, size in megabytes("prod").items() if size > 512}
+    assert raised >= {"Manifest", "Schedule", "Dispatch", "Indexer", "Search"}
+    assert resources("AWS::Lambda::Function")["RenderFunction"]["MemorySize"] in template()["Parameters"]
+
+
+def test_every_function_can_be_put_in_the_network_that_it_may_fetch():
+    condition, network, _ = template()["Globals"]["Function"]["VpcConfig"]
+    assert network == {"SubnetIds": [",", "Subnets"], "SecurityGroupIds": [",", "SecurityGroups"]}
+    assert resources("AWS::Lambda::Function")["RenderFunction"]["VpcConfig"][:2] == [condition, network]
+
+    statements = resources("AWS::IAM::ManagedPolicy")["RunFunction"]["PolicyDocument"]["Statement"]
+    allow, deny = (each[1] for each in statements if isinstance(each, list) and each[0] == condition)
+    assert "ec2:CreateNetworkInterface" in allow["Action"]
+    assert deny["Condition"] == {"Null": {"lambda:SourceFunctionArn": "false"}}
+    assert all("RunFunction" in role["ManagedPolicyArns"] for role in resources("AWS::IAM::Role").values())

@@ -49,8 +49,9 @@ def stack(build, context_dev, tmp_path_factory):
             build.parent,
             *("deploy", "--template-file", build / "template.yaml", "--stack-name", NAME),
             *("--s3-bucket", "artifacts", "--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"),
-            *("--parameter-overrides", f"Architecture={ARCHITECTURE}", "MaximumConcurrency=4"),
+            *("--parameter-overrides", f"Architecture={ARCHITECTURE}"),
             *("AllowNetworks=127.0.0.0/8", "RequestsPerSecond=20", "AlarmEmail=alarms@example.com"),
+            *(f"Subnets=subnet-{'1' * 17},subnet-{'2' * 17}", f"SecurityGroups=sg-{'1' * 17}"),
         )
         deployed = Deployed(endpoint)
         keys = json.dumps({"CONTEXT_DEV_API_KEY": context_dev.key})
