@@ -17,11 +17,12 @@ class Answer(NamedTuple):
 class Hosts(NamedTuple):
     origins: list[str]
     pages_sent: "multiprocessing.sharedctypes.Synchronized"  # counts 304s too, but not robots.txt
+    not_modified: "multiprocessing.sharedctypes.Synchronized"  # the 304s
 
 
 class _Connection(asyncio.Protocol):
-    def __init__(self, answer: Callable[[str], Answer], count) -> None:
-        self.answer, self.count, self.unread = answer, count, b""
+    def __init__(self, answer: Callable[[str], Answer], hosts: Hosts) -> None:
+        self.answer, self.hosts, self.unread = answer, hosts, b""
 
     def connection_made(self, transport) -> None:
         self.transport = transport
@@ -31,7 +32,7 @@ class _Connection(asyncio.Protocol):
         for request in requests:
             path = request.split(b" ", 2)[1].decode()
             answer = Answer(None) if path == "/robots.txt" else self.answer(path)
-            self.count.value += path != "/robots.txt"
+            self.hosts.pages_sent.value += path != "/robots.txt"
             if answer.delay:
                 asyncio.get_running_loop().call_later(answer.delay, self.send, request, answer)
             else:
@@ -41,6 +42,7 @@ class _Connection(asyncio.Protocol):
         if answer.gzipped is None:
             reply = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
         elif answer.etag and answer.etag in request:
+            self.hosts.not_modified.value += 1
             reply = b"HTTP/1.1 304 Not Modified\r\nETag: %s\r\n\r\n" % answer.etag
         else:
             head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Encoding: gzip\r\n"
@@ -57,19 +59,17 @@ def serving(count: int, answer: Callable[[str], Answer]) -> Iterator[Hosts]:
     ]
     origins = ["http://{}:{}".format(*listener.getsockname()) for listener in listeners]
     context = multiprocessing.get_context("fork")
-    pages_sent = context.Value("q", 0, lock=False)
+    hosts = Hosts(origins, context.Value("q", 0, lock=False), context.Value("q", 0, lock=False))
 
     async def serve() -> None:
         for listener in listeners:
-            await asyncio.get_running_loop().create_server(
-                lambda: _Connection(answer, pages_sent), sock=listener
-            )
+            await asyncio.get_running_loop().create_server(lambda: _Connection(answer, hosts), sock=listener)
         await asyncio.Event().wait()
 
     process = context.Process(target=lambda: asyncio.run(serve()), daemon=True)
     process.start()
     try:
-        yield Hosts(origins, pages_sent)
+        yield hosts
     finally:
         process.kill()
         process.join()

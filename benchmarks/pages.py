@@ -3,10 +3,15 @@
 import gzip
 import hashlib
 import json
+import random
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
 Labelled = tuple[dict, bytes]
+
+TOKENS = 20
+_SCRIPT = re.compile(rb"<script\b", re.IGNORECASE)
 
 
 def labelled_pages(data: Path, kind: str = "pages") -> list[Labelled]:
@@ -17,6 +22,21 @@ def labelled_pages(data: Path, kind: str = "pages") -> list[Labelled]:
 
 def product_pages(data: Path) -> list[Labelled]:
     return [(label, body) for label, body in labelled_pages(data) if "page_type" not in label]
+
+
+def with_tokens(page: bytes, number: int, day: int) -> bytes:
+    """Twenty new tokens of 32 random digits, in the same places each day: on scripts, or else at the end."""
+    scripts = [found.end() for found in _SCRIPT.finditer(page)]
+    places = random.Random(number).sample(scripts, min(len(scripts), TOKENS))
+    chance = random.Random(f"{number} {day}")
+    page += b"".join(b"<!-- %s -->" % _token(chance) for _ in range(TOKENS - len(places)))
+    for at in sorted(places, reverse=True):
+        page = b'%s data-token="%s"%s' % (page[:at], _token(chance), page[at:])
+    return page
+
+
+def _token(chance: random.Random) -> bytes:
+    return chance.randbytes(16).hex().encode()
 
 
 def site_of(url: str) -> str:

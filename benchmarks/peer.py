@@ -1,6 +1,12 @@
-"""The peer: Scrapy with extruct and price-parser. It runs in an environment of its own, on sources.csv."""
+"""The peer: Scrapy with extruct and price-parser, a process on each core.
+
+It runs in an environment of its own, on sources.csv. Its HTTP cache keeps each page as it arrived.
+"""
 
 import csv
+import multiprocessing
+import os
+import sys
 from pathlib import Path
 
 import extruct
@@ -23,7 +29,7 @@ class Products(scrapy.Spider):
     name = "products"
 
     async def start(self):
-        for row in csv.DictReader(Path("sources.csv").read_text().splitlines()):
+        for row in self.rows:
             yield scrapy.Request(row["url"], cb_kwargs={"source": row["id"]})
 
     def parse(self, response, source):
@@ -38,17 +44,29 @@ class Products(scrapy.Spider):
         yield {"id": source, "name": product.get("name"), "sku": product.get("sku"), "price": price.amount}
 
 
-if __name__ == "__main__":
+def crawl(number, rows):
     process = CrawlerProcess(
         {
             "CONCURRENT_REQUESTS": 64,
             "CONCURRENT_REQUESTS_PER_DOMAIN": 64,
             "DOWNLOAD_DELAY": 0,
             "HTTPCACHE_ENABLED": True,
-            "FEEDS": {"items.jsonl": {"format": "jsonlines"}},
+            "FEEDS": {f"items-{number}.jsonl": {"format": "jsonlines"}},
             "LOG_LEVEL": "ERROR",
             "TELNETCONSOLE_ENABLED": False,
         }
     )
-    process.crawl(Products)
+    process.crawl(Products, rows=rows)
     process.start()
+
+
+if __name__ == "__main__":
+    sources = list(csv.DictReader(Path("sources.csv").read_text().splitlines()))
+    cores = len(os.sched_getaffinity(0))
+    forked = multiprocessing.get_context("fork")  # so that Scrapy is imported only once
+    processes = [forked.Process(target=crawl, args=(n, sources[n::cores])) for n in range(cores)]
+    for each in processes:
+        each.start()
+    for each in processes:
+        each.join()
+    sys.exit(any(each.exitcode for each in processes))

@@ -12,27 +12,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.hosts import Answer, serving
-from benchmarks.pages import product_pages
+from benchmarks.pages import product_pages, with_tokens
 from testkit.commands import SITEFACTS, prepare, sitefacts, timed
 
-HOSTS, TOKENS, RECOMMENDED = 20, 20, 12
-_SCRIPT = re.compile(rb"<script\b", re.IGNORECASE)
+HOSTS, RECOMMENDED = 20, 12
 _LINK = re.compile(rb"<a\s[^>]*>(?:(?!</a>).){0,1500}<img\s(?:(?!</a>).){0,1500}</a>", re.DOTALL)
-
-
-def with_tokens(page: bytes, number: int, day: int) -> bytes:
-    """Twenty new tokens of 32 random digits, in the same places each day: on scripts, or else at the end."""
-    scripts = [found.end() for found in _SCRIPT.finditer(page)]
-    places = random.Random(number).sample(scripts, min(len(scripts), TOKENS))
-    chance = random.Random(f"{number} {day}")
-    page += b"".join(b"<!-- %s -->" % _token(chance) for _ in range(TOKENS - len(places)))
-    for at in sorted(places, reverse=True):
-        page = b'%s data-token="%s"%s' % (page[:at], _token(chance), page[at:])
-    return page
-
-
-def _token(chance: random.Random) -> bytes:
-    return chance.randbytes(16).hex().encode()
 
 
 def with_recommendations(page: bytes, cards: list[bytes], number: int, day: int) -> bytes:
