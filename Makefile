@@ -25,7 +25,7 @@ test-aws: setup
 
 # Tests may reach only loopback, so the embedding model, React and Vue are downloaded first.
 test-extras: setup
-	$(BIN)/python -c 'from sitefacts.search.local_model import *; model_files(EmbeddingSettings())'
+	$(BIN)/python -c 'from sitefacts.search.model_files import *; model_files(EmbeddingSettings())'
 	$(BIN)/python -m testkit.script_shop
 	$(BIN)/pytest -q -m extras
 

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from sitefacts.search.local_model import model_files
+from sitefacts.search.model_files import model_files
 from sitefacts.settings.embedding import EmbeddingSettings
 
 settings = EmbeddingSettings()

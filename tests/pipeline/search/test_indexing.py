@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
+from sitefacts.domain.errors import EmbeddingError
 from sitefacts.pipeline.recovery.verify import verify
 from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.search import queries as search
 from sitefacts.pipeline.search.index_state import is_behind, published_indexes
 from sitefacts.pipeline.search.index_storage import index_storage
 from sitefacts.pipeline.search.indexer import Indexer
-from sitefacts.search.embedder import EmbeddingError
 from sitefacts.search.index import IndexDamaged
 from testkit.web import Reply
 from tests.pipeline.search.library import RETURNS, SALARIES, TORQUE

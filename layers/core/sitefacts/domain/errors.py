@@ -1,5 +1,6 @@
 """Errors that reach the user. Each message says what went wrong and what to do about it."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,6 +17,10 @@ class StoreError(SitefactsError):
     """The store cannot be read or written."""
 
 
+class EmbeddingError(SitefactsError):
+    """The embedding model cannot be loaded or reached, or its answer cannot be used."""
+
+
 class MissingExtra(SitefactsError):
     def __init__(self, extra: str) -> None:
         super().__init__(
@@ -30,3 +35,19 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtra(extra) from error
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether a write failed because its reader has gone. Windows calls that an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (
+        isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    )
+
+
+@contextmanager
+def suppress_closed_pipe() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise

@@ -6,13 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from sitefacts.domain.errors import SitefactsError
-
 Vectors = NDArray[np.float32]
-
-
-class EmbeddingError(SitefactsError):
-    """The embedding model cannot be loaded or reached, or its answer cannot be used."""
 
 
 class Embedder(Protocol):

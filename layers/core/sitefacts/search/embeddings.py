@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sitefacts.domain.errors import needs_extra
-from sitefacts.search.embedder import Embedder, EmbeddingError, Vectors
+from sitefacts.domain.errors import EmbeddingError, needs_extra
+from sitefacts.search.embedder import Embedder, Vectors
 from sitefacts.settings.embedding import EmbeddingSettings
 
 

@@ -8,8 +8,9 @@ import httpx
 import msgspec
 import numpy as np
 
+from sitefacts.domain.errors import EmbeddingError
 from sitefacts.domain.urls import masked
-from sitefacts.search.embedder import EmbeddingError, Vectors
+from sitefacts.search.embedder import Vectors
 
 KEY_VARIABLE = "SITEFACTS_EMBEDDING_API_KEY"
 

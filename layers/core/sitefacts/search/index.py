@@ -18,8 +18,8 @@ import numpy as np
 import tantivy
 from numpy.typing import NDArray
 
-from sitefacts.domain.errors import StoreError
-from sitefacts.search.embedder import EmbeddingError, Vectors
+from sitefacts.domain.errors import EmbeddingError, StoreError
+from sitefacts.search.embedder import Vectors
 from sitefacts.search.embeddings import embed_passages
 from sitefacts.search.languages import ENGLISH
 from sitefacts.settings.embedding import EmbeddingSettings

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
+from sitefacts.domain.errors import EmbeddingError
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.core.derived import stored_document
@@ -25,7 +26,6 @@ from sitefacts.pipeline.search.index_state import (
     published_indexes,
 )
 from sitefacts.pipeline.search.index_storage import index_storage
-from sitefacts.search.embedder import EmbeddingError
 from sitefacts.search.index import FORMAT, IndexDamaged, create_index
 from sitefacts.search.index_reader import Snapshot
 from sitefacts.search.index_writer import IndexWriter
