@@ -1,3 +1,4 @@
+import errno
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -69,11 +70,12 @@ def test_a_refused_decision_teaches_no_rule(review):
     assert review.rules() == {}
 
 
-def test_the_rule_is_stored_before_anyone_is_told(dataset, review):
+@pytest.mark.parametrize("number", [errno.EPIPE, errno.EINVAL])  # the second is Windows's
+def test_the_rule_is_stored_before_anyone_is_told(dataset, review, number):
     def closed_output(_):
-        raise BrokenPipeError
+        raise OSError(number, "Closed")
 
-    with pytest.raises(BrokenPipeError):
+    with pytest.raises(OSError, match="Closed"):
         review.accept("a", remember=True, on_decided=closed_output)
     assert review.rules() == {"127.0.0.1": {"trust.price": "text"}}
     assert prices(dataset) == ["79.00", "15.00"]

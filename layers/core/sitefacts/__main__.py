@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 
+from sitefacts.domain.errors import is_closed_pipe
+
 _STOPPED = b"\nStopped. Nothing is lost: run the command again to go on.\n"
 
 
@@ -22,6 +24,8 @@ def main() -> None:
         # A library that is interrupted while it loads may raise an error of its own instead.
         if isinstance(error, KeyboardInterrupt) or (interrupted and isinstance(error, Exception)):
             _stop()
+        if sys.platform == "win32" and is_closed_pipe(error):  # elsewhere click sees to it
+            os._exit(1)
         raise
 
 

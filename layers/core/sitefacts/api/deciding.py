@@ -152,7 +152,7 @@ class Decider:
         try:
             if not tells_last:
                 tell(decisions)
-        except BrokenPipeError:  # nobody reads the report, but the rule's replay is still due
+        except OSError:  # nobody reads the report, but the rule's replay is still due
             finish()
             raise
         if dry_run or (wait and not run):

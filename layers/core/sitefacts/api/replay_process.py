@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from sitefacts.api.dataset import open_dataset
-from sitefacts.domain.errors import SitefactsError
+from sitefacts.domain.errors import SitefactsError, suppress_closed_pipe
 from sitefacts.laptop.watchdog import Watchdog
 from sitefacts.pipeline.worker.replay import Replay
 from sitefacts.storage.rows import Stored
@@ -41,6 +41,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):  # the command has ended
+    with suppress(EOFError, pickle.UnpicklingError), suppress_closed_pipe():  # the command has ended
         main()
     os._exit(0)

@@ -12,7 +12,7 @@ from typing import Self
 
 import msgspec
 
-from sitefacts.domain.errors import SitefactsError
+from sitefacts.domain.errors import SitefactsError, suppress_closed_pipe
 from sitefacts.domain.sources import Ticket
 from sitefacts.pipeline.runs.recovery import take_back
 from sitefacts.storage.store import Store
@@ -83,7 +83,7 @@ class _Process:
 
     def send(self, tickets: list[Ticket]) -> None:
         assert self._child.stdin is not None
-        with suppress(BrokenPipeError):  # its death is on the way through the inbox
+        with suppress_closed_pipe():  # its death is on the way through the inbox
             self._child.stdin.write(msgspec.json.Encoder().encode_lines(tickets))
             self._child.stdin.flush()
 
@@ -91,7 +91,7 @@ class _Process:
         assert self._child.stdin is not None
         self._child.kill()
         self._child.wait()
-        with suppress(BrokenPipeError):
+        with suppress_closed_pipe():
             self._child.stdin.close()
         self._reader.join()
 
