@@ -14,6 +14,9 @@ class Model(Site):
         self.reply = reply
         self.key = key
         self.faults: list[Reply] = []  # served first, one for each request
+        self.window = None  # in tokens. As Ollama does, it cuts a longer prompt and does not say so
+        self.finish_reason = "stop"
+        self.takes_json_object = True  # LM Studio does not
         self.base_url = self.url("/v1")
         self.handle("/v1/chat/completions", self._complete)
 
@@ -26,12 +29,20 @@ class Model(Site):
             return failure(401, f"Incorrect API key provided: {given}", "invalid_api_key")
         if self.faults:
             return self.faults.pop(0)
-        reply = self.reply(request.json()["messages"][-1]["content"]) if callable(self.reply) else self.reply
+        asked = request.json()
+        if asked.get("response_format") == {"type": "json_object"} and not self.takes_json_object:
+            return Reply.json({"error": "'response_format.type' must be 'json_schema' or 'text'"}, 400)
+        tokens = sum(len(re.findall(r"\w+|\S", each["content"])) for each in asked["messages"])
+        if asked.get("max_tokens") == 1:
+            reply = "{"
+        else:
+            reply = self.reply(asked["messages"][-1]["content"]) if callable(self.reply) else self.reply
         message = {"role": "assistant", "content": reply if isinstance(reply, str) else json.dumps(reply)}
         return Reply.json(
             {
                 "object": "chat.completion",
-                "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+                "choices": [{"index": 0, "message": message, "finish_reason": self.finish_reason}],
+                "usage": {"prompt_tokens": min(tokens, self.window or tokens)},
             }
         )
 

@@ -7,11 +7,12 @@ from click.testing import CliRunner
 from sitefacts.cli import main
 from sitefacts.demo import library as demo
 from sitefacts.demo.stage import Stage
+from sitefacts.domain.errors import EmbeddingError
 from sitefacts.pipeline.search.queries import ask, search
-from sitefacts.search.embedder import EmbeddingError
 from sitefacts.search.embeddings import embed_query
-from sitefacts.search.local_model import model_files
+from sitefacts.search.model_files import model_files
 from sitefacts.settings.embedding import EmbeddingSettings
+from testkit.model import Model
 from tests.pipeline.search.library import SALARIES, TORQUE
 
 
@@ -81,6 +82,14 @@ def test_commands_index_what_they_change(model, tmp_path, monkeypatch):
     assert "40 Nm" in run("export", "--chunks")
     run("remove", "torque")
     assert run("search", "torque") == ""
+
+
+def test_ask_uses_the_model_of_its_settings_file_before_any_run_has_saved_it(local, command, tmp_path):
+    local.add({"torque": TORQUE})
+    with Model({"claims": []}) as chat:
+        (tmp_path / "new.toml").write_text(f'[model]\nbase_url = "{chat.base_url}"\nname = "new"\n')
+        command("ask", "What is the maximum torque of the valve?", "--config", str(tmp_path / "new.toml"))
+        assert [request.json()["model"] for request in chat.requests] == ["new"]
 
 
 def test_a_model_folder_names_what_it_lacks(tmp_path):

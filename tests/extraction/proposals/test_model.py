@@ -196,9 +196,82 @@ def test_a_broken_answer_is_held(model, reply):
     assert map_with(model, page(JOB)).reason == "model_answer_invalid"
 
 
-def test_a_fenced_answer_is_read(model):
-    model.reply = lambda message: f"<think>Hm.</think>\n```json\n{json.dumps(CREDULOUS(message))}\n```"
-    assert map_with(model, page(JOB)).outcome == "accepted"
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<think>Hm.</think>\n```json\nANSWER\n```",
+        '<reasoning>We need {"salary": ...}.</reasoning>ANSWER',
+        "<reasoning>One.</reasoning><reasoning>Two {}.</reasoning>\nANSWER",
+        "The template has opened this thought {}.</think>ANSWER",
+        "[THINK]Hm {}.[/THINK]ANSWER",
+        "Here it is:\n```JSON\nANSWER\n```\nAnything else?",
+    ],
+)
+def test_an_answer_is_read_whatever_stands_around_it(model, form):
+    model.reply = lambda message: form.replace("ANSWER", json.dumps(CREDULOUS(message)))
+    assert map_with(model, page(JOB)).data["salary"] == 31000
+
+
+def test_a_draft_in_the_reasoning_is_no_answer(model):
+    for form in ("<reasoning>Perhaps ANSWER", "<reasoning>Perhaps ANSWER</reasoning>I cannot say."):
+        model.reply = lambda message, form=form: form.replace("ANSWER", json.dumps(CREDULOUS(message)))
+        assert map_with(model, page(JOB)).reason == "model_answer_invalid"
+
+
+def test_an_answer_may_quote_a_tag_of_reasoning():
+    assert judge(TEXT, "Ends with &lt;/think&gt;", "</think>", "Ends with </think>").outcome == "accepted"
+
+
+def test_a_reply_in_parts_is_read_without_its_thinking(model):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "{}"}]
+    model.faults.append(Reply.json({"choices": [{"message": {"content": parts}}]}))
+    assert ask(model) == "{}"
+
+
+def chat_of(tokens, word="flour"):
+    return {"messages": [{"role": "user", "content": f"{word} " * tokens}]}
+
+
+@pytest.mark.parametrize(
+    ("window", "request_"),
+    [(4096, chat_of(9000)), (3000, chat_of(9000)), (2050, chat_of(1100, "a,")), (4095, chat_of(2100, "a,"))],
+)
+def test_an_answer_to_a_prompt_that_the_server_cut_is_not_kept(model, window, request_):
+    model.reply, model.window = "{}", window
+    with pytest.raises(SourceFault, match=f"read only {window:,} tokens") as raised:
+        ask(model, request_)
+    assert raised.value.reason == "model_cut_short"
+
+
+def test_a_whole_prompt_is_asked_twice_only_if_its_count_looks_like_a_cut(model):
+    model.reply = "{}"
+    assert ask(model, chat_of(3000)) == "{}"
+    assert len(model.requests) == 1
+    assert ask(model, chat_of(4096)) == "{}"
+    assert model.requests[-1].json()["max_tokens"] == 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason"), [("length", "model_cut_short"), ("content_filter", "model_refused")]
+)
+def test_a_reply_that_did_not_end_is_not_kept(model, ending, reason):
+    model.finish_reason = ending
+    with pytest.raises(SourceFault) as raised:
+        ask(model)
+    assert raised.value.reason == reason
+
+
+def test_a_server_without_json_object_is_asked_without_it(model):
+    model.takes_json_object = False
+    assert map_with(model, page(JOB)).data["salary"] == 31000
+
+
+def test_an_option_that_the_server_refuses_pauses_the_provider(model):
+    model.takes_json_object = False
+    options = {"response_format": {"type": "json_object"}}
+    settings = ModelSettings(base_url=model.base_url, name="small", options=options)
+    with pytest.raises(ProviderFault, match="response_format"):
+        ask_model(settings, chat_of(1), api_key=KEY, timeout=5)
 
 
 def test_without_an_answer_the_page_is_held():
@@ -218,6 +291,9 @@ def test_a_null_about_a_page_that_was_cut_short_may_not_replace_a_value(model):
         (failure(402, "Pay"), "provider_out_of_credit", None),
         (failure(403, "No"), "provider_key_refused", None),
         (failure(404, "No such model"), "provider_misconfigured", None),
+        (failure(400, "The provided model identifier is invalid."), "provider_misconfigured", None),
+        (failure(400, "No models loaded. Please load a model."), "provider_misconfigured", None),
+        (failure(400, "Unsupported parameter: 'temperature'"), "provider_misconfigured", None),
     ],
 )
 def test_a_fault_of_the_account_pauses_the_provider(model, fault, reason, pause):
@@ -241,6 +317,7 @@ def test_work_resumes_after_throttling(model):
         (Reply("<html>"), True),
         (Reply.json({"choices": []}), True),
         (failure(400, f"Too long for {KEY}"), False),
+        (failure(400, "Unsupported value: this model's maximum context length is 8192 tokens"), False),
     ],
 )
 def test_a_fault_of_one_call_is_the_sources(model, fault, transient):

@@ -134,3 +134,14 @@ def test_any_run_of_words_is_found_and_none_with_a_letter_more(words, data):
     quote = " ".join(words[start : data.draw(st.integers(start + 1, len(words)))])
     assert quote_found(quote, "\n".join(words))
     assert not quote_found(quote, " ".join(f"{word}É" for word in words))
+
+
+def test_a_models_reasoning_is_not_taken_for_its_claims(local, chat):
+    local.add({"torque": TORQUE})
+    claim = {
+        "text": "It is 40 Nm.",
+        "chunk_id": local.search("torque")[0].chunk_id,
+        "quote": "torque of 40 Nm",
+    }
+    chat.reply = f'<reasoning>Reply with {{"claims": ...}}.</reasoning>{json.dumps({"claims": [claim]})}'
+    assert local.ask(QUESTION).text == "It is 40 Nm."

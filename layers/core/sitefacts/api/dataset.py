@@ -377,7 +377,8 @@ class Dataset:
             """The model is asked from this machine, whose user may have no access to a stack's keys."""
             return os.environ.get(name) or self.deployment.secret(name)
 
-        return ask(self.store, self.name, question, groups=groups, where=where, secret=secret)
+        store, model = self.store, self.settings().model
+        return ask(store, self.name, question, groups=groups, where=where, secret=secret, model=model)
 
     def search_labels(self, *, groups: Iterable[str] | None = None) -> dict[str, list[str]]:
         """What `where` can name: the labels of the sources that the caller may find, with their values."""

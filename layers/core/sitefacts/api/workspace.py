@@ -42,4 +42,4 @@ def why_unanswered(
     """The reason for which `ask` would say "unknown" before it came to a model, which is not asked."""
     from sitefacts.pipeline.search.queries import ask
 
-    return ask(dataset.store, dataset.name, query, groups=groups, where=where, use_model=False).reason
+    return ask(dataset.store, dataset.name, query, groups=groups, where=where, model=None).reason

@@ -13,6 +13,7 @@ from sitefacts.search.citations import (
     check_citations,
     cited_claim,
 )
+from sitefacts.values.model_replies import reply_object
 
 # Takes an OpenAI-style chat request and gives the text of the reply.
 Chat = Callable[[dict[str, Any]], str]
@@ -66,10 +67,7 @@ def answer_with_model(question: str, hits: list[Hit], chat: Chat) -> Answer:
     reply = chat(
         {"messages": [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": material}]}
     )
-    try:
-        claims = json.loads(reply[reply.index("{") : reply.rindex("}") + 1])["claims"]
-    except (ValueError, KeyError, RecursionError):
-        claims = None
+    claims = reply_object(reply).get("claims")
     if not isinstance(claims, list):
         return unknown(question, "model_reply_invalid", "model")
     checked = check_citations(claims, hits)

@@ -1,7 +1,6 @@
 """The question that a model is asked about a page, and the checking of its answer."""
 
 import json
-import re
 from typing import Any
 
 from sitefacts.domain.records import INFERRED
@@ -13,6 +12,7 @@ from sitefacts.extraction.proposals.occurrences import weigh
 from sitefacts.extraction.proposals.visible_lines import VisibleLines
 from sitefacts.extraction.results import Finding
 from sitefacts.settings.rules import Recipe
+from sitefacts.values.model_replies import reply_object
 
 PROMPT_VERSION = "1"
 PROMPT = """\
@@ -75,25 +75,13 @@ def check_answer(
     if answer is None:
         doubt = Doubt("model_answer_missing", "The rules need a model's answer, and this page has none.")
         return {name: Finding(doubts=[doubt]) for name in fields}
-    entries = _parse(answer)
+    entries = reply_object(answer)
     return {name: _check(reader, visible, shape, entries.get(name)) for name, shape in fields.items()}
 
 
 def _wants_link(shape: Shape, depth: int = 0) -> bool:
     members = shape.entry.properties.values() if depth < MAX_DEPTH // 4 else ()
     return shape.entry.kind == "link" or any(_wants_link(member, depth + 1) for member in members)
-
-
-def _parse(answer: str) -> dict[str, Any]:
-    """The answer's object. Models put their reasoning before it, and a code fence around it."""
-    text = answer.rpartition("</think>")[2].strip()
-    text = re.sub(r"\A```(?:json)?|```\Z", "", text)
-    try:
-        entries = json.loads(text)
-        json.dumps(entries, allow_nan=False, ensure_ascii=False).encode()  # what cannot be stored is broken
-    except (ValueError, RecursionError):
-        return {}
-    return entries if isinstance(entries, dict) else {}
 
 
 def _check(reader: Reader, visible: VisibleLines, shape: Shape, entry: Any) -> Finding:

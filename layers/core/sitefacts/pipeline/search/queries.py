@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.errors import BadInput, needs_extra
@@ -16,6 +16,7 @@ from sitefacts.pipeline.search.readers import published_reader
 from sitefacts.search.access import Access
 from sitefacts.search.answers import Answer, Method, answer_with_model, closest_passages, unknown
 from sitefacts.search.citations import Hit
+from sitefacts.settings.rules import ModelSettings
 from sitefacts.storage.store import Store
 
 with needs_extra("search"):
@@ -66,12 +67,13 @@ def ask(
     groups: Iterable[str] | None = None,
     where: Where | None = None,
     secret: Callable[[str], str | None] = os.environ.get,
-    use_model: bool = True,
+    model: ModelSettings | Literal["saved"] | None = "saved",
 ) -> Answer:
     """Claims that cite passages which the caller may see, each with a quote found there; or "unknown"."""
     question, access = _checked_query(question), checked_access(groups, where)
-    reader, settings = published_reader(store, dataset), saved_settings(store, dataset)
-    model = settings.model if use_model else None
+    reader = published_reader(store, dataset)
+    if model == "saved":
+        model = saved_settings(store, dataset).model
     method: Method = "model" if model else "sentences"
     if reader is None:
         return unknown(question, "nothing_found", method)
