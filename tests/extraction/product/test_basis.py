@@ -220,3 +220,9 @@ def test_any_table_of_falling_prices_is_read_whole(quantities, cents, form):
     )
     assert breaks(result) == steps
     assert result.data["price"] == steps[0][1]
+
+
+def test_a_column_of_quantities_may_have_a_shortened_title():
+    rows = "<tr><td>1</td><td>64,00 €</td></tr><tr><td>10</td><td>60,00 €</td></tr>"
+    result = read(html(f"<table><tr><th>Anz.</th><th>Preis</th></tr>{rows}</table>", lang="de"))
+    assert_accepted(result, tiers=[{"quantity": 1, "price": "64.00"}, {"quantity": 10, "price": "60.00"}])

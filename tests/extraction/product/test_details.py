@@ -135,3 +135,8 @@ def test_the_audit_confirms_each_detail():
     checked = recheck(Page(page.encode(), URL), result.data, result.evidence)
     assert {"mpn", "stock", "lead_time_days", "url", "image", "currency"} <= checked.keys()
     assert all(checked.values())
+
+
+def test_the_digits_of_a_label_are_no_part_of_its_code():
+    shown = '<p class="price">$64.00</p><p>EAN_13: 4006381333931</p>'
+    assert_accepted(read(html(shown)), gtin="4006381333931")

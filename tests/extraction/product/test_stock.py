@@ -36,6 +36,8 @@ def row(label, value):
         "Presto di nuovo disponibile",
         "Binnenkort weer op voorraad",
         "Snart i lager",
+        "På lager om kort tid",
+        "En stock sous peu",
         "Скоро в наличии",
         "入荷予定",
         "In stock: No",

@@ -23,7 +23,7 @@ from sitefacts.settings.rules import FieldRule, Recipe
 from sitefacts.values.currencies import CODES
 
 # Raise it with any change to the code that can change a record: stored pages are then read again.
-EXTRACTOR_VERSION = "2"
+EXTRACTOR_VERSION = "3"
 
 _NAMES = ", ".join(FIELDS)
 

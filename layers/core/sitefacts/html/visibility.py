@@ -4,7 +4,7 @@ Linked style sheets are never fetched.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ UNSEEN_TAGS = frozenset(
     {"script", "style", "template", "noscript", "svg", "head", "title", "iframe", "textarea", "datalist"}
 )
 MAX_SHEETS = 12
-MAX_SHEET_CHARS = 5000  # larger sheets are frameworks, whose rules override one another
+MAX_SHEET_CHARS = 5000  # larger sheets are frameworks, of which only the rules for a few elements are read
+MAX_FURTHER_RULES = 500
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ON_EVERY_SCREEN = re.compile(r"@media\s*(?:all|(?:only )?screen)?|@layer[\w\s.-]*")
@@ -23,6 +24,8 @@ _DECLARATION = re.compile(r"(display|visibility|text-decoration)(?:-line)?\s*:([
 _COMPOUND = r"[.#]?[^\W\d][\w-]*+(?:[.#][^\W\d][\w-]*+)*"
 # Such as `.old` and `#box p.old`, but not `a:hover` or `[v-cloak]`, which wait for a pointer or a script.
 _NAMING_SELECTOR = re.compile(rf"(?=.*[.#]){_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*", re.DOTALL)
+_NAME = re.compile(r"[.#][\w-]+")
+_CONCEALING = (re.compile(r"display\s*:\s*none"), re.compile(r"visibility\s*:"), re.compile("line-through"))
 _MAY_HIDE_ITSELF = (
     "[hidden], [style*=display i], [style*=visibility i], [class*=hid], [class*=none], [class*=invisible]"
 )
@@ -60,10 +63,23 @@ class Rule(NamedTuple):
 class Visibility:
     """What a page hides or strikes out, by its attributes and by its own small style sheets."""
 
-    def __init__(self, document: Document | Element) -> None:
-        sheets = document.select("style")[:MAX_SHEETS]
-        small = (sheet for sheet in sheets if len(sheet.text) <= MAX_SHEET_CHARS)
-        rules = [rule for sheet in small for rule in display_rules(sheet) if _may_apply(rule)]
+    def __init__(self, document: Document | Element, names: frozenset[str] = frozenset()) -> None:
+        """Of the other sheets, it reads the rules that name only `names`, such as ".old" and "#box"."""
+        self._document = document
+        self._unread: list[str] = []
+        rules: list[Rule] = []
+        room = MAX_FURTHER_RULES
+        for at, sheet in enumerate(document.select("style")):
+            css = sheet.text
+            if at < MAX_SHEETS and len(css) <= MAX_SHEET_CHARS:
+                rules += filter(_may_apply, display_rules(sheet))
+            elif names:
+                named = (rule for rule in display_rules(sheet) if _names_only(rule.selector, names))
+                further = list(filter(_may_apply, named))[:room]
+                rules += further
+                room -= len(further)
+            else:
+                self._unread.append(css)
         self._rules = sorted(rules, key=Rule.specificity)
         self._struck = ", ".join(rule.selector for rule in rules if "line-through" in rule.value)
         self._suspects = ", ".join([_MAY_HIDE_ITSELF, *(rule.selector for rule in rules if rule.hides)])
@@ -90,6 +106,14 @@ class Visibility:
         near = (element, *element.find_all(axis=Axis.ANCESTORS, limit=1)) if self._struck else ()
         return bool(element.closest(_STRUCK)) or any(node.matches(self._struck) for node in near)
 
+    def concealed_by_other_sheets(self, elements: list[Element]) -> set[Element]:
+        """Of some plainly shown elements, those that the large and late sheets hide or strike out."""
+        names = _names_round(elements) if self._unread else frozenset()
+        if not names or not any(_may_conceal(css, names) for css in self._unread):
+            return set()
+        whole = Visibility(self._document, names)
+        return {each for each in elements if not whole.shows(each) or whole.strikes(each)}
+
     def _hiding_rules(self, element: Element) -> list[Rule]:
         """Those that neither a stronger rule nor the element's own style overrules."""
         strongest = {rule.name: rule for rule in self._rules if element.matches(rule.selector)}
@@ -100,6 +124,33 @@ class Visibility:
 def _may_apply(rule: Rule) -> bool:
     """A rule that holds only on some screens may show an element, but does not hide one."""
     return not rule.conditions or (rule.shows and "print" not in rule.conditions)
+
+
+def _names_round(elements: Iterable[Element]) -> frozenset[str]:
+    """The classes and ids of some elements and of all that hold them, as selectors write them."""
+    nodes = {node for each in elements for node in (each, *each.find_all(axis=Axis.ANCESTORS))}
+    classes = (f".{name}" for node in nodes for name in (node.attr("class") or "").split())
+    return frozenset((*classes, *(f"#{name}" for node in nodes if (name := node.attr("id")))))
+
+
+def _names_only(selector: str, names: frozenset[str]) -> bool:
+    named = _NAME.findall(selector)
+    return bool(named) and names.issuperset(named)
+
+
+def _may_conceal(css: str, names: frozenset[str]) -> bool:
+    """A look at the few rules that conceal, since reading a whole framework costs more than the page."""
+    css = _COMMENT.sub("", css) if "/*" in css else css
+    lowered = css.lower() if css.isascii() else css  # other text may change its length
+    for declaration in _CONCEALING:
+        last = 0
+        for found in declaration.finditer(lowered):
+            if (brace := css.rfind("{", last, found.start())) >= 0:
+                start = max(last, *(css.rfind(mark, last, brace) + 1 for mark in "{};"))
+                if any(_names_only(selector, names) for selector in css[start:brace].split(",")):
+                    return True
+            last = found.end()
+    return False
 
 
 def hides_itself(element: Element) -> bool:

@@ -82,8 +82,16 @@ class DeclaredPrice:
             if not _is_far_below(each, matched.value)
             if each.value not in variants or (each.stressed and not matched.stressed)
             if each.stressed > matched.stressed
+            or _is_for_some(matched, each)
             or (each.value < matched.value if each.is_beside(matched) else _stands_ahead(each, matched))
         ]
+
+    def is_overruled(self, matched: Mention) -> bool:
+        """Whether such a rival stands against the second opinion too."""
+        return any(
+            _is_for_some(matched, each) or (each.value < matched.value and matched.is_beside(each))
+            for each in self.outranking(matched)
+        )
 
     def is_in_another_currency(self, mention: Mention) -> bool:
         return not mention.may_be_in(self._choice.currencies_of(self.claims[0]))
@@ -107,7 +115,8 @@ class DeclaredPrice:
         replaced = {
             each.value for each in former if each.role == Role.LIST or each.value - best.value in savings
         }
-        return self.values <= replaced and best.prominence > 0 and self._choice.is_shown
+        is_plain = best.prominence > 0 and not best.has_strange_caption
+        return self.values <= replaced and is_plain and self._choice.is_shown
 
     def differs_by_tax(self, best: Mention) -> bool:
         """Whether it is this price on the other side of tax.
@@ -135,6 +144,12 @@ class DeclaredPrice:
 def _is_far_below(mention: Mention, price: Decimal) -> bool:
     """As the price of a service or an accessory is, unless the page calls it the one to pay."""
     return mention.value < price and not may_be_reduction(price, mention.value) and not mention.stressed
+
+
+def _is_for_some(lower: Mention, plain: Mention) -> bool:
+    """Whether strange words may say who gets an amount that follows the plain price: "Regulars pay"."""
+    is_strange = lower.has_strange_words and not lower.stressed and not plain.unknown_words
+    return is_strange and plain.styled and lower.value < plain.value and _stands_ahead(plain, lower)
 
 
 def _stands_ahead(other: Mention, price: Mention) -> bool:

@@ -34,7 +34,7 @@ _LONG_NUMBER = re.compile(r"(?<![\w./-])[A-Z0-9][A-Z0-9./-]{4,30}[A-Z0-9]\Z")
 # Such as "LM317T#PBF", "BC547B,215" and "3RT2015 1BB41", where it ends its line.
 _WHOLE_PART_NUMBER = re.compile(r"((?:[A-Z0-9./#+-]|[, ](?=[A-Z0-9])){2,30}[A-Z0-9+])$", re.MULTILINE)
 _CODE = re.compile(
-    r"(?:[- ]?(?:8|1[0234])\b(?=\s?[:\n])|\s?\(MPN\))?"  # the end of a label such as "EAN-13:"
+    r"(?:[-_ ]?(?:8|1[0234])\b(?=\s?[:\n])|\s?\(MPN\))?"  # the end of a label such as "EAN-13:"
     rf"[\s{JOINT}.:：#№°º–-]*"
     rf"(\d{{2,3}}(?: \d{{2,3}})+\b|[^\W_][\w./-]{{1,48}}[^\W_])(?![\w%€$£]|,\d)"
 )

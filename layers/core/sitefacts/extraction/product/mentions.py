@@ -87,6 +87,7 @@ class Mention:
     tax: Claim | None = None  # as its own words or its column say; `Basis` knows more
     least: Claim | None = None  # the quantity from which it holds
     unknown_words: float = 0  # of those that go with it, the ones that no list has
+    has_strange_caption: bool = False  # another line labels it, in words that no list has
     context: Context = _ALONE
 
     @property
@@ -109,9 +110,13 @@ class Mention:
         )
 
     @property
+    def has_strange_words(self) -> bool:
+        return self.unknown_words > 0 or self.has_strange_caption
+
+    @property
     def is_understood(self) -> bool:
         """Whether its words are known. One strange word may label what a class or a label calls a price."""
-        return self.unknown_words <= (LABEL_WORDS if self.styled else 0)
+        return self.unknown_words <= (LABEL_WORDS if self.styled else 0) and not self.has_strange_caption
 
     @property
     def role_alone(self) -> Role:

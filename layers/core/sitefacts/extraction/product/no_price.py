@@ -1,6 +1,6 @@
 """Why a product's page has no price. Without a reason that it states, the page has not been read."""
 
-from itertools import islice
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 from turbohtml import Element
@@ -31,10 +31,25 @@ def notice_of(line: Line) -> str | None:
 
 def price_notice(region: Region, reach: int = _AT_PRICE) -> Claim | None:
     """Such a line by the heading. A price that a sign-in would show is not on request."""
-    said = [
-        line.claim(notice) for line in region.lines if line.distance < reach and (notice := notice_of(line))
+    lines = [line for line in region.lines if line.distance < reach]
+    lines += [
+        replace(label, text=f"{label.text}\n{value.text}", words=label.words + value.words)
+        for label, value in pairwise(lines)
+        if len(label.words) == 1 and label.passage is value.passage and PRICES.search(label.text)
+        if ON_REQUEST.find(label.words + value.words)  # "Price" above "on request"
     ]
+    said = [line.claim(notice) for line in lines if (notice := notice_of(line))]
     return min(said, key=lambda claim: claim.value != LOGIN_REQUIRED, default=None)
+
+
+def says_price_is_on_request(region: Region) -> bool:
+    notice = price_notice(region)
+    return notice is not None and _is_in_place_of_price(notice)
+
+
+def _is_in_place_of_price(notice: Claim) -> bool:
+    """Unlike "Request a quote" or "Sign in for trade prices", which shops put beside a price too."""
+    return "on_request" in ON_REQUEST.labels(notice.quote)
 
 
 def explain_no_price(draft: Draft, region: Region) -> None:
@@ -62,7 +77,7 @@ def has_empty_price_box(region: Region) -> bool:
 
 def _only_invites(notice: Claim, region: Region) -> bool:
     """Whether it is "Request a quote", on a page that keeps another place for a price."""
-    box = _empty_price_box(region) if "on_request" not in ON_REQUEST.labels(notice.quote) else None
+    box = None if _is_in_place_of_price(notice) else _empty_price_box(region)
     return box is not None and not ON_REQUEST.labels(text_prefix(box, 100))
 
 

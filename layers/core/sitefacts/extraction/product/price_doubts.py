@@ -5,6 +5,7 @@ from functools import cached_property
 from sitefacts.extraction.product.claims import Claim
 from sitefacts.extraction.product.declared_price import DeclaredPrice
 from sitefacts.extraction.product.mentions import Mention, Role
+from sitefacts.extraction.product.no_price import says_price_is_on_request
 from sitefacts.extraction.product.places import usual_price
 from sitefacts.extraction.product.second_opinion import IN_SCRIPTS, SecondOpinion
 from sitefacts.extraction.product.visible_prices import VisiblePrices, may_be_reduction
@@ -27,6 +28,24 @@ class PriceDoubts:
         return SecondOpinion(
             self._visible, (lambda each: bool(declared.confirming(each))) if declared else None
         )
+
+    def is_in_plain_words(self, price: Mention) -> bool:
+        return price.is_understood and not (price.unknown_words and self._may_be_another_price(price))
+
+    def is_concealed(self, price: Mention) -> bool:
+        """Whether a large style sheet hides or strikes out an amount wherever it stands.
+
+        Scripts may yet show it, so that is only a doubt, and none against markup that has no visible rival.
+        """
+        others = [each for each in self._visible.prices if each.value != price.value]
+        is_declared = bool(self._declared.confirming(price))
+        if is_declared and not others:
+            return False
+        copies = [price, *(each for each in self._visible.prices if each.value == price.value)]
+        visibility = self._visible.region.page.visibility
+        concealed = visibility.concealed_by_other_sheets([each.element for each in (*copies, *others)])
+        is_opposed = not is_declared or any(each.element not in concealed for each in others)
+        return is_opposed and all(each.element in concealed for each in copies)
 
     def unseen_rivals(self, best: Mention) -> list[Mention]:
         """A price that no markup confirms may have a rival too far off for the rules to see."""
@@ -53,6 +72,11 @@ class PriceDoubts:
             return [leader.claim, *rivals]
         return self._declared.claims + rivals if self._declared and self._is_declared_unopposed() else rivals
 
+    def _may_be_another_price(self, price: Mention) -> bool:
+        """Beside a regular price or "Call for price", one strange word may name a condition or a fee."""
+        regular = set(self._visible.having(Role.REGULAR)) - {price}
+        return bool(regular) or says_price_is_on_request(self._visible.region)
+
     def _is_still_the_price(self, usual: Mention) -> bool:
         """A sale often leaves the former price in the usual place, for a style sheet to strike out."""
         beside = (each for each in self._visible.prices if each.is_beside(usual) and each.is_understood)
@@ -70,12 +94,12 @@ class PriceDoubts:
         if mention not in visible.prices:
             return False
         if declared:
-            lower = (each for each in declared.outranking(mention) if each.value < mention.value)
-            return bool(declared.confirming(mention)) and not any(map(mention.is_beside, lower))
+            return bool(declared.confirming(mention)) and not declared.is_overruled(mention)
         marks, rivals = self.opinion.marks(mention), visible.rivals(mention)
-        if not visible.is_in_plain_words(mention) and IN_SCRIPTS not in marks:
+        if not self.is_in_plain_words(mention) and IN_SCRIPTS not in marks:
             is_label = mention.unknown_words <= _MAX_STRANGE_LABEL and not mention.context.after.strip()
-            return mention.styled and is_label and not rivals and not visible.having(Role.REGULAR)
+            is_opposed = rivals or visible.having(Role.REGULAR) or says_price_is_on_request(visible.region)
+            return mention.styled and is_label and not mention.has_strange_caption and not is_opposed
         return bool(marks) and all(marks > self.opinion.marks(rival) for rival in rivals)
 
     def _is_declared_unopposed(self) -> bool:

@@ -150,8 +150,9 @@ AFTER = Lexicon(
     gross=GROSS,
     subscription=_SUBSCRIPTION + ", with subscription, with a subscription, per delivery, / delivery",
     extra=f"{_EXTRA}, {TAX}",
-    delivery=_DELIVERY
-    + ", de livraison, de envío, di spedizione, d'achat, or more, 以上, 이상, ve üzeri, üzeri",
+    delivery=_DELIVERY + ", de livraison, de envío, di spedizione",
+    threshold="""or more, or over, d'achat, d'achats, de compra, di spesa, bestellwert, einkaufswert,
+        warenwert, felett, feletti, fölött, 以上, 이상, ve üzeri, üzeri""",
     saving=_SAVING + ", off, de remise, de réduction, de descuento, di sconto, de desconto, 引き, オフ",
     instalment="""/ mo, / mon, / mth, / month, per month, a month, monthly, / week, / wk, per week,
         / year, / yr, per year, x 0, × 0, / monat, pro monat, im monat, mtl, monatlich, / mois, par mois,
@@ -209,7 +210,9 @@ HARMLESS = Lexicon(
         onze, uw, twoja, nasza, vaše, vårt, ditt, vores, din, ваша, наша, pvp, de venta, de vente,
         di vendita, verkaufspreis, onlinepreis, stückpreis, einzelpreis, endpreis, kaina, hind, verð,
         قیمت, 가, 価格, 値段, 单价, 単価, 단가, neuf, nuevo, novo, nieuw, voor, auf, fiyatlarla, den, dan,
-        通常購入, 本店价, розничная, роздрібна, detaliczna, 价, 價"""
+        offre, offerta, aanbieding, erbjudande, tilbud, tarjous, nabídka, nouveau, nowość, novinka,
+        nyhet, nyhed, uutuus, yeni, новинка, bestseller, best seller, 通常購入, 本店价,
+        розничная, роздрібна, detaliczna, 价, 價"""
 )
 
 # Parts of words, in any inflection, that give an amount a role where no phrase does.
@@ -222,7 +225,7 @@ STEMS = {
     "member": re.compile(
         r"\b(?:card\b|kart[aeąoiuy]|kort|carte\b|tarjeta|cartão|tessera|карт|[ck]lub|клуб|app\b|aplika"
         r"|aplicaci|приложен|memb(?:er|r)|mitglied|medlem|jäsen|rewards|loyal|fid[eé]l|lojaln|věrnost)"
-        r"|(?:card|karte|kaart|kort|kortilla)\b|kaardi|kártyá|κάρτα"
+        r"|(?:card|karte|kaart|kort|kortilla)\b|kaardi|kártyá|κάρτα|\bkart\b|titolari|stammkund|törzsvásárl"
     ),
     "delivery": re.compile(
         r"\b(?:ship|deliver|orders\b|collect|pick ?up|courier|liefer|versand|abhol|livr|retrait|env[ií]"
@@ -284,7 +287,11 @@ ON_REQUEST = Lexicon(
         preț la cerere, ár kérésre, cijena na upit, cena na upit, τιμή κατόπιν, צרו קשר לקבלת מחיר,
         giá liên hệ, สอบถามราคา, see price in cart, kaina pagal užklausą, kaina sutartinė,
         teirautis kainos, cena pēc pieprasījuma, küsi hinda, hind päringu alusel, hind kokkuleppel,
-        cena na zahtevo, cena po povpraševanju, hubungi kami untuk harga, hinta pyynnöstä""",
+        cena na zahtevo, cena po povpraševanju, hubungi kami untuk harga, hinta pyynnöstä,
+        kontakta oss för pris, ring för pris, kontakt os for pris, kontakt oss for pris, be om pris,
+        contactez nous pour le prix, demander le prix, consulte el precio, precio bajo consulta,
+        richiedi il prezzo, prezzo a richiesta, vraag de prijs, prijs aanvragen, cena do uzgodnienia,
+        cena na poptávku, kérjen árajánlatot, ár egyeztetés alapján, cere preț, fiyat isteyin""",
     # Shops offer these beside a price too.
     quote="""request a quote, request quote, call for a quote, contact us for a quote, rfq,
         angebot anfordern, demander un devis, solicitar presupuesto, richiedi un preventivo,

@@ -39,9 +39,10 @@ class Pricing:
     def fill(self) -> Mention | None:
         """Fill the fields, and return the place where the page shows the price, if it does."""
         best, span, declared = self._visible.best, self._visible.span, self._declared
+        taught = taught_price(self._visible, self._rules.taught_places)
         if self._shows_another_variant():
             self._fill_from_markup()
-        elif taught := taught_price(self._visible, self._rules.taught_places):
+        elif taught:
             self._accept("price", declared.agreeing(taught) or [taught.claim])
         elif span:
             self._fill_span(span)
@@ -54,6 +55,8 @@ class Pricing:
         else:
             self._fill_from_text(best)
         mention = self._mention()
+        if mention and not taught and not self._draft.doubts:
+            self._hold_if_concealed(mention)
         self._fill_list_price(mention)
         fill_basis(self._draft, self._visible, self._choice, mention, self._rules.tax)
         explain_no_price(self._draft, self._visible.region)
@@ -81,7 +84,7 @@ class Pricing:
 
     def _fill_from_text(self, best: Mention) -> None:
         rivals = self._visible.rivals(best)
-        is_clear = not rivals and best.distance <= _FAR and self._visible.is_in_plain_words(best)
+        is_clear = not rivals and best.distance <= _FAR and self.doubts.is_in_plain_words(best)
         rivals = self.doubts.unseen_rivals(best) if is_clear else rivals
         if is_clear and not rivals:
             self._accept("price", [best.claim])
@@ -94,10 +97,8 @@ class Pricing:
             [best, *rivals], key=lambda each: not (each.is_beside(best) and each.value < best.value)
         )
         claims = [each.claim for each in ranked]
-        alone = (
-            "but among words that may change it" if best.unknown_words else "but far from the product's name"
-        )
-        doubt = "and nothing says which is the price" if rivals else alone
+        alone = "among words that may change it" if best.has_strange_words else "far from the product's name"
+        doubt = "and nothing says which is the price" if rivals else f"but {alone}"
         detail = f"The page shows {_spelled(claims)}, {doubt}."
         self._draft.hold("price", self.doubts.in_order(claims), Doubt("ambiguous_price", detail))
 
@@ -220,6 +221,13 @@ class Pricing:
             self._accept("price", settled)
         else:
             self._draft.hold("price", self.doubts.in_order(rivals), Doubt("evidence_mismatch", detail))
+
+    def _hold_if_concealed(self, mention: Mention) -> None:
+        is_trusted = any(claim.method == self._trusted for claim in self._declared.agreeing(mention)[:-1])
+        if not is_trusted and self.doubts.is_concealed(mention):
+            others = [each.claim for each in self._visible.prices if each.value != mention.value]
+            detail = f"The page's styles hide or strike out {mention.claim.quote}."
+            self._draft.hold("price", [mention.claim, *others], Doubt("ambiguous_price", detail))
 
     def _mention(self) -> Mention | None:
         fields = self._draft.fields

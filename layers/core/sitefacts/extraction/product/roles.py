@@ -8,6 +8,7 @@ from turbohtml import Axis, Element
 
 from sitefacts.extraction.product import wording
 from sitefacts.extraction.product.basis_words import counting_parts
+from sitefacts.extraction.product.captions import has_strange_caption, role_by_caption
 from sitefacts.extraction.product.mentions import Mention, Role, class_labels
 from sitefacts.extraction.product.price_words import WAS_NOW_PAIRS
 from sitefacts.extraction.product.region import MAX_LABEL_CHARS, Region
@@ -74,7 +75,9 @@ def _assign_own_role(mention: Mention, region: Region) -> None:
         if mention.unknown_words and not is_called_current:
             mention.role = wording.role_by_stems(mention) or mention.role
     if mention.role in _PRICES and set(before) <= {"price"}:
-        mention.role = wording.role_by_caption(mention) or mention.role
+        mention.role = role_by_caption(mention) or mention.role
+    if mention.role in _PRICES and not (before or mention.unknown_words or mention.stressed):
+        mention.has_strange_caption = has_strange_caption(mention, region)
 
 
 def _is_tier(mention: Mention, by_words: Role | None) -> bool:

@@ -94,6 +94,7 @@ STOCK = Lexicon(
         입고 예정, 재입고 예정, sắp về hàng, hàng sắp về, tulossa pian varastoon, pian varastossa""",
     # Beside "in stock", these put it off.
     soon="""soon, shortly, expected, due, bald, in kürze, demnächst, voraussichtlich, bientôt, prochainement,
+        sous peu, en breve, om kort tid, inom kort,
         pronto, próximamente, presto, prossimamente, a breve, em breve, brevemente, binnenkort, spoedig,
         verwacht, wkrótce, niebawem, brzy, čoskoro, snart, ventes, forventes, väntas, pian, yakında, скоро,
         незабаром, în curând, hamarosan, uskoro, kmalu, netrukus, σύντομα, まもなく, 即将, 即將, 곧, قريبا,

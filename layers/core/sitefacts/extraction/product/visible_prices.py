@@ -125,10 +125,6 @@ class VisiblePrices:
             and not _is_side_note(chosen, other)
         ]
 
-    def is_in_plain_words(self, price: Mention) -> bool:
-        """Beside a regular price, even one strange word may say who gets the lower one."""
-        return price.is_understood and not (price.unknown_words and set(self.having(Role.REGULAR)) - {price})
-
     def list_prices(self, price: Mention) -> list[Mention]:
         """The higher, former or recommended prices that stand by this one, the nearest first."""
         listed = [

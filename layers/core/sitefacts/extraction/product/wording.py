@@ -15,7 +15,6 @@ from sitefacts.extraction.product.price_words import (
     PRICES,
     STEMS,
     UNITS,
-    WAIVERS,
 )
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.shop_words import BUY
@@ -112,7 +111,7 @@ def _is_labelled_above(mention: Mention, context: Context) -> bool:
     says_little_else = len(words_outside(words, phrases)) <= 1
     notes = {phrase.label for phrase in phrases}.intersection(_TRAILING_NOTES)
     if notes and notes <= {"net", "gross"} and not words_outside(words, phrases):
-        return bool(PRICES.search(context.above)) or _is_boxed_with(mention, context.above, opens=True)
+        return bool(PRICES.search(context.above)) or is_boxed_with(mention, context.above, opens=True)
     return says_little_else and not notes
 
 
@@ -162,6 +161,8 @@ def role_after(mention: Mention) -> Role | None:
         return Role.LIST
     if context.followed and len(words) <= phrase.end + 1:  # the words are the next amount's
         return None
+    if phrase.label == "threshold":
+        return Role.DELIVERY if on_its_line else None
     is_aside = context.after.lstrip().startswith(("+", "&", "-", "–", "|", "·"))
     is_note = phrase.label in ("delivery", "extra") and len(words) > phrase.end and mention.styled
     return Role(phrase.label) if on_its_line and not is_aside and not is_note else None
@@ -256,11 +257,15 @@ def unknown_words(mention: Mention, region: Region) -> float:
     if is_apart and _is_another_element(mention, mention.amount.end + len(after) - 1):
         after = ""
     for words in map(label_words, filter(None, (before, after))):
-        for lexicon in _KNOWN:
-            words = words_outside(words, lexicon.find(words))
-        strange = (word for word in words if word.isalpha() and word not in SIGN_WORDS)
-        count += count_words(word for word in strange if word not in region.name_words)
+        count += count_words(strange_words(words, region))
     return count
+
+
+def strange_words(words: list[str], region: Region) -> list[str]:
+    for lexicon in _KNOWN:
+        words = words_outside(words, lexicon.find(words))
+    spelled = (word for word in words if word.isalpha() and word not in SIGN_WORDS)
+    return [word for word in spelled if word not in region.name_words]
 
 
 def _is_another_element(mention: Mention, at: int) -> bool:
@@ -273,33 +278,12 @@ def role_by_stems(mention: Mention) -> Role | None:
     """The role that words in no list point to: "s klubovou kartou 139 Kč", "£3.50 with Alder Card"."""
     before, after = map(words_of, _sentence(mention))
     is_connected = not CONNECTIVES.isdisjoint(after[:_WORDS_TO_CONNECTIVE])
-    said = " ".join(before + after if is_connected or (before and not mention.styled) else before)
+    is_in_sentence = bool(before) and (not mention.styled or mention.role == Role.START)
+    said = " ".join(before + after if is_connected or is_in_sentence else before)
     return next((Role(role) for role, stems in STEMS.items() if stems.search(said)), None)
 
 
-def role_by_caption(mention: Mention) -> Role | None:
-    """The same for a short line above or below it, if one small box holds the two and nothing else."""
-    context = mention.context
-    below = words_of(context.below[:MAX_CAPTION_CHARS])
-    for caption in (context.above, context.below if below and below[0] in CONNECTIVES else ""):
-        said = " ".join(words_of(caption)) if 0 < len(caption) <= MAX_CAPTION_CHARS else ""
-        role = next((role for role in ("member", "history") if said and STEMS[role].search(said)), None)
-        if role and (caption.endswith(":") or _is_boxed_with(mention, caption)):
-            return Role(role)
-    return Role.EXTRA if _is_called_fee(mention) else None
-
-
-def _is_called_fee(mention: Mention) -> bool:
-    """Whether the line above labels it so. One such as "No hidden fees" is only a note."""
-    caption = mention.context.above
-    if not 0 < len(caption) <= MAX_CAPTION_CHARS or not STEMS["extra"].search(caption.lower()):
-        return False
-    is_label = caption.endswith(":") or mention.element.closest("td, dd") is not None
-    is_label = is_label or (not mention.styled and _is_boxed_with(mention, caption, opens=True))
-    return is_label and not PRICES.search(caption) and not WAIVERS.labels(caption)
-
-
-def _is_boxed_with(mention: Mention, caption: str, *, opens: bool = False) -> bool:
+def is_boxed_with(mention: Mention, caption: str, *, opens: bool = False) -> bool:
     """Whether a small box holds an amount and a caption, which must come first in it if it `opens`."""
     room = len(caption) + len(mention.amount.text) + MAX_CAPTION_CHARS // 2
     texts = (text_prefix(box, room) for box in mention.element.find_all(axis=Axis.ANCESTORS, limit=3))
