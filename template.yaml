@@ -653,7 +653,7 @@ Resources:
           - Effect: Deny
             Action: ["dynamodb:*"]
             Resource: !GetAtt Table.Arn
-            Condition: {"ForAnyValue:StringEquals": {"dynamodb:LeadingKeys": [SESSION]}}
+            Condition: {"ForAnyValue:StringEquals": {"dynamodb:LeadingKeys": [SESSION, SIGNINS]}}
 
   ReadApiKeys:
     Type: AWS::IAM::ManagedPolicy

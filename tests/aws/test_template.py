@@ -137,7 +137,7 @@ def test_the_dashboard_shows_every_alarm_that_every_stack_has():
 def test_the_search_function_cannot_read_the_sessions_of_sites():
     (statement,) = resources("AWS::IAM::ManagedPolicy")["HideSessions"]["PolicyDocument"]["Statement"]
     hidden = statement["Condition"]["ForAnyValue:StringEquals"]["dynamodb:LeadingKeys"]
-    assert hidden == [Partition.SESSIONS.key()]
+    assert hidden == [Partition.SESSIONS.key(), Partition.FAILED_SIGN_INS.key()]
     assert "HideSessions" in resources("AWS::IAM::Role")["SearchRole"]["ManagedPolicyArns"]
 
 

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from testkit.pages import product_page
 from testkit.trade_shop import CONTRACT, PASSWORD, TradeShop
+from testkit.web import Site
 
 
 @pytest.fixture
@@ -46,12 +48,22 @@ def test_extract_and_add_sign_in(desk, shop):
     assert desk.json(f"extract {shop.url('/p/v1')}")[0]["data"]["price"] == CONTRACT
     desk.type(f"add {shop.url('/c')}")
     assert prices(desk) == {CONTRACT}
+    assert shop.sign_ins == 1
 
 
-def test_with_no_store_a_wrong_password_is_tried_once(desk, shop, monkeypatch):
+@pytest.mark.parametrize("command", ["extract", "add", "discover --crawl"])
+def test_tries_are_counted_from_the_first_command_on(desk, shop, monkeypatch, command):
     monkeypatch.setenv("TRADE_PASSWORD", "wrong")
+    desk.type(f"{command} {shop.url('/p/v1')}", 3)
     assert desk.json(f"extract {shop.url('/p/v1')}", 3)[0]["reason"] == "login_failed"
-    assert shop.wrong_tries == 1
+    assert shop.wrong_tries == 2
+
+
+def test_extract_makes_no_store_for_a_site_without_a_sign_in(desk, shop):
+    with Site("127.0.0.2") as other:
+        other.serve("/p", product_page())
+        desk.type(f"extract {other.url('/p')}")
+    assert not desk.store.exists()
 
 
 @pytest.mark.parametrize(

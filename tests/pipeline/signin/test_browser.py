@@ -2,8 +2,8 @@
 
 import pytest
 
-from testkit.trade_shop import CONTRACT, SCRIPT_FORM
-from tests.pipeline.signin.buying import configure, detail, price
+from testkit.trade_shop import CONTRACT, FORM, SCRIPT_FORM
+from tests.pipeline.signin.buying import configure, detail, posts, price
 
 pytestmark = pytest.mark.extras
 
@@ -36,6 +36,21 @@ def test_a_wrong_password_is_tried_twice_in_all(rig, shop, is_made_by_scripts):
     configure(rig, shop, password="wrong").run(shop.products(3))
     assert rig.source("v2").reason == "login_failed"
     assert shop.wrong_tries == 2
+
+
+def test_the_browser_takes_the_form_for_signing_in_and_not_that_for_registering(rig, shop):
+    shop.form = FORM.replace('action="{action}"', 'action="{action}" onsubmit="return true"')
+    assert configure(rig, shop).run(shop.products(1)) == {"changed": 1}
+    assert [request.path for request in posts(shop)] == ["/session"]
+
+
+def test_an_outage_behind_a_script_s_form_is_no_refusal(rig, shop):
+    shop.form = SCRIPT_FORM
+    shop.serve("/session", "Oops", 500)
+    assert configure(rig, shop).run(shop.products(1)) == {"failed": 1}
+    shop.handle("/session", shop._route)
+    rig.clock.sleep(1)
+    assert rig.run() == {"changed": 1}
 
 
 def test_a_script_may_not_send_the_credentials_to_another_site(rig, shop, elsewhere):

@@ -69,6 +69,37 @@ def test_a_secret_is_hidden_however_it_is_escaped(text):
         assert Echoes([secret]).hide_in_text(f"<p>{spelling}</p>") == "<p>REDACTED</p>"
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        r"Gr\u00FC\u00dfe \u0026 \u003c1\u003e",
+        "Gr&uuml;&szlig;e &#38; &#x3C;1&gt;",
+        "Gr%c3%bc%c3%9fe+%26%20%3c1%3e",
+        "Gr%FC%DFe+%26+%3C1%3E",
+        r"Grüße \x26 \x3c1>",
+    ],
+)
+def test_a_secret_is_hidden_in_the_escapes_of_other_languages(spelling):
+    assert Echoes(["Grüße & <1>"]).hide_in_text(spelling) == "REDACTED"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("sidebar", "hidden"),
+        ("login_type", "Trade account"),
+        ("session_total", "120.00"),
+        ("group", "wholesale_customer"),
+    ],
+)
+def test_a_cookie_that_holds_words_or_a_number_changes_no_page(name, value):
+    assert list(session_values([{"name": name, "value": value, "httpOnly": True}], [name])) == []
+
+
+def test_a_password_of_digits_is_left_within_a_longer_number():
+    assert Echoes(["638133"]).hide_in_text("4006381333931 pin%20638133") == "4006381333931 pin%20REDACTED"
+
+
 def test_what_only_looks_like_a_secret_stays():
     cookies = [{"name": "last_seen", "value": "4006381333931"}, {"name": "group", "value": "wholesale"}]
     page = "<p>wholesale 4006381333931 at 1234.00</p>"

@@ -2,13 +2,14 @@
 
 import pytest
 
+from sitefacts.domain.clock import HOUR
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.worker.replay import Replay
 from testkit.pages import product_page
 from testkit.trade_shop import CONTRACT, PUBLIC
-from testkit.web import Site
-from tests.pipeline.signin.buying import configure, price
+from testkit.web import Reply, Site
+from tests.pipeline.signin.buying import configure, detail, posts, price
 
 PASTED = {"signed_in": "a.account", "headers": {"Cookie": "shop=${COOKIE}"}}
 
@@ -60,6 +61,52 @@ def test_a_feed_is_fetched_again_if_the_check_has_revived_the_session(local_rig,
     shop.handle("/account", remembering)
     assert set(rig.run(refresh=True)) == {"unchanged"}
     assert {record["data"]["price"] for record in records(rig)} == {CONTRACT}
+
+
+@pytest.mark.parametrize("path", ["/p/v1", "/feed.json"])
+@pytest.mark.parametrize("is_pasted", [False, True])
+def test_a_selector_that_a_guest_s_page_comes_to_match_lets_no_public_price_in(
+    local_rig, shop, path, is_pasted
+):
+    def redesigned(request):
+        reply = shop._route(request)
+        if request.path not in ("/login", "/feed.json"):
+            reply.body += '<a class="account" hidden>Account</a>'
+        return reply
+
+    rig = with_pasted_cookie(local_rig, shop) if is_pasted else configure(local_rig, shop)
+    rig.run(source(shop, path))
+    shop.handle("*", redesigned)
+    shop.expire()
+    rig.clock.sleep(HOUR)
+    assert rig.run(refresh=True) == {"failed": 1}
+    assert "for a guest too" in detail(rig, "s")
+    assert {record["data"]["price"] for record in records(rig)} == {CONTRACT}
+
+
+def test_a_selector_that_the_form_s_page_matches_costs_no_try(local_rig, shop):
+    rig = configure(local_rig, shop, shop.table(signed_in="h1"), password="wrong")
+    assert rig.run(shop.products(1)) == {"failed": 1}
+    assert "for a guest too" in detail(rig, "v0")
+    assert posts(shop) == []
+
+
+def test_a_guest_s_page_is_asked_for_once(local_rig, shop):
+    with_pasted_cookie(local_rig, shop).run(shop.products(3))
+    as_guest = [request.path for request in shop.requests if "Cookie" not in request.headers]
+    assert len(as_guest) == 2
+    assert as_guest[0] == "/robots.txt"
+
+
+def test_a_feed_that_is_not_sent_the_session_s_cookie_is_not_accepted(local_rig, shop):
+    def sign_in(_):
+        cookie = f"shop={shop.new_session()}; Path=/account"
+        return Reply("", 303, {"Location": "/account", "Set-Cookie": cookie})
+
+    shop.handle("/session", sign_in)
+    assert configure(local_rig, shop).run(source(shop, "/feed.json")) == {"failed": 1}
+    assert "keeps the session's cookies from this address" in detail(local_rig, "s")
+    assert len(posts(shop)) == 1
 
 
 def test_another_site_s_page_does_not_count_as_signed_in(local_rig, shop):

@@ -1,13 +1,11 @@
-"""Signing in, renewing a session, and never locking the account."""
+"""Signing in, and renewing a session."""
 
 import pytest
 
-from sitefacts.pipeline.core.sessions import sessions
-from sitefacts.pipeline.runs.recovery import take_back
 from sitefacts.pipeline.signin.keeper import Keeper
-from testkit.trade_shop import CONTRACT, FORM, PASSWORD
+from testkit.trade_shop import CONTRACT, FORM
 from testkit.web import Reply
-from tests.harness import Killed, Rig
+from tests.harness import Rig
 from tests.pipeline.signin.buying import configure, detail, posts, price
 
 
@@ -38,53 +36,6 @@ def test_a_page_that_never_matches_causes_no_sign_in(local_rig, shop):
     assert shop.sign_ins == 1
 
 
-def test_a_wrong_password_pauses_the_site_until_it_changes(rig, shop):
-    configure(rig, shop).run(shop.products(3))
-    shop.password = "a new one"
-    shop.expire()
-    for _ in range(3):
-        assert rig.run(refresh=True) == {"failed": 3}
-    assert shop.wrong_tries == 2
-    assert rig.record("v1")["status"] == "stale"
-    assert rig.record("v1")["reason"] == "login_failed"
-    assert "refused the sign-in" in detail(rig, "v1")
-    assert PASSWORD not in detail(rig, "v1")
-
-    rig.secrets["TRADE_PASSWORD"] = "a new one"
-    assert rig.run() == {"unchanged": 3}
-    assert rig.record("v1")["status"] == "fresh"
-    assert [row.value.tries for row in sessions(rig.store).scan()] == [{}]
-
-
-def test_datasets_with_one_account_share_its_tries(local_rig, shop):
-    for name in ("one", "two", "three"):
-        configure(Rig(local_rig.store, name), shop, password="wrong").run(shop.products(1))
-    assert shop.wrong_tries == 2
-
-
-def test_two_wrong_passwords_in_turn_do_not_start_the_count_again(local_rig, shop):
-    for password in ("wrong", "also wrong") * 3:
-        configure(local_rig, shop, password=password).run(shop.products(1), refresh=True)
-    assert len(posts(shop)) == 4
-
-
-def test_a_try_counts_even_if_its_worker_is_killed(local_rig, shop, monkeypatch):
-    def die(*_):
-        raise Killed
-
-    rig = configure(local_rig, shop, password="wrong")
-    monkeypatch.setattr(Keeper, "_leave_untested", die)
-    monkeypatch.setattr(Keeper, "_released", lambda _, session: session)
-    rig.start(shop.products(1))
-    for _ in range(3):
-        with pytest.raises(Killed):
-            rig.drain()
-        take_back(rig.store, (".",))
-    rig.drain()
-    assert shop.wrong_tries == 3
-    assert rig.source("v0").reason == "login_failed"
-
-
 def test_others_wait_for_the_worker_that_signs_in(rig, shop, monkeypatch):
     configure(rig, shop).start(shop.products(2))
     first, second = rig.dispatch()
@@ -103,15 +54,6 @@ def test_others_wait_for_the_worker_that_signs_in(rig, shop, monkeypatch):
     assert shop.sign_ins == 1
 
 
-def test_maintenance_uses_up_no_tries(local_rig, shop):
-    shop.serve("/session", "<h1>Back soon</h1>", 503)
-    rig = configure(local_rig, shop)
-    rig.run(shop.products(1))
-    assert rig.source("v0").reason == "server_error"
-    shop.handle("/session", shop._route)
-    assert rig.run(refresh=True) == {"changed": 1}
-
-
 def test_a_sign_in_that_could_not_be_followed_to_its_end_is_not_sent_again(local_rig, shop):
     shop.serve("/account", "<h1>Oops</h1>", 500)
     assert configure(local_rig, shop).run(shop.products(1)) == {"changed": 1}
@@ -128,8 +70,9 @@ def test_a_sign_in_whose_answer_is_bare_data_is_told_by_the_page(local_rig, shop
 def test_a_cookie_that_each_page_replaces_is_kept_up(local_rig, shop):
     def rotate(request):
         reply = shop._route(request)
-        shop.expire()
-        reply.headers["Set-Cookie"] = f"shop={shop.new_session()}; Path=/"
+        if "Cookie" in request.headers:
+            shop.expire()
+            reply.headers["Set-Cookie"] = f"shop={shop.new_session()}; Path=/"
         return reply
 
     for name in shop.products(3):
@@ -141,6 +84,50 @@ def test_a_cookie_that_each_page_replaces_is_kept_up(local_rig, shop):
 def test_a_form_is_sent_although_robots_txt_keeps_crawlers_from_it(local_rig, shop):
     shop.serve("/robots.txt", "User-agent: *\nDisallow: /login\nDisallow: /account")
     assert configure(local_rig, shop).run(shop.products(1)) == {"changed": 1}
+
+
+def test_a_session_is_checked_on_no_page_that_robots_txt_forbids(local_rig, shop):
+    rig = configure(local_rig, shop)
+    rig.run(shop.products(1))
+    shop.serve("/robots.txt", "User-agent: *\nDisallow: /p/\nDisallow: /account")
+    shop.requests.clear()
+    rig.clock.sleep(1)
+    assert rig.run({"none": shop.url("/nowhere")}) == {"gone": 1}
+    assert [request.path for request in shop.requests] == ["/robots.txt", "/nowhere", "/"]
+
+
+def test_the_form_s_page_checks_the_session_where_robots_txt_forbids_the_others(local_rig, shop):
+    def form(request):
+        is_known = any(each in request.headers.get("Cookie", "") for each in shop.issued)
+        return Reply("", 302, {"Location": "/account"}) if is_known else shop._route(request)
+
+    shop.handle("/login", form)
+    shop.serve("/robots.txt", "User-agent: *\nDisallow: /\nAllow: /nowhere")
+    assert configure(local_rig, shop).run({"none": shop.url("/nowhere")}) == {"gone": 1}
+    assert shop.sign_ins == 1
+
+
+def test_a_session_is_renewed_where_an_old_cookie_is_sent_round_on_every_page(local_rig, shop):
+    def go_round(request):
+        is_old = shop.issued[0] in request.headers.get("Cookie", "")
+        return Reply("", 302, {"Location": request.path}) if is_old else shop._route(request)
+
+    configure(local_rig, shop).run(shop.products(1))
+    shop.handle("*", go_round)
+    assert local_rig.run(refresh=True) == {"unchanged": 1}
+
+
+@pytest.mark.parametrize("field", ["user", "uid"])
+def test_another_account_does_not_get_the_first_one_s_session(local_rig, shop, field):
+    shop.form = FORM.replace('name="user"', 'name="user" id="uid"')
+    table = shop.table()
+    table["login"]["fields"] = {field: "${BUYER}", "pass": "${TRADE_PASSWORD}"}
+    outcomes = []
+    for name in ("buyer", "stranger"):
+        rig = configure(Rig(local_rig.store, name), shop, table)
+        rig.secrets["BUYER"] = name
+        outcomes.append(rig.run(shop.products(1)))
+    assert outcomes == [{"changed": 1}, {"failed": 1}]
 
 
 @pytest.mark.parametrize(

@@ -55,23 +55,17 @@ async function askForMore(lastHelped) {
 
 const isNamed = (each, name) => each.matches("input, select, textarea") && [each.name, each.id].includes(name);
 
-// Of the forms that have these fields, the one that html/forms.py takes: a form for registering asks for more.
-function signInForm(names) {
-  const hasAll = (form) => names.every((name) => [...form.elements].some((each) => isNamed(each, name)));
-  const ranks = (form) => [
-    !form.querySelector("[autocomplete=current-password]"),
-    !!form.querySelector("[autocomplete=new-password]") ||
-      /regist|sign[-_]?up|create/i.test(["action", "id", "name", "class"].map((each) => form.getAttribute(each))),
-    form.querySelectorAll("input:not([type=hidden], [type=checkbox], [type=submit]), select, textarea").length,
-    !form.checkVisibility(),
-  ];
-  const order = (one, other) => ranks(one).map((rank, at) => rank - ranks(other)[at]).find(Boolean) ?? 0;
-  return elements().filter((each) => each.matches("form") && hasAll(each)).sort(order)[0];
+let offeredForms = [];
+
+// The markup of each form, for html/forms.py to choose from.
+function forms() {
+  offeredForms = elements().filter((each) => each.matches("form"));
+  return offeredForms.map((form) => `<div${form.checkVisibility() ? "" : " hidden"}>${form.outerHTML}</div>`);
 }
 
-// Gives the name of a field that the page lacks, or else sends the form.
-function sendForm(values) {
-  const fields = [...(signInForm(Object.keys(values))?.elements ?? elements())];
+// Gives the name of a field that the page lacks, or else sends the form at that place, or the fields' own.
+function sendForm(values, place) {
+  const fields = [...(offeredForms[place]?.elements ?? elements())];
   let field;
   for (const [name, value] of Object.entries(values)) {
     field = fields.find((each) => isNamed(each, name));

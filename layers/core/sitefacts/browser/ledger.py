@@ -142,7 +142,7 @@ class Ledger:
         for entry in self.entries.values():
             is_pending = entry.is_open and self._age(entry) < PATIENCE_SECONDS
             if is_pending and entry.question not in long_polls and self._may_replace_values(entry):
-                return Lack(f"{_named(entry)} was still unanswered.", False)
+                return Lack(f"{_named(entry)} was still unanswered.", False, is_open=True)
         return None
 
     def long_polls(self) -> set[str]:
@@ -156,7 +156,9 @@ class Ledger:
                 return Lack(f"{_named(entry)} failed: {entry.failure.detail}", entry.failure.transient)
         for entry in self._open():
             if entry.weight is weight and (entry.is_own or entry.kind in DATA_KINDS):
-                return Lack(f"{_named(entry)} was still unanswered.", weight is Weight.ESSENTIAL)
+                return Lack(
+                    f"{_named(entry)} was still unanswered.", weight is Weight.ESSENTIAL, is_open=True
+                )
         return None
 
     def answers(self) -> list[object]:

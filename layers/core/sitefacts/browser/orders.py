@@ -32,6 +32,7 @@ class Lack(NamedTuple):
 
     detail: str
     transient: bool
+    is_open: bool = False  # the request has not failed, but has no answer
 
 
 class Rendered(NamedTuple):

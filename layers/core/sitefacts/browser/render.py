@@ -18,11 +18,14 @@ from sitefacts.browser.tab import ScriptFailed, Tab
 from sitefacts.browser.traffic import Traffic
 from sitefacts.domain.retrieval import MAX_PAGE_BYTES, SourceFault
 from sitefacts.fetch.bodies import too_large
+from sitefacts.html.forms import place_of_form
+from sitefacts.html.page import Page
 from sitefacts.values.money import find_amounts
 
 MOST_EXPANSIONS = 100
 
 _POLL_SECONDS = 0.06
+_AS_HTML = "text/html; charset=utf-8"
 _WAITING_SHARE = 0.85  # of the time limit. The rest is for taking the page down
 _AT_REST = {"ticks": 2, "longestTimerMs": 3000, "mostMs": 1000}
 # A page that shows no price, or a list that has not grown, may be about to.
@@ -60,8 +63,7 @@ class Render:
         await self._tab.session.send("Page.navigate", {"url": order.request.url})
         snapshot, lack = await self._ready()
         if order.form:
-            if missing := await self._tab.call("sendForm", order.form):
-                raise SourceFault("render_failed", f"The page has no field named {str(missing)[:100]!r}.")
+            await self._send_form()
             snapshot, lack = await self._ready()
         is_cut = False
         if order.expand and lack is None:
@@ -74,10 +76,17 @@ class Render:
             self._traffic.document,
             url=self._final_url(),
             body=f"<!DOCTYPE html>{snapshot.html}".encode(errors="replace"),
-            content_type="text/html; charset=utf-8",
+            content_type=_AS_HTML,
         )
         cookies = await context.cookies() if order.cookies or order.form else []
         return Rendered(response, lack=lack, is_cut=is_cut, cookies=tuple(map(dict, cookies)))
+
+    async def _send_form(self) -> None:
+        order = self._order
+        markups: list[str] = await self._tab.call("forms")
+        forms = [Page(each.encode(errors="replace"), order.request.url, _AS_HTML) for each in markups]
+        if missing := await self._tab.call("sendForm", order.form, place_of_form(forms, order.form)):
+            raise SourceFault("render_failed", f"The page has no field named {str(missing)[:100]!r}.")
 
     def _final_url(self) -> str:
         """The document's. Unless it was redirected, that is the order's, to the letter."""

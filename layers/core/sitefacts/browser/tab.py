@@ -18,7 +18,7 @@ from sitefacts.html import load_more
 from sitefacts.html.visibility import HIDING_CLASS
 
 _SCRIPTS = ("watch.js", "snapshot.js", "actions.js")
-_OFFERED = "rest, hurry, end, snapshot, extent, askForMore, sendForm"
+_OFFERED = "rest, hurry, end, snapshot, extent, askForMore, forms, sendForm"
 _EVENTS = ("request", "response", "requestfinished", "requestfailed", "websocket", "crash")
 _STORAGE = "indexeddb,cache_storage,file_systems,service_workers"
 
@@ -79,9 +79,9 @@ class Tab:
             raise
         return cls(purpose, proxy, page, session, tree["frameTree"]["frame"]["id"])
 
-    async def call(self, function: str, argument: object = None) -> Any:
+    async def call(self, function: str, *arguments: object) -> Any:
         """Call a function of our scripts in the page. It has no time limit of its own."""
-        expression = f"__sitefacts.{function}({json.dumps(argument)})"
+        expression = f"__sitefacts.{function}(...{json.dumps(arguments)})"
         try:
             answer = await self.session.send(
                 "Runtime.evaluate", {"expression": expression, "awaitPromise": True, "returnByValue": True}

@@ -1,6 +1,6 @@
 """A page's form, filled in as a browser would send it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from turbohtml import Element
@@ -49,6 +49,16 @@ def fill_form(page: Page, values: dict[str, str]) -> Form | None:
         is_multipart=setting("enctype").lower() == "multipart/form-data",
         has_handler=bool(form.attr("onsubmit") or (button and button.attr("onclick"))),
     )
+
+
+def place_of_form(forms: Sequence[Page], keys: Collection[str]) -> int | None:
+    """Which to fill in, where each form of a browser's page is given as a page of its own."""
+    ranks = {
+        place: _unlike_a_sign_in(page, form)
+        for place, page in enumerate(forms)
+        if (form := page.document.select_one("form")) and not absent_fields(page, keys)
+    }
+    return min(ranks, key=ranks.__getitem__, default=None)
 
 
 def absent_fields(page: Page, keys: Collection[str]) -> list[str]:

@@ -53,3 +53,8 @@ class Login(Section):
         return [
             name for name in referring if _PASSWORD.search(name) or not _ACCOUNT.search(name)
         ] or referring
+
+    @property
+    def unclear_fields(self) -> list[str]:
+        """The secret fields that are not named like a password. One such as "uid" may name the account."""
+        return [name for name in self.secret_fields if not _PASSWORD.search(name)]

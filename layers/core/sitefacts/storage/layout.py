@@ -17,7 +17,8 @@ class Partition(Enum):
     ROBOTS = "ROBOTS#*"  # origin: the age of its robots.txt
     POISON = "POISON"  # digest: a message that could not be handled
     HOOKS = "HOOK"  # id: a webhook's secret
-    SESSIONS = "SESSION"  # digest of a site and an account: its cookies, or its failed sign-ins
+    SESSIONS = "SESSION"  # digest of a site and an account: its cookies
+    FAILED_SIGN_INS = "SIGNINS"  # digest of an account: its tries since the last that worked
     CACHED_PAGES = "LEFTOVER#*"  # URL: a page that `discover` paid for
     CACHE_EXPIRY = "LEFTOVERS"  # "last": when the last of those expires
     DISCOVERIES = "DISCOVERY"  # dataset: its latest discovery

@@ -44,7 +44,6 @@ class Store:
     owner: str = ""  # starts each token, so that a laptop can tell whose process has died
     lane_writes_per_second: float = math.inf  # how fast planning may fill one host's lane
     map: Mapper = map  # for independent requests, which overlap where each waits for the network
-    is_scratch: bool = False  # it is thrown away when the command ends
 
     def new_token(self) -> str:
         return f"{self.owner}.{os.urandom(8).hex()}"

@@ -39,11 +39,11 @@ class FetchSession:
         *,
         renders: bool = True,
         cores: set[int] | None = None,
-        sign_ins: Store | None = None,
+        sign_ins: Callable[[], Store] | None = None,
     ) -> None:
         """`renders` is false where another process has the browser. `cores` are those that one may use.
 
-        `sign_ins` keeps the sites' sessions for visits whose own store is thrown away.
+        `sign_ins` opens the store that keeps sign-ins, for visits whose own store is thrown away.
         """
         self.sign_ins = sign_ins
         self.passed_on: set[str] = set()  # the hosts whose pages it has left to that other process
@@ -156,7 +156,7 @@ class Visit:
         return response
 
     def fetch_for_sign_in(self, request: Request) -> Response:
-        """Whatever robots.txt says, which keeps crawlers from forms and accounts that the user has named."""
+        """Of a sign-in form, whatever robots.txt says: most shops keep crawlers from theirs."""
         with self._answer(request, lambda _: None) as response:
             self.heed(response)
         return response

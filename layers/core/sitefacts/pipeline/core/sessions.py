@@ -22,7 +22,15 @@ class Tries(msgspec.Struct, frozen=True, omit_defaults=True):
 
     sent: int = 0
     refused: int = 0  # those of them that got a clear no
-    note: str = ""  # what else is known of the last one
+    sent_at: float = 0
+    note: str = ""  # what else is known of the last refusal
+    setups: tuple[str, ...] = ()  # digests of the settings under which they were sent
+    is_password_wrong: bool = False  # it was refused under settings that had worked before
+
+
+class FailedSignIns(msgspec.Struct, frozen=True, omit_defaults=True):
+    salt: str = ""
+    tries: dict[str, Tries] = {}  # by the mark of the password
 
 
 class Session(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,21 +40,29 @@ class Session(msgspec.Struct, frozen=True, omit_defaults=True):
     signed_in_at: float = 0
     witnesses: tuple[str, ...] = ()  # pages that match `signed_in` while a session lasts
     unused: int = 0  # sign-ins in a row after which no page matched
+    guest_checked_at: float = 0  # when a page was last seen not to match for a guest
 
     # Who is signing in now.
     holder: str = ""
     held_until: float = 0
     untested: tuple[Cookie, ...] = ()  # from a try whose worker could not find out whether it has worked
+    was_answered: bool = False  # that try, so that it was refused if they are of no use
 
-    salt: str = ""
-    tries: dict[str, Tries] = {}  # by the mark of the credentials
     # Why the form could not be sent, so that not every page asks for it again.
     obstacle: str = ""
     obstacle_at: float = 0
 
+    @property
+    def has_worked(self) -> bool:
+        return self.signed_in_at > 0
+
 
 def sessions(store: Store) -> Rows[Session]:
     return store.rows(Partition.SESSIONS, Session)
+
+
+def failed_sign_ins(store: Store) -> Rows[FailedSignIns]:
+    return store.rows(Partition.FAILED_SIGN_INS, FailedSignIns)
 
 
 @lru_cache(maxsize=64)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from sitefacts.domain.clock import LONGEST_WAIT
 from sitefacts.domain.discoveries import REVIEW, Discovery
-from sitefacts.domain.urls import derived_id, url_pattern
+from sitefacts.domain.urls import derived_id, host_of, url_pattern
 from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
 from sitefacts.pipeline.core.throttle import paused_providers, try_providers_again
 from sitefacts.pipeline.discovery.explorer import Explorer, new_frontier
@@ -42,11 +42,12 @@ class Survey:
 
 def discover(deployment: Deployment, settings: Settings, scope: Scope, progress: Progress = silent) -> Survey:
     """Shares each host's pace with the deployment's runs. Where there is no store, it leaves none,
-    unless it buys pages that a run can use.
+    unless it buys pages that a run can use, or has sign-ins to count.
     """
     buys_pages = scope.crawl and scope.via != "direct" and settings.dataset.record_schema == "none"
-    if buys_pages or deployment.exists():
-        return explore(deployment.open(create=buys_pages), settings, scope, deployment.secret, progress)
+    needs_store = buys_pages or settings.site(host_of(scope.url)).login is not None
+    if needs_store or deployment.exists():
+        return explore(deployment.open(create=needs_store), settings, scope, deployment.secret, progress)
     with scratch_store() as store:
         return explore(store, settings, scope, deployment.secret, progress)
 

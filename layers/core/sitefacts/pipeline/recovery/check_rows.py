@@ -21,7 +21,7 @@ from sitefacts.pipeline.core.evidence import Copy, Sample
 from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.records import observations
 from sitefacts.pipeline.core.rulings import Ruling
-from sitefacts.pipeline.core.sessions import Session
+from sitefacts.pipeline.core.sessions import FailedSignIns, Session
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.recovery.findings import Finding, Findings, Remedy
 from sitefacts.pipeline.removal.purge import Purge
@@ -40,6 +40,7 @@ _KINDS: dict[Partition, Any] = {
     Partition.GATES: Gate,
     Partition.ROBOTS: RobotsCopy,
     Partition.SESSIONS: Session,
+    Partition.FAILED_SIGN_INS: FailedSignIns,
     Partition.FEED_LENGTHS: int,
     Partition.INDEXES: Published,
     Partition.MIGRATIONS: Steps,

@@ -44,6 +44,7 @@ _LAST = (Partition.DATASETS, Partition.OPEN_DECISIONS, Partition.CHANGE_OUTBOX)
 _LEFT_OUT = (
     Partition.HOOKS,
     Partition.SESSIONS,
+    Partition.FAILED_SIGN_INS,
     Partition.INDEXES,
     Partition.INDEXER_LEASES,
     Partition.INDEX_OUTBOX,

@@ -1,10 +1,9 @@
 """Taking out of a page the secrets that it repeats, before anything reads or stores it."""
 
-import html
-import json
 import re
 from collections.abc import Collection, Iterable, Iterator
-from urllib.parse import quote, quote_plus, unquote
+from html.entities import codepoint2name
+from urllib.parse import unquote
 
 from sitefacts.domain.retrieval import Cookie
 
@@ -12,13 +11,17 @@ _PLACEHOLDER = b"REDACTED"
 _SHORTEST_ANYWHERE = 6  # a shorter secret may by chance be a price or a word
 _SHORTEST_TOKEN = 16
 _SESSION_NAME = re.compile(r"sess|sid|auth|token|jwt|login|remember", re.IGNORECASE)
+# Words and numbers, such as "hidden" in a cookie named sidebar. A page has them for reasons of its own.
+_NO_TOKEN = re.compile(r"[A-Za-z][a-z]{0,14}(?:[-_+. ][A-Za-z][a-z]{0,14})*|[\d.,]{0,15}")
+_SHORT_ESCAPES = {" ": "+"} | {
+    character: f"\\{letter}" for character, letter in zip("\"'/\\\b\f\n\r\t", "\"'/\\bfnrt", strict=True)
+}
 
 
 class Echoes:
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {each for secret in secrets if secret for each in _spellings(secret)}
-        patterns = [_pattern(each) for each in sorted(spellings, key=len, reverse=True)]
-        self._patterns = [re.compile(pattern) for pattern in patterns]
+        longest_first = sorted(set(filter(None, secrets)), key=len, reverse=True)
+        self._patterns = [re.compile(_pattern(secret)) for secret in longest_first]
 
     def hide(self, body: bytes) -> bytes:
         for pattern in self._patterns:
@@ -34,21 +37,29 @@ def session_values(cookies: Iterable[Cookie], issued: Collection[str]) -> Iterat
     for cookie in cookies:
         name, value = cookie["name"], cookie["value"].strip('"')
         is_long = len(value) >= _SHORTEST_TOKEN
-        is_guarded = cookie.get("httpOnly") and not value.replace("-", "").replace("_", "").isalpha()
-        is_secret = _SESSION_NAME.search(name) or (name in issued and (is_long or is_guarded))
-        if is_secret and len(value) >= _SHORTEST_ANYWHERE:
+        is_secret = _SESSION_NAME.search(name) or (name in issued and (is_long or cookie.get("httpOnly")))
+        if is_secret and len(value) >= _SHORTEST_ANYWHERE and not _NO_TOKEN.fullmatch(unquote(value)):
             yield from (value, unquote(value))
 
 
-def _spellings(secret: str) -> set[bytes]:
-    escaped, as_json = html.escape(secret), json.dumps(secret)[1:-1]
-    apostrophes = (escaped.replace("&#x27;", each) for each in ("&#x27;", "&#39;", "&#039;", "'"))
-    texts = {secret, *apostrophes, html.escape(secret, quote=False), as_json, as_json.replace("/", r"\/")}
-    texts |= {escaped.replace("&#x27;", "&#39;").replace("&quot;", "&#34;")}
-    texts |= {quote(secret), quote(secret, safe=""), quote_plus(secret)}
-    return {text.encode() for text in texts} | {secret.encode("cp1252", "xmlcharrefreplace")}
+def _pattern(secret: str) -> bytes:
+    spelled = b"".join(map(_spellings, secret))
+    if len(secret) < _SHORTEST_ANYWHERE:
+        return rb"""(?<=value=["'])%s(?=["'])""" % spelled
+    # Within a longer number, such as a GTIN, it stands by chance.
+    return rb"(?:(?<!\d)|(?<=%%\d\d))%s(?!\d)" % spelled if secret.isdecimal() else spelled
 
 
-def _pattern(spelling: bytes) -> bytes:
-    is_short = len(spelling) < _SHORTEST_ANYWHERE
-    return rb"""(?<=value=["'])%s(?=["'])""" % re.escape(spelling) if is_short else re.escape(spelling)
+def _spellings(character: str) -> bytes:
+    """As HTML, a URL, JSON or a script may write it. Each escapes other characters, and sites mix them."""
+    if character.isascii() and character.isalnum():
+        return character.encode()
+    code, units = ord(character), character.encode("utf-16-be").hex(" ", 2).split()
+    encodings = [character.encode(), *filter(None, [character.encode("cp1252", "ignore")])]
+    escapes = [f"&#0*{code};", f"&#x0*{code:x};", rf"\\x{code:02x}", "".join(rf"\\u{unit}" for unit in units)]
+    escapes += ["".join(f"%{byte:02x}" for byte in each) for each in encodings]
+    if name := "apos" if character == "'" else codepoint2name.get(code):
+        escapes.append(f"&{name};")
+    if short := _SHORT_ESCAPES.get(character):
+        escapes.append(re.escape(short))
+    return b"(?:(?i:%s)|%s)" % ("|".join(escapes).encode(), b"|".join(map(re.escape, encodings)))

@@ -8,8 +8,9 @@ from urllib.parse import urlencode
 import httpx
 from msgspec.structs import replace
 
-from sitefacts.browser.orders import NotAPage, Order
-from sitefacts.domain.retrieval import Cookie, Post, Response, SourceFault
+from sitefacts.browser.orders import NotAPage, Order, Rendered
+from sitefacts.domain.retrieval import Cookie, Post, SourceFault
+from sitefacts.extraction.screening import screen
 from sitefacts.fetch.cookies import CookieJar
 from sitefacts.html.forms import Form, absent_fields, fill_form
 from sitefacts.html.page import Page
@@ -24,10 +25,11 @@ class Obstacle(Exception):
 
 
 class Answer(NamedTuple):
-    page: Page
+    page: Page | None
     jar: CookieJar
-    can_be_fetched: bool  # the page has an address of its own, and is not merely the answer to the form
+    landing: str | None = None  # the page's address, unless it is merely the answer to the form
     note: str = ""
+    is_clear: bool = True  # false where the site has failed to say yes or no
 
 
 class FormSender:
@@ -36,14 +38,14 @@ class FormSender:
     ) -> None:
         """`count(1)` comes before the credentials are sent, and `count(-1)` if they surely went unread."""
         self._site, self._login, self._values, self._count = site, login, values, count
-        self._was_sent = False
+        self.was_sent = False
         self._jar, self._before_sending = site.jar(), tuple[Cookie, ...]()
 
     @property
     def new_cookies(self) -> tuple[Cookie, ...]:
         """All that it has, if sending the form has changed them. A later hop may have failed."""
         cookies = self._jar.cookies()
-        return cookies if self._was_sent and cookies != self._before_sending else ()
+        return cookies if self.was_sent and cookies != self._before_sending else ()
 
     def send(self, *, prefer_browser: bool) -> Answer:
         """Raises Obstacle, SourceFault and Deferred."""
@@ -55,6 +57,8 @@ class FormSender:
             site.needs_scripts(page)  # for its word on bot checks and outages
             if (response.status or 200) >= 400:
                 raise Obstacle(f"The page at login.url answered {response.status}.")
+        elif site.shows(page):
+            raise Obstacle(site.matches_for_guests("The form's page"))
         browser = site.browser
         if form and form.is_ordinary and not (browser and (prefer_browser or form.has_handler)):
             return self._post(page, form, jar)
@@ -70,7 +74,7 @@ class FormSender:
         except SourceFault as fault:
             if fault.reason != "robots_denied":
                 raise
-            if form and form.is_ordinary and not self._was_sent:
+            if form and form.is_ordinary and not self.was_sent:
                 return self._post(page, form, jar)
             raise Obstacle("The form needs the browser, which robots.txt keeps from signing in.") from fault
 
@@ -103,7 +107,7 @@ class FormSender:
             self._check_target(url, last_posted or page.url)
             if not last_posted:
                 self._count(1)
-                self._was_sent, self._before_sending = True, jar.cookies()
+                self.was_sent, self._before_sending = True, jar.cookies()
             last_posted = url
 
         post = Post(*_encoded(form, page), page.url, before_sending)
@@ -114,15 +118,23 @@ class FormSender:
         status = response.status
         if status == httpx.codes.SERVICE_UNAVAILABLE and response.url == last_posted:
             self._count(-1)
-            self._was_sent = False
+            self.was_sent = False
         raise_if_unwell(response)
         note = f"The site answered {status}." if (status or 200) >= 400 else ""
-        return Answer(page_of(response), jar, response.url != last_posted, note)
+        answer, landing = page_of(response), None if response.url == last_posted else response.url
+        return Answer(answer, jar, landing, note, is_clear=not self._is_outage(answer))
+
+    def _is_outage(self, answer: Page) -> bool:
+        """A refusal can say "something went wrong" too, but it shows the form again."""
+        with self._site.parsing():
+            verdict = screen(answer, answer.url) if absent_fields(answer, self._values) else None
+        return verdict is not None and verdict.reason == "outage_page"
 
     def _type(self, browser: BrowserFetcher) -> Answer:
         """The form is first looked at, so that one which cannot be sent costs no try."""
         site, kept_from, asked = self._site, set[str](), list[str]()
-        page = page_of(self._render(browser, Order(site.request(self._login.url, None)))[0])
+        looked_at = self._render(browser, Order(site.request(self._login.url, None)))
+        page = page_of(looked_at.response)
         self._check_target(page.url)
         self._form_on(page)
         if absent := absent_fields(page, self._values):
@@ -138,10 +150,10 @@ class FormSender:
                 raise SourceFault("out_of_scope", str(obstacle)) from obstacle
 
         self._count(1)
-        self._was_sent, self._before_sending = True, self._jar.cookies()
+        self.was_sent, self._before_sending = True, self._jar.cookies()
         try:
             order = Order(site.request(self._login.url, None), form=self._values)
-            response, jar = self._render(dataclasses.replace(browser, check=check, check_data=check), order)
+            sent = self._render(dataclasses.replace(browser, check=check, check_data=check), order)
         except Deferred:
             if len(asked) <= 1:  # it had to wait for its turn or for a tab
                 self._count(-1)
@@ -150,16 +162,25 @@ class FormSender:
             if fault.reason == "out_of_scope":
                 raise Obstacle(fault.detail) from fault
             raise
-        return Answer(page_of(response), jar, response.url != page.url, min(kept_from, default=""))
+        answer, lack = page_of(sent.response), sent.lack
+        # What the page lacked before the form was sent says nothing about the sign-in.
+        has_failed = lack is not None and lack != looked_at.lack and (lack.transient or lack.is_open)
+        return Answer(
+            answer,
+            site.jar(sent.cookies),
+            None if answer.url == page.url else answer.url,
+            min(kept_from, default=""),
+            is_clear=not (has_failed or self._is_outage(answer)),
+        )
 
-    def _render(self, browser: BrowserFetcher, order: Order) -> tuple[Response, CookieJar]:
+    def _render(self, browser: BrowserFetcher, order: Order) -> Rendered:
         self._site.visit.go_on()
         try:
             rendered = browser.render(order, self._site.visit)
         except NotAPage:
             raise Obstacle("There is no web page at login.url.") from None
         raise_if_unwell(rendered.response)
-        return rendered.response, self._site.jar(rendered.cookies)
+        return rendered
 
 
 def _encoded(form: Form, page: Page) -> tuple[str, bytes]:

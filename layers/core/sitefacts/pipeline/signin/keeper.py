@@ -1,4 +1,4 @@
-"""Keeping a site's session: one worker signs in while the others wait, and few wrong tries are ever sent."""
+"""Keeping a site's session: one worker signs in while the others wait."""
 
 import os
 from collections.abc import Callable
@@ -11,19 +11,17 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.retrieval import Cookie, SourceFault
+from sitefacts.domain.urls import host_of
 from sitefacts.fetch.cookies import CookieJar
-from sitefacts.pipeline.core.sessions import LOGIN_FAILED, Session, Tries, mark_of, sessions
+from sitefacts.pipeline.core.sessions import LOGIN_FAILED, Session, mark_of, sessions
 from sitefacts.pipeline.core.throttle import PATIENCE, Deferred
 from sitefacts.pipeline.signin.echoes import Echoes, session_values
 from sitefacts.pipeline.signin.forms import Answer, FormSender, Obstacle
 from sitefacts.pipeline.signin.site import Site
+from sitefacts.pipeline.signin.tries import TryCount
 from sitefacts.storage.protocols import ABSENT
 from sitefacts.storage.rows import retrying
 
-MOST_SENT = 3
-MOST_REFUSED = 2  # many sites lock an account at the third
-
-_MOST_MARKS = 20
 _MOST_WITNESSES = 2
 _MOST_UNUSED = 3  # then one an hour
 _OBSTACLE_SECONDS = 5 * MINUTE
@@ -37,10 +35,9 @@ class Keeper:
 
     def __init__(self, site: Site) -> None:
         self._site, self._login, self._clock = site, site.table.login, site.visit.clock
-        store = site.visit.session.sign_ins or site.visit.store
-        self._rows, self._holder = sessions(store), store.new_token()
-        # A store that is thrown away would forget the tries.
-        self._most_refused = 1 if store.is_scratch else MOST_REFUSED
+        open_store = site.visit.session.sign_ins
+        self._store = open_store() if open_store else site.visit.store
+        self._rows, self._holder = sessions(self._store), self._store.new_token()
 
     @cached_property
     def values(self) -> dict[str, str]:
@@ -54,13 +51,30 @@ class Keeper:
         return [self.values[name] for name in self._login.secret_fields] if self._login else []
 
     @cached_property
+    def _account(self) -> str:
+        login = self._login
+        assert login is not None
+        host = host_of(login.url)
+        plain = sorted(value for name, value in self.values.items() if name not in login.secret_fields)
+        unclear = sorted(self.values[name] for name in login.unclear_fields)
+        return digest(host, plain, mark_of(host, *unclear) if unclear else None)
+
+    @cached_property
     def _name(self) -> str:
-        """Datasets that sign in alike share a session and its tries. Another account has its own."""
+        """Datasets that sign in alike share a session. Another account has its own."""
         table, login = self._site.table, self._login
         if login is None:
             return digest(table.name, table.signed_in)
-        account = {name: value for name, value in self.values.items() if name not in login.secret_fields}
-        return digest(table.name, table.signed_in, login.url, sorted(self.values), account)
+        return digest(table.name, table.signed_in, login.url, sorted(self.values), self._account)
+
+    @cached_property
+    def _tries(self) -> TryCount:
+        return TryCount(self._store, self._site.table.name, self._account, self.passwords, self._name)
+
+    @property
+    def _run_began(self) -> float:
+        """A long run counts as a new one every few minutes."""
+        return max(self._site.visit.requested_at, self._clock.now() - _OBSTACLE_SECONDS)
 
     def read(self) -> Session:
         return self._rows.value(self._name) or Session()
@@ -111,17 +125,20 @@ class Keeper:
         if changed or is_wanted or session.unused:
             self._change(note)
 
+    def note_guest_check(self) -> None:
+        self._change(lambda old: replace(old, guest_checked_at=self._clock.now()))
+
     def drop_witnesses(self, urls: list[str]) -> None:
         self._change(lambda old: replace(old, witnesses=tuple(u for u in old.witnesses if u not in urls)))
 
     def _change(self, change: Callable[[Session], Session]) -> Session:
-        """Cookies that nobody uses expire. A count of tries never does."""
+        """Cookies that nobody uses expire."""
 
         def attempt() -> Session:
             stored = self._rows.get(self._name)
             old = stored.value if stored else Session()
             if (new := change(old)) != old:
-                expiry = None if new.tries else self._clock.now() + _KEPT_FOR
+                expiry = self._clock.now() + _KEPT_FOR
                 expect = stored.etag if stored else ABSENT
                 self._rows.table.commit([self._rows.put(self._name, new, expect=expect, expires_at=expiry)])
             return new
@@ -134,7 +151,6 @@ class Keeper:
         is_held = session.held_until > now and not is_ahead(session.held_until, now, seconds)
         if is_held or session.id not in ("", expired.id):
             return session
-        session = replace(session, salt=session.salt or os.urandom(16).hex())
         if not session.untested:
             self._refuse_if_paused(session)
         return replace(session, id="", cookies=(), holder=self._holder, held_until=now + seconds)
@@ -143,87 +159,68 @@ class Keeper:
         return replace(session, holder="", held_until=0) if session.holder == self._holder else session
 
     def _refuse_if_paused(self, session: Session) -> None:
-        since = max(self._site.visit.requested_at, self._clock.now() - _OBSTACLE_SECONDS)
-        if session.obstacle and since <= session.obstacle_at <= self._clock.now():
+        if session.obstacle and self._run_began <= session.obstacle_at <= self._clock.now():
             raise SourceFault(LOGIN_FAILED, session.obstacle)
-        tries = self._tries(session)
-        if tries.sent < MOST_SENT and tries.refused < self._most_refused:
-            return
-        what = "refused the sign-in" if tries.refused else f"gave no clear answer to {tries.sent} sign-ins"
-        sentences = [
-            f"{self._site.table.name} {what}.",
-            tries.note,
-            "Check the password, login.fields and signed_in. So that the account is not locked, the site is"
-            " paused until one of them changes.",
-        ]
-        raise SourceFault(LOGIN_FAILED, " ".join(filter(None, sentences)))
-
-    def _tries(self, session: Session) -> Tries:
-        return (
-            session.tries.get(mark_of(session.salt, *self.passwords), Tries()) if session.tries else Tries()
-        )
-
-    def _with_tries(self, session: Session, tries: Tries) -> Session:
-        marked = session.tries | {mark_of(session.salt, *self.passwords): tries}
-        return replace(session, tries=dict([each for each in marked.items() if each[1].sent][-_MOST_MARKS:]))
-
-    def _count(self, more: int) -> None:
-        def count(session: Session) -> Session:
-            if more > 0 and session.holder != self._holder:  # it has taken too long, and another has begun
-                raise Deferred(self._clock.now())
-            tries = self._tries(session)
-            return self._with_tries(session, replace(tries, sent=tries.sent + more))
-
-        self._change(count)
+        self._tries.check(self._tries.read(), setup_has_worked=session.has_worked, run_began=self._run_began)
 
     def _sign_in(self, session: Session) -> None:
         """One try. If the worker has to stop before it knows how that went, the next one finds out."""
         site = self._site
         site.visit.obey_robots(site.url)  # no sign-in for a page that may not be fetched
-        jar, landing, note = site.jar(session.untested), None, ""
+        answer = Answer(None, site.jar(session.untested), is_clear=session.was_answered)
         if not session.untested:
             answer = self._send(session)
-            jar, landing, note = answer.jar, answer.page.url if answer.can_be_fetched else None, answer.note
-            if site.shows(answer.page):
-                self._keep(jar, landing)
+            if answer.page and site.shows(answer.page):
+                self._keep(answer.jar, answer.landing)
                 return
-            self._leave_untested(jar.cookies())
-        if witness := self._page_that_shows_it(session, jar, landing):
-            self._keep(jar, witness)
-        else:
-            self._change(lambda old: self._refused(old, note))
+            self._leave_untested(answer.jar.cookies(), was_answered=answer.is_clear)
+        if witness := self._page_that_shows_it(session, answer):
+            self._keep(answer.jar, witness)
+            return
+        if answer.is_clear:
+            self._tries.note_refusal(self._hidden(answer.note), setup_has_worked=session.has_worked)
+        self._leave_untested((), was_answered=False)
 
     def _send(self, session: Session) -> Answer:
         """After a refusal the browser sends it, in case the form needs its scripts."""
         assert self._login is not None
-        sender = FormSender(self._site, self._login, self.values, self._count)
+        before = self._tries.read()
+
+        def count(more: int) -> None:
+            if more < 0:
+                self._tries.take_back(before)
+            elif self.read().holder == self._holder:
+                self._tries.count(setup_has_worked=session.has_worked, run_began=self._run_began)
+            else:  # it has taken too long, and another has begun
+                raise Deferred(self._clock.now())
+
+        sender = FormSender(self._site, self._login, self.values, count)
         try:
-            return sender.send(prefer_browser=self._tries(session).refused > 0)
+            return sender.send(prefer_browser=before.refused > 0)
         except (Obstacle, SourceFault, Deferred) as error:
             if isinstance(error, Deferred) or (isinstance(error, SourceFault) and error.transient):
-                self._leave_untested(sender.new_cookies)
+                self._leave_untested(sender.new_cookies, was_answered=False)
                 raise
-            detail = Echoes(self.passwords).hide_in_text(f"Cannot sign in. {error}")
+            if sender.was_sent:  # that is no outage, and so must not be tried again without end
+                return Answer(None, self._site.jar(sender.new_cookies), note=str(error))
+            detail = self._hidden(f"Cannot sign in. {error}")
             self._change(lambda old: replace(old, obstacle=detail, obstacle_at=self._clock.now()))
             raise SourceFault(LOGIN_FAILED, detail) from None
 
-    def _leave_untested(self, cookies: tuple[Cookie, ...]) -> None:
-        own = self._site.own_cookies(self._site.jar(cookies))
-        self._change(lambda old: replace(old, untested=own))
+    def _hidden(self, text: str) -> str:
+        return Echoes(self.passwords).hide_in_text(text)
 
-    def _page_that_shows_it(self, session: Session, jar: CookieJar, landing: str | None) -> str | None:
+    def _leave_untested(self, cookies: tuple[Cookie, ...], *, was_answered: bool) -> None:
+        own = self._site.own_cookies(self._site.jar(cookies))
+        self._change(lambda old: replace(old, untested=own, was_answered=was_answered))
+
+    def _page_that_shows_it(self, session: Session, answer: Answer) -> str | None:
         """The answer to a form may be bare data, or a page that needs scripts."""
-        site = self._site
+        site, jar = self._site, answer.jar
         if not jar.cookies():
             return None
-        home = site.home if site.visit.robots(site.home).allows(site.home) else None
-        urls = dict.fromkeys([*session.witnesses[:1], site.url, home, landing if site.browser else None])
-        return next((url for url in urls if url and site.shows_sign_in_at(url, jar)), None)
-
-    def _refused(self, session: Session, note: str) -> Session:
-        tries = self._tries(session)
-        tries = replace(tries, refused=tries.refused + 1, note=note)
-        return self._with_tries(replace(session, untested=()), tries)
+        landing = [answer.landing] if answer.landing and site.browser else []
+        return site.first_signed_in([*session.witnesses[:1], site.url, site.home, *landing], jar)
 
     def _keep(self, jar: CookieJar, witness: str | None) -> None:
         """Nothing that was derived from the password is kept."""
@@ -234,9 +231,11 @@ class Keeper:
 
         def keep(old: Session) -> Session:
             witnesses = tuple(dict.fromkeys([*found, *old.witnesses]))[:_MOST_WITNESSES]
-            return Session(os.urandom(8).hex(), cookies, issued, now, witnesses, old.unused + 1)
+            name = os.urandom(8).hex()
+            return Session(name, cookies, issued, now, witnesses, old.unused + 1, old.guest_checked_at)
 
         self._change(keep)
+        self._tries.clear()
 
 
 def _key(cookie: Cookie) -> tuple[str, str, str]:

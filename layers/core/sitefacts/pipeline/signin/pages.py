@@ -7,9 +7,11 @@ matches for as long as the session lasts. The same tells an expired session from
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from itertools import takewhile
 
 from msgspec.structs import replace
 
+from sitefacts.domain.clock import HOUR
 from sitefacts.domain.retrieval import Cookie, Request, Response, SourceFault
 from sitefacts.domain.urls import host_of
 from sitefacts.fetch.cookies import CookieJar
@@ -21,10 +23,10 @@ from sitefacts.pipeline.core.sessions import Session
 from sitefacts.pipeline.core.signed_in import LOGIN_REQUIRED, not_signed_in, shows_sign_in
 from sitefacts.pipeline.signin.echoes import Echoes, session_values
 from sitefacts.pipeline.signin.keeper import Keeper
-from sitefacts.pipeline.signin.site import Site, is_unwell, page_of
+from sitefacts.pipeline.signin.site import DIVERSIONS, Site, is_unwell, page_of
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.fetch import BROWSER
-from sitefacts.settings.secrets import Secrets, secrets_in
+from sitefacts.settings.secrets import Secrets, has_reference, secrets_in
 
 Fetch = Callable[[Request], Delivery]
 
@@ -103,14 +105,8 @@ class _SignedInFetch:
         try:
             delivery, page = self._cleaned(self._fetch(request), session, jar)
         except SourceFault as fault:
-            # Some sites send a visitor with an old cookie round, or to a form that robots.txt forbids.
-            is_diverted = fault.reason in ("redirect_loop", "robots_denied", "out_of_scope", "excluded")
-            if (
-                is_diverted
-                and jar
-                and site.visit.robots(site.url).allows(site.url)
-                and not self._lasts(session, jar)
-            ):
+            is_diverted = fault.reason in DIVERSIONS and site.visit.robots(site.url).allows(site.url)
+            if is_diverted and jar and not self._lasts(session, jar):
                 return None
             raise
         response = delivery.response
@@ -127,6 +123,7 @@ class _SignedInFetch:
             self._fetch, self._render = self._render, None
             return self._in_session(request, session, jar)
         if is_shown:
+            self._check_selector(session, site.url)
             is_witness = not is_error and response.url == site.url
             self._keeper.confirm(session, jar, site.url if is_witness else None)
             return delivery
@@ -148,20 +145,41 @@ class _SignedInFetch:
         site, keeper = self._site, self._keeper
         if (latest := keeper.read()).id != session.id:
             return False
-        failed: list[str] = []
-        for url in dict.fromkeys([*latest.witnesses, site.home]):
-            if url not in latest.witnesses and not site.visit.robots(url).allows(url):
-                continue
-            # A witness that is sent other cookies than the page says nothing about the page.
-            if jar and _is_sent_more(jar, url, site.url):
-                continue
-            if site.shows_sign_in_at(url, jar):
-                if failed:
-                    keeper.drop_witnesses(failed)
-                keeper.confirm(replace(latest, cookies=session.cookies), jar, url)
-                return True
-            failed.append(url)
+        urls = [*latest.witnesses, site.home]
+        # A witness that is sent other cookies than the page says nothing about the page.
+        others = [url for url in urls if jar and _is_sent_more(jar, session, url, site.url)]
+        urls = [url for url in urls if url not in others]
+        if witness := site.first_signed_in(urls, jar):
+            self._check_selector(latest, witness)
+            if failed := list(takewhile(lambda url: url != witness, urls)):
+                keeper.drop_witnesses(failed)
+            keeper.confirm(replace(latest, cookies=session.cookies), jar, witness)
+            return True
+        if site.first_signed_in(others, jar):
+            raise SourceFault(
+                LOGIN_REQUIRED,
+                "The site keeps the session's cookies from this address, so its answer is what the public"
+                " sees. Check the address: its https, its host and its path.",
+            )
         return False
+
+    def _check_selector(self, session: Session, url: str) -> None:
+        """A page that matches must not do so for a guest. A new design can change that, so it is repeated."""
+        site, table = self._site, self._site.table
+        secret_headers = {name for name, text in table.headers.items() if has_reference(text)}
+        is_recent = 0 <= site.visit.clock.now() - session.guest_checked_at < HOUR
+        # With no secret there is no asking as a guest, and a provider's site is not ours to fetch.
+        if is_recent or table.providers or not (table.login or secret_headers):
+            return
+        request = site.request(url, None)
+        headers = {name: text for name, text in request.headers.items() if name not in secret_headers}
+        try:
+            is_shown = site.shows_sign_in(replace(request, headers=headers))
+        except SourceFault:
+            is_shown = False  # it has no page for guests
+        if is_shown:
+            raise SourceFault(LOGIN_REQUIRED, site.matches_for_guests("A page of the site"))
+        self._keeper.note_guest_check()
 
     def _cleaned(self, delivery: Delivery, session: Session, jar: CookieJar | None) -> tuple[Delivery, Page]:
         """Without the secrets that it repeats."""
@@ -193,7 +211,10 @@ class _SignedInFetch:
         return found
 
 
-def _is_sent_more(jar: CookieJar, witness: str, url: str) -> bool:
-    if host_of(witness) == host_of(url):
-        return False
-    return not set(jar.header(witness).split(b"; ")) <= set(jar.header(url).split(b"; "))
+def _is_sent_more(jar: CookieJar, session: Session, witness: str, url: str) -> bool:
+    """On one host, only the session's own cookies count: pages set others for their own paths."""
+    more = set(jar.header(witness).split(b"; ")) - set(jar.header(url).split(b"; ")) - {b""}
+    if host_of(witness) != host_of(url):
+        return bool(more)
+    values = {each.partition(b"=")[2].decode("latin-1").strip('"') for each in more}
+    return not values.isdisjoint(session_values(jar.cookies(), session.issued))

@@ -25,6 +25,8 @@ from sitefacts.settings.fetch import BROWSER
 from sitefacts.settings.secrets import Secrets
 
 _NOT_THE_SITE = ("challenge_page", "outage_page")
+# Some sites send a visitor with an old cookie round, or to a form that we may not fetch.
+DIVERSIONS = ("redirect_loop", "robots_denied", "out_of_scope", "excluded", "address_forbidden")
 
 
 @dataclass(frozen=True)
@@ -82,27 +84,57 @@ class Site:
     def send(self, request: Request) -> Response:
         """At the host's pace. Raises SourceFault for an answer that says only that the site is unwell."""
         self.visit.go_on()
-        response = self.visit.fetch_for_sign_in(request)
+        response = (self.visit.fetch_for_sign_in if self._is_form(request.url) else self.visit.fetch)(request)
         raise_if_unwell(response)
         return response
 
-    def shows_sign_in_at(self, url: str, jar: CookieJar | None) -> bool:
-        """Fetches the page, and renders it if it needs that."""
-        request, browser = self.request(url, jar), self.browser
+    def _is_form(self, url: str) -> bool:
+        return self.table.login is not None and url == self.table.login.url
+
+    def first_signed_in(self, urls: list[str], jar: CookieJar | None) -> str | None:
+        """The first that shows the sign-in. Raises SourceFault if faults leave it open whether there is one.
+
+        The form's page stands in for those that robots.txt forbids, as it often does an account's pages.
+        """
+        allowed = [url for url in urls if self.visit.robots(url).allows(url)]
+        if self.table.login and len(allowed) < len(urls):
+            allowed.append(self.table.login.url)
+        faults: dict[str, SourceFault] = {}
+        is_denied = False
+        for url in dict.fromkeys(allowed):
+            try:
+                is_shown = self.shows_sign_in(self.request(url, jar))
+            except SourceFault as fault:
+                if fault.reason not in DIVERSIONS:
+                    faults[url] = fault
+                    continue
+                is_shown = False
+            if is_shown:
+                return url
+            is_denied |= is_shown is False
+        # Another page that is broken for good must not keep the session from being renewed.
+        if faults and (self.url in faults or not is_denied):
+            raise faults.get(self.url) or next(iter(faults.values()))
+        return None
+
+    def shows_sign_in(self, request: Request) -> bool | None:
+        """Fetches the page, and renders it if it needs that. None for a feed or a file."""
+        browser = self.browser
         if self.table.via != BROWSER:
             page = page_of(self.send(request))
-            if (is_shown := self.shows(page)) is not False or not (browser and self.needs_scripts(page)):
-                return bool(is_shown)
+            if (is_shown := self.shows(page)) is not False or not (self.needs_scripts(page) and browser):
+                return is_shown
         assert browser is not None
         self.visit.go_on()
-        try:
-            response = browser.fetch(request, self.visit).response
-        except SourceFault as fault:
-            if fault.reason == "robots_denied":
-                return False
-            raise
+        response = browser.fetch(request, self.visit).response
         raise_if_unwell(response)
-        return bool(self.shows(page_of(response)))
+        return self.shows(page_of(response))
+
+    def matches_for_guests(self, which: str) -> str:
+        return (
+            f"{which} matches signed_in ({self.selector}) for a guest too, so that cannot tell your prices"
+            " from the public's. Choose something that only a signed-in page has."
+        )
 
     def shows(self, page: Page) -> bool | None:
         with self.parsing():

@@ -1,10 +1,10 @@
 """One page, by the steps of a run, in a store that is thrown away."""
 
-import dataclasses
 import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,6 +40,7 @@ from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import Store
 
 _Result = TypeVar("_Result")
+_Opener = Callable[[], Store]
 
 
 def try_page(
@@ -49,7 +50,7 @@ def try_page(
     saved: Path | None = None,
     sku: str | None = None,
     variant: str | None = None,
-    sign_ins: Store | None = None,
+    sign_ins: _Opener | None = None,
 ) -> Extraction:
     """With `saved`, that file stands for the server's answer and nothing is fetched."""
     try:
@@ -71,7 +72,7 @@ def try_list(
     *,
     saved: Path | None,
     list_id: str | None,
-    sign_ins: Store | None = None,
+    sign_ins: _Opener | None = None,
 ) -> ListExtraction:
     """The first page of a list, under the rules of `list_id`. `address` may be the `saved` file's name."""
     try:
@@ -90,7 +91,7 @@ def try_list(
     return read_whole(read_list(page, site.recipe, site.list_rules, shop))
 
 
-def _fetch(spec: Spec, settings: Settings, sign_ins: Store | None) -> Page:
+def _fetch(spec: Spec, settings: Settings, sign_ins: _Opener | None) -> Page:
     def fetch(job: Job, visit: Visit) -> Page:
         _, page = receive(job, retrieve(job, visit))
         assert page is not None  # a new source has no page on file
@@ -99,7 +100,7 @@ def _fetch(spec: Spec, settings: Settings, sign_ins: Store | None) -> Page:
     return _in_scratch_store(spec, settings, fetch, sign_ins)
 
 
-def _try(spec: Spec, settings: Settings, saved: Response | None, sign_ins: Store | None) -> Extraction:
+def _try(spec: Spec, settings: Settings, saved: Response | None, sign_ins: _Opener | None) -> Extraction:
     def read(job: Job, visit: Visit) -> Extraction:
         if saved:
             reading = read_delivery(job, Delivery(saved, job.store.clock.now()))
@@ -115,7 +116,7 @@ def _try(spec: Spec, settings: Settings, saved: Response | None, sign_ins: Store
 
 
 def _in_scratch_store(
-    spec: Spec, settings: Settings, work: Callable[[Job, Visit], _Result], sign_ins: Store | None
+    spec: Spec, settings: Settings, work: Callable[[Job, Visit], _Result], sign_ins: _Opener | None
 ) -> _Result:
     with scratch_store() as store, closing(FetchSession(sign_ins=sign_ins)) as session:
         return patiently(trial_job(store, settings, spec, os.environ.get), session, work)
@@ -124,13 +125,15 @@ def _in_scratch_store(
 @contextmanager
 def scratch_store() -> Iterator[Store]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        yield dataclasses.replace(open_local(Path(folder), create=True), is_scratch=True)
+        yield open_local(Path(folder), create=True)
 
 
-def store_for_sign_ins(deployment: Deployment, settings: Settings) -> Store | None:
-    """A preview shares the sessions of runs, and their count of failed sign-ins."""
-    is_needed = any(site.signed_in for site in settings.dataset.sites.values())
-    return deployment.open() if is_needed and deployment.exists() else None
+def store_for_sign_ins(deployment: Deployment, settings: Settings) -> _Opener | None:
+    """A preview shares the sessions of runs. To sign in it makes the store, which counts the tries."""
+    sites = settings.dataset.sites.values()
+    if any(site.login for site in sites) or (any(site.signed_in for site in sites) and deployment.exists()):
+        return partial(deployment.open, create=True)
+    return None
 
 
 def trial_job(store: Store, settings: Settings, spec: Spec, secret: Secrets) -> Job:
