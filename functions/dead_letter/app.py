@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.dead_letters import keep_undelivered
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.sqs_batches import process_batch
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.dead_letters import keep_undelivered
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.sqs_batches import Failures, process_batch
 
 
-def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+def handler(event: dict[str, Any], context: LambdaContext) -> Failures:
     return process_batch(
         runtime(), event, lambda record: keep_undelivered(runtime(), record.message_id, record.body)
     )

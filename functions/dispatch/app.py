@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.tick import nudge, tick
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.tick import nudge, tick
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> list[str]:

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.embedding import provide_embedding
-from sitefacts.aws.handlers.indexing import index_dataset
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.scratch import claim_scratch
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.embedding import provide_embedding
+    from sitefacts.aws.handlers.indexing import index_dataset
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.scratch import claim_scratch
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:

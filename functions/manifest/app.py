@@ -3,10 +3,13 @@
 import os
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.intake import first_settings, take_uploads
-from sitefacts.aws.handlers.runtime import runtime
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.intake import first_settings, take_uploads
+    from sitefacts.aws.handlers.runtime import runtime
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:

@@ -5,14 +5,15 @@ import tempfile
 from functools import cache
 from typing import Any
 
-from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
-from aws_lambda_powertools.utilities.data_classes import SQSRecord
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.scratch import claim_scratch
-from sitefacts.aws.handlers.sqs_batches import process_batch
-from sitefacts.aws.handlers.worker import TicketWorker
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.scratch import claim_scratch
+    from sitefacts.aws.handlers.sqs_batches import Failures, Record, process_batch
+    from sitefacts.aws.handlers.worker import TicketWorker
 
 
 @cache
@@ -22,8 +23,8 @@ def worker() -> TicketWorker:
     return TicketWorker(runtime())
 
 
-def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
-    def handle(record: SQSRecord) -> None:
+def handler(event: dict[str, Any], context: LambdaContext) -> Failures:
+    def handle(record: Record) -> None:
         worker().handle(record.message_id, record.body, context.get_remaining_time_in_millis() / 1000)
 
     return process_batch(runtime(), event, handle)

@@ -3,10 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.schedule import keep_schedule
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.schedule import keep_schedule
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> list[str]:

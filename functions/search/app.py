@@ -2,11 +2,14 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.scratch import claim_scratch
-from sitefacts.aws.handlers.search import answer_query
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.scratch import claim_scratch
+    from sitefacts.aws.handlers.search import answer_query
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

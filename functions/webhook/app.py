@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from sitefacts.aws.cold_start import quick_imports
 
-from sitefacts.aws.handlers.runtime import runtime
-from sitefacts.aws.handlers.webhook import answer_webhook
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from sitefacts.aws.handlers.runtime import runtime
+    from sitefacts.aws.handlers.webhook import answer_webhook
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pytest
 import sitefacts
 from tests.pipeline.review.doubtful import mismatch, serve
 
-HEAVY = {"httpx", "boto3", "numpy", "flask", "sitefacts.extraction.extractor"}
+HEAVY = {"httpx", "botocore", "numpy", "flask", "sitefacts.extraction.extractor"}
 PARSERS = {"pydantic", "turbohtml"}  # which reading the settings needs
 LOADED = """
 import sys

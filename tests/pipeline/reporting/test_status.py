@@ -143,6 +143,6 @@ def test_the_command_prints_text_and_json(local_rig, site, tmp_path):
 
 
 def test_the_command_loads_neither_the_extractor_nor_a_client():
-    heavy = "{'sitefacts.extraction', 'httpx', 'boto3'}"
+    heavy = "{'sitefacts.extraction', 'httpx', 'botocore'}"
     code = f"import sys, sitefacts.cli.status; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -11,8 +11,7 @@ import numpy as np
 from sitefacts.domain.errors import EmbeddingError
 from sitefacts.domain.urls import masked
 from sitefacts.search.embedder import Vectors
-
-KEY_VARIABLE = "SITEFACTS_EMBEDDING_API_KEY"
+from sitefacts.settings.embedding import KEY_VARIABLE
 
 _BATCH = 32  # the most that common self-hosted servers take
 _RETRY_DELAYS = (0.5, 2.0, 8.0)

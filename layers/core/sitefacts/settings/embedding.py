@@ -7,11 +7,13 @@ from pydantic import Field, model_validator
 
 from sitefacts.settings.section import Section
 
+KEY_VARIABLE = "SITEFACTS_EMBEDDING_API_KEY"
+
 
 class EmbeddingSettings(Section):
     # A model on the Hugging Face Hub, a folder that holds one, or its name at `base_url`.
     model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1)
-    # An OpenAI-compatible endpoint, whose key comes from SITEFACTS_EMBEDDING_API_KEY.
+    # An OpenAI-compatible endpoint, whose key comes from KEY_VARIABLE.
     base_url: str | None = Field(None, pattern=r"^https?://[^/\s]")
     file: str | None = None  # the ONNX file, where it has none of the usual names
     pooling: Literal["mean", "cls"] = "mean"

@@ -7,7 +7,7 @@ import tantivy
 
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.search.endpoint_model import KEY_VARIABLE
+from sitefacts.settings.embedding import KEY_VARIABLE
 
 
 def provide_embedding(runtime: Runtime, dataset: str) -> None:

@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from boto3.exceptions import S3UploadFailedError
 from botocore.exceptions import ClientError
 
 from sitefacts.aws.storage.clients import aws_errors, client, error_code
@@ -118,9 +117,12 @@ def split_url(url: str) -> tuple[str, str]:
 
 def upload(path: Path, url: str) -> None:
     """The object appears whole or not at all."""
+    from boto3.exceptions import S3UploadFailedError
+    from boto3.s3.transfer import S3Transfer
+
     bucket, key = split_url(url)
-    with aws_errors(f"write {url}"):
+    with aws_errors(f"write {url}"), S3Transfer(client("s3")) as transfer:
         try:
-            client("s3").upload_file(str(path), bucket, key)
+            transfer.upload_file(str(path), bucket, key)
         except S3UploadFailedError as error:
             raise StoreError(f"Cannot write {url}: {error.__context__ or error}") from error

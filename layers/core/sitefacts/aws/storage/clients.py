@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.session import get_session
 
 from sitefacts.domain.errors import StoreError
 
@@ -21,12 +21,13 @@ _CONFIG = Config(
 )
 _SLOW = {"lambda": Config(read_timeout=200)}  # a call returns only when the function has
 _creating = threading.Lock()  # a session is not safe to share between threads, though its clients are
+_session = cache(get_session)  # boto3 makes the same clients, and imports much that no function uses
 
 
 @cache
 def client(service: str) -> Any:
     with _creating, aws_errors("reach AWS"):
-        return boto3.client(service, config=_CONFIG.merge(_SLOW.get(service, _CONFIG)))  # type: ignore[call-overload]
+        return _session().create_client(service, config=_CONFIG.merge(_SLOW.get(service, _CONFIG)))
 
 
 def error_code(error: ClientError) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
-from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.throttle import Paused
 from sitefacts.settings.dataset import Settings
@@ -15,6 +15,9 @@ from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Put
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store
+
+if TYPE_CHECKING:  # a tick reads budgets, and needs no parser
+    from sitefacts.pipeline.core.job import Job
 
 BUDGET_SPENT = "budget_spent"
 LOOK_AGAIN_SECONDS = HOUR  # only a new run lifts the limit, so nobody waits for it
@@ -83,7 +86,7 @@ class Budget:
 
 
 @contextmanager
-def spending(job: Job, price: float) -> Iterator[None]:
+def spending(job: "Job", price: float) -> Iterator[None]:
     """Count a call's cost, which the block adds to the attempt, against the budget of the run."""
     source, attempt = job.source, job.attempt
     budget, before = Budget(job.store, job.dataset, job.settings), attempt.credits
