@@ -26,21 +26,6 @@ TOOLS = ["search", "read_passage", "find_records", "explain_value", "list_change
 GUIDE = "\n".join(f"# Step {number}\nTurn the lever to mark {number}." for number in range(9))
 
 
-@pytest.fixture
-def call(tmp_path):
-    """Calls a tool through the SDK's client. Gives its result, or its error's text."""
-
-    def call(tool, groups=(), **arguments):
-        async def session():
-            async with Client(build_server(View(open_dataset(store=tmp_path / "store"), groups))) as client:
-                return await client.call_tool(tool, arguments)
-
-        result = anyio.run(session)
-        return result.content[0].text if result.is_error else json.loads(result.content[0].text)
-
-    return call
-
-
 def observe(library, prices, **columns):
     library.fetch({name: product_page(price) for name, price in prices.items()}, **columns)
     sequence_changes(library.store, library.name)

@@ -10,6 +10,7 @@ from sitefacts.domain.discoveries import FOUND_BY, REVIEW
 from sitefacts.domain.urls import canonical_url
 
 MAX_ID_LENGTH = 200
+UNKNOWN_GROUPS = ("(unknown)",)  # for a record whose groups are lost, which is then open to no reader
 
 
 class Spec(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -13,7 +13,7 @@ from sitefacts.domain.lists import FollowUp
 from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Record, State
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Accepted, Source, final_url, host_for
-from sitefacts.domain.specs import Spec
+from sitefacts.domain.specs import UNKNOWN_GROUPS, Spec
 from sitefacts.pipeline.changes import FeedPage
 from sitefacts.pipeline.core.alert_queue import AlertState, Digest
 from sitefacts.pipeline.core.decision_log import Decision
@@ -193,7 +193,8 @@ def _revive(store: Store, dataset: str, source_id: str) -> None:
     generation = 1 + max((int(row.sk.partition("#")[0]) for row in newest if row), default=0)
     accepted = None
     if record:
-        accepted = Accepted(record.generation, read_time(record.provenance.retrieved_at), record.document)
+        retrieved_at = read_time(record.provenance.retrieved_at)
+        accepted = Accepted(record.generation, retrieved_at, record.document, former_groups=UNKNOWN_GROUPS)
     source = Source(
         spec, host_for(spec), "", wanted=generation, serving=generation, settled=generation,
         outcome="removed", reason="removed_by_request", accepted=accepted, removed=True, retired=True,

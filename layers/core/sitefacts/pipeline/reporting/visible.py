@@ -14,6 +14,9 @@ from sitefacts.search.access import Access
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, could_name_a_row
 
+# Each would tell that another source, which may be restricted, has the same page.
+_ABOUT_ANOTHER_SOURCE = ("duplicate_source", "duplicate_canonical")
+
 
 class Visible:
     """For one request: it reads each list's groups once."""
@@ -81,8 +84,7 @@ class Visible:
         return self._access.wants(source.spec.labels) and wanted.allows_host(source.host)
 
     def _is_open(self, source: Source) -> bool:
-        # That reason would tell that a restricted source has the same page.
-        if source.reason == "duplicate_source" and source.accepted is None:
+        if source.reason in _ABOUT_ANOTHER_SOURCE:
             return False
         list_id = source.spec.listed_by
         return is_open_to(source, self._access.groups) and (list_id is None or self._is_open_list(list_id))

@@ -23,10 +23,13 @@ def refuse_guarded_page(job: Job, url: str) -> None:
 
 
 def restrict_discovered(job: Job, page: StoredPage | None) -> list[Write]:
-    """Give a restricted source's groups to the discovered sources of the page that it is redirected to."""
-    groups = job.source.spec.groups
-    url = final_url(replace(job.source, page=page)) if groups else None
-    exposed = [row for row in _others_at(job, url) if _is_open_discovery(row.value)] if url else []
+    """Give a restricted source's groups to the discovered sources of its page, wherever it is redirected."""
+    spec, groups = job.source.spec, job.source.spec.groups
+    if not (groups and spec.url):
+        return []
+    urls = filter(None, (spec.url, final_url(replace(job.source, page=page))))
+    others = {row.name: row for url in urls for row in _others_at(job, url)}
+    exposed = [row for row in others.values() if _is_open_discovery(row.value)]
     writes: list[Write] = []
     for row in exposed[:_MOST_CLOSED]:
         closed = replace(row.value, spec=replace(row.value.spec, groups=groups))
