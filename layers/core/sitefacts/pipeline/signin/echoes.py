@@ -21,11 +21,12 @@ _SHORT_ESCAPES = {" ": "+"} | {
 class Echoes:
     def __init__(self, secrets: Iterable[str]) -> None:
         longest_first = sorted(set(filter(None, secrets)), key=len, reverse=True)
-        self._patterns = [re.compile(_pattern(secret)) for secret in longest_first]
+        self._patterns = [(_unescaped_part(secret), re.compile(_pattern(secret))) for secret in longest_first]
 
     def hide(self, body: bytes) -> bytes:
-        for pattern in self._patterns:
-            body = pattern.sub(_PLACEHOLDER, body)
+        for part, pattern in self._patterns:
+            if part in body:
+                body = pattern.sub(_PLACEHOLDER, body)
         return body
 
     def hide_in_text(self, text: str) -> str:
@@ -40,6 +41,11 @@ def session_values(cookies: Iterable[Cookie], issued: Collection[str]) -> Iterat
         is_secret = _SESSION_NAME.search(name) or (name in issued and (is_long or cookie.get("httpOnly")))
         if is_secret and len(value) >= _SHORTEST_ANYWHERE and not _NO_TOKEN.fullmatch(unquote(value)):
             yield from (value, unquote(value))
+
+
+def _unescaped_part(secret: str) -> bytes:
+    """What every spelling holds. Looking for that is far quicker than the pattern."""
+    return max(re.split(rb"[^A-Za-z0-9]", secret.encode()), key=len)
 
 
 def _pattern(secret: str) -> bytes:
