@@ -77,11 +77,12 @@ class Laptop:
         """Without `at_once`, an alert that has failed waits for its retry time."""
         from filelock import FileLock
 
-        from sitefacts.pipeline.alerts.sending import send_digests
         from sitefacts.pipeline.core.alert_queue import alert_states
 
         store = self.open()
         if next(alert_states(store, dataset).scan(), None):
+            from sitefacts.pipeline.alerts.sending import send_digests
+
             # A lock ends with its process, so what a killed command was sending goes out at once.
             with disk_errors(self.folder), FileLock(self.folder / "commands" / f"{dataset}.alerts"):
                 send_digests(store, dataset, self.secret, at_once=at_once)

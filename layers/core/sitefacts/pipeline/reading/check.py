@@ -25,7 +25,6 @@ from sitefacts.pipeline.core.results import Result
 from sitefacts.pipeline.core.rulings import Ruling, answer_to, is_wrong_product, rulings_on, values_digest
 from sitefacts.pipeline.core.versions import keep_extractor, versions_of
 from sitefacts.pipeline.reading.canonicals import claim_canonical
-from sitefacts.pipeline.reading.choices import Refused, reviewed
 from sitefacts.pipeline.reading.collapse import collapse
 from sitefacts.pipeline.reading.documents import read_text, with_document
 from sitefacts.pipeline.reading.doubts import (
@@ -219,6 +218,8 @@ def _as_ruled(job: Job, inputs: Inputs, held: Held, past: Past) -> tuple[Result,
     last_good, given, recipe = past.last_good, _rulings(job, past), job.site.recipe
     ruling = answer_to(held, given)
     if ruling and ruling.accepted:
+        from sitefacts.pipeline.reading.choices import Refused, reviewed
+
         with suppress(Refused):
             with job.parsing():
                 record, again = reviewed(held, ruling.values, inputs.shown, recipe)

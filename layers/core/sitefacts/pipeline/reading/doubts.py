@@ -8,7 +8,6 @@ from sitefacts.domain.records import (
     Record,
 )
 from sitefacts.domain.verdicts import Doubt
-from sitefacts.extraction.audit import recheck
 from sitefacts.extraction.fields.findings import lost_values
 from sitefacts.fetch.truncation import is_closed
 from sitefacts.html.page import Page
@@ -69,6 +68,8 @@ def overrules_reviewer(job: Job, page: Page, record: Record, last_good: Record |
     chosen, cited = last_good.data.get("price"), last_good.evidence.get("price")
     if not cited or same_amount(chosen, price):
         return None
+    from sitefacts.extraction.audit import recheck
+
     with job.parsing():
         is_shown = recheck(page, {"price": chosen}, {"price": cited}, job.site.recipe)["price"]
     detail = f"The page is now read as {price}, but still shows {chosen}, which a reviewer chose."

@@ -31,7 +31,6 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.signed_in import LOGIN_REQUIRED, not_signed_in, shows_sign_in
 from sitefacts.pipeline.core.versions import TEXT_ONLY, versions_of
 from sitefacts.pipeline.reading.documents import as_page, describe, is_document, is_web_page, read_text
-from sitefacts.pipeline.reading.items import read_item
 from sitefacts.pipeline.reading.rendered import after_rendering
 from sitefacts.pipeline.reading.templates import with_template
 from sitefacts.settings.rules import Recipe
@@ -80,6 +79,8 @@ def read(job: Job, inputs: Inputs) -> Reading:
                     inputs, inputs.page.verdict("rejected", LOGIN_REQUIRED, detail=not_signed_in(selector))
                 )
     if job.source.spec.listed_by:
+        from sitefacts.pipeline.reading.items import read_item
+
         return Reading(inputs, read_item(job, inputs.stored))
     return _read_web_page(job, inputs) if is_web_page(inputs.page) else _read_file(job, inputs)
 

@@ -19,7 +19,6 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.throttle import Deferred, provider_turn
 from sitefacts.pipeline.reading.check import judged_by
 from sitefacts.pipeline.reading.documents import document_to_map, is_web_page
-from sitefacts.pipeline.reading.items import page_of_item
 from sitefacts.pipeline.reading.read import Inputs
 from sitefacts.storage.store import source_blobs
 
@@ -38,6 +37,8 @@ def gather_inputs(job: Job, stored: StoredPage, page: Page) -> Inputs:
 def stored_inputs(job: Job, stored: StoredPage) -> Inputs:
     """The same for a page that is stored. No service is asked about a list's."""
     if job.source.spec.listed_by:
+        from sitefacts.pipeline.reading.items import page_of_item
+
         return Inputs(stored, page_of_item(job, stored).page)
     return gather_inputs(job, stored, job.load_page(stored))
 

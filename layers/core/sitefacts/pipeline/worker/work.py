@@ -22,7 +22,6 @@ from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.reading.check import check, repeat_verdict
 from sitefacts.pipeline.reading.read import Reading, read
 from sitefacts.pipeline.worker.claim import claim
-from sitefacts.pipeline.worker.lists import work_on_list
 from sitefacts.pipeline.worker.receive import is_older, outdated_copy, receive
 from sitefacts.pipeline.worker.retrieve import needs_rendering, retrieve, retrieve_rendered
 from sitefacts.pipeline.worker.services import gather_inputs
@@ -79,6 +78,8 @@ class Worker:
 
     def _attempt(self, job: Job) -> Attempt | None:
         if job.source.spec.many:
+            from sitefacts.pipeline.worker.lists import work_on_list
+
             return job.attempt if work_on_list(job, self._visit) else None
         try:
             with self._visit(job) as visit:
