@@ -128,3 +128,31 @@ def test_an_empty_category_does_not_wait_for_scripts():
 def test_cards_whose_prices_are_on_request_are_items():
     hidden = grid(template=lambda name, slug, *_: card(name, slug, "", shown="Price on request"))
     assert {item.outcome for item in read(hidden + SCRIPT).items} == {"accepted"}
+
+
+def _unlinked(count):
+    return "".join(
+        f"""<div class="artikel"><img src="/kein-bild.gif"><div class="bez">Trennscheibe Typ {"ABC"[n]}</div>
+        <div class="nr">Art.-Nr.: 7100{n}</div><div class="preis">{n + 2},35 € *</div>
+        <form><input name="menge" value="1"><input type="submit" value="In den Warenkorb"></form></div>"""
+        for n in range(count)
+    )
+
+
+def _old_shop(count, address):
+    body = f"""<html lang="de"><body><div id="inhalt"><h1>Schleifen</h1><div>{_unlinked(count)}</div></div>
+    <div id="fuss">* Alle Preise zzgl. MwSt.</div></body></html>"""
+    return extract_list(body.encode(), f"https://shop.example/sortiment/{address}")
+
+
+@pytest.mark.parametrize(("count", "address"), [(3, "schleifen"), (2, "schleifen"), (1, "schleifen?seite=2")])
+def test_a_few_cards_that_link_nowhere_are_not_one_product(count, address):
+    listed = _old_shop(count, address)
+    assert values(listed, "name") == [f"Trennscheibe Typ {kind}" for kind in "ABC"[:count]]
+    assert {item.outcome for item in listed.items} == {"accepted"}
+
+
+def test_cards_take_the_tax_of_an_unmarked_footer_and_no_stand_in_for_a_picture():
+    listed = _old_shop(3, "schleifen")
+    assert values(listed, "tax") == ["excluded"] * 3
+    assert values(listed, "image") == [None] * 3

@@ -21,7 +21,9 @@ MAX_IMAGES = 40  # that are looked through for one that bears the product's name
 ALIKE = 0.75
 
 _WEB_ADDRESS = re.compile(r"https?://[^/?#:@]+(?::\d+)?(?:[/?#]|\Z)")
-_STAND_INS = ("logo", "placeholder", "no-image", "no_image", "noimage", "no_selection", "spacer")
+_STAND_IN = re.compile(
+    r"(?:logo|placeholder|spacer|no[-_]?(?:image|photo|picture|selection)|nopic|kein[-_]?bild|coming[-_]?soon)\Z"
+)
 _SOURCES = ("data-src", "src")  # an image that loads lazily has a stand-in for its src
 
 
@@ -40,7 +42,7 @@ def fill_addresses(draft: Draft, region: Region, products: list[Declared], choic
     draft.fill("url", next(([each] for each in _absolute(page, urls) if _may_be_own(page, each.value)), []))
     tags = _tag(page, "og:image"), _link(page, "image_src")
     images = chain(of_variant("image"), declared("image"), *tags, _shown(region, draft.value("name") or ""))
-    draft.fill("image", next(([each] for each in _absolute(page, images) if _is_picture(each.value)), []))
+    draft.fill("image", next(([each] for each in _absolute(page, images) if is_picture(each.value)), []))
 
 
 def _absolute(page: Page, claims: Iterable[Claim]) -> Iterator[Claim]:
@@ -57,11 +59,11 @@ def _may_be_own(page: Page, url: str) -> bool:
     return bool(stated.path.strip("/") or stated.query or not (fetched.path.strip("/") or fetched.query))
 
 
-def _is_picture(url: str) -> bool:
+def is_picture(url: str) -> bool:
     """Whether an image is more than the shop's logo or a stand-in. A "logo-tee.jpg" is the product's."""
     name = urlsplit(url).path.rpartition("/")[2].lower()
     stem = name.rpartition(".")[0] or name
-    return bool(name) and not stem.rstrip("0123456789-_@x").endswith(_STAND_INS)
+    return bool(name) and not _STAND_IN.search(stem.rstrip("0123456789-_@x"))
 
 
 def _link(page: Page, relation: str) -> Iterator[Claim]:

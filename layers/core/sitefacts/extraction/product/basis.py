@@ -1,9 +1,11 @@
 """The basis of a price: with or without tax, for how many pieces, from how many on, and its breaks."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 from turbohtml import Element, Text
@@ -29,6 +31,7 @@ from sitefacts.extraction.product.values import present
 from sitefacts.extraction.product.variants import ChosenOffers
 from sitefacts.extraction.product.visible_prices import NEAR_PRICE, VisiblePrices
 from sitefacts.extraction.product.wording import is_note_on_price
+from sitefacts.html.page import Page
 from sitefacts.html.text import text_prefix, tidy
 from sitefacts.values.lexicon import words_of
 
@@ -40,6 +43,8 @@ _SAID_OF_PACKING = re.compile(r"(?:packing|pack)(?: of)? count(?: piece)?")
 _IN_NAME = re.compile(rf"(?:^| ){PACK}(?= |$)(?P<rest>.*)")
 _PER_PACK = re.compile(r"(?:price )?per (?:pack|packing)")
 _MINIMUM = re.compile(r"(?:^| )minimum (?:'is' |of )?count(?P<rest>.*)")
+_NO_NOTES = "label, option, button, script, template"
+_closing_notes: WeakKeyDictionary[Page, list[Claim]] = WeakKeyDictionary()  # each of a list's cards asks
 _PRICES = (
     "rices",
     "Preis",
@@ -186,13 +191,22 @@ class Basis:
             for line in self._region.lines
             if _names_prices(line.text) and ALL_PRICES.search(line.text)
         ]
-        for footer in page.document.select("footer")[-2:]:
-            nodes = footer.descendants if _names_prices(footer.text) else ()
-            for node in (node for node in nodes if type(node) is Text and _names_prices(node.data)):
-                note, parent = ALL_PRICES.search(tidy(node.data)), node.parent
-                if note and isinstance(parent, Element) and page.visibility.shows(parent):
-                    notes.append(Claim(tax_said(note[0]), TEXT, parent, note[0]))
-        return _only([note for note in notes if note and note.value])
+        if page not in _closing_notes:
+            _closing_notes[page] = list(_notes_in_footer(page))
+        return _only([note for note in (*notes, *_closing_notes[page]) if note and note.value])
+
+
+def _notes_in_footer(page: Page) -> Iterator[Claim]:
+    """A page that marks no footer as such may have the note anywhere."""
+    for footer in page.document.select("footer")[-2:] or [page.content]:
+        nodes = footer.descendants if _names_prices(footer.text) else ()
+        for node in (node for node in nodes if type(node) is Text and _names_prices(node.data)):
+            text, parent = tidy(node.data), node.parent
+            note = ALL_PRICES.search(text)
+            if not (note and isinstance(parent, Element) and page.visibility.shows(parent)):
+                continue
+            if not (parent.closest(_NO_NOTES) or SWITCHES.find(words_of(text[: note.start()])[-2:])):
+                yield Claim(tax_said(note[0]), TEXT, parent, note[0])
 
 
 def _names_prices(text: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Axis, Element
 
+from sitefacts.extraction.product.addresses import is_picture
 from sitefacts.extraction.product.claims import TEXT, Claim
 from sitefacts.extraction.product.region import Region
 from sitefacts.extraction.product.shop_words import IDENTIFIERS
@@ -51,7 +52,7 @@ def find_image(box: Box) -> Claim | None:
                 if source and not _NO_PICTURE.search(source)
                 else None
             )
-            if url and url.startswith(("https://", "http://")):
+            if url and url.startswith(("https://", "http://")) and is_picture(url):
                 return Claim(url, TEXT, image, source, name)
     return None
 

@@ -83,6 +83,12 @@ def is_paged(page: Page, cards: set[Element]) -> bool:
     return _place(page.url).is_numbered or find_next(page, cards) is not None
 
 
+def is_after_first(page: Page) -> bool:
+    """Whether its address names a later page. WordPress's ?p=123 is no page's number, but a post's."""
+    place = _place(page.url)
+    return bool(place.path or place.filters) and ((place.page or 0) > 1 or bool(place.offset))
+
+
 def forward_link(page: Page, href: str) -> str | None:
     """A link as a URL, unless it leads off the site, to this page or to an earlier one."""
     located = locate(href.strip(), page.base_url) if href.strip()[:1] not in ("", "#") else None

@@ -18,7 +18,7 @@ from sitefacts.lists.cards.boxes import Box
 from sitefacts.lists.cards.entries import as_entries
 from sitefacts.lists.cards.grid import find_grid
 from sitefacts.lists.cards.page_kind import CATEGORY, SEVERAL, PageKind, has_scripts
-from sitefacts.lists.cards.paging import find_next, forward_link, is_paged
+from sitefacts.lists.cards.paging import find_next, forward_link, is_after_first, is_paged
 from sitefacts.lists.cards.products import Card, Products, as_reading, without_tiles
 from sitefacts.lists.cards.records import Item, read_record
 from sitefacts.lists.cards.spots import find_spots
@@ -137,10 +137,12 @@ def _has_doubt(doubts: list[Doubt], reason: str) -> bool:
 def _is_misread(page: Page, product: Reading, cards: list[Card], kind: PageKind, *, is_plain: bool) -> bool:
     """Whether what passes for the page's product is one of its cards, or is their range of prices."""
     are_rows = len(cards) > 1 and all(c.box.element.tag == "tr" and c.draft.value("sku") for c in cards)
+    are_articles = len({card.draft.value("sku") for card in cards} - {None}) == len(cards)
     if product.data["gtin"] or product.check == "corroborated":
         may_be_list = len(cards) >= SEVERAL and (are_rows or kind.is_listing)
     else:
-        fewest = 1 if kind.is_filed_as_listing else 2 if are_rows or kind.is_listing else SEVERAL
+        may_be_alone = kind.is_filed_as_listing or is_after_first(page)
+        fewest = 1 if may_be_alone else 2 if are_rows or are_articles or kind.is_listing else SEVERAL
         may_be_list = len(cards) >= fewest
     if not may_be_list:
         return False

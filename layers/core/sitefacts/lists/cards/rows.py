@@ -9,6 +9,7 @@ from turbohtml import Axis, Element
 
 from sitefacts.html.page import Page
 from sitefacts.lists.cards.boxes import ALIKE, SAME_TEMPLATE, Box, Shape, overlap, shared_shape
+from sitefacts.lists.cards.paging import is_after_first
 
 MAX_CARD_CHARS = 2500  # of one without a picture
 MAX_LONE_CARD_CHARS = 1000
@@ -104,13 +105,13 @@ class RowFinder:
         taken = {box.element for row in rows for box in row.cards}
         starts = [*(row.container for row in rows), *self._page.headings, self._page.content]
         too_wide = {node for start in starts for node in (start, *start.ancestors)}
-        lone = []
+        lone, is_on_list = [], is_after_first(self._page)
         for spot in [each for each in self._spots if not _among(each, taken)][:MAX_LONE_SPOTS]:
             if _among(spot, taken):
                 continue
             above = [spot, *spot.find_all(axis=Axis.ANCESTORS, limit=LONE_CARD_LEVELS)]
             boxes = (self.box(each) for each in above if each not in too_wide)
-            card = _lone_card(list(takewhile(_may_be_lone_card, boxes)), rows)
+            card = _lone_card(list(takewhile(_may_be_lone_card, boxes)), rows, is_on_list=is_on_list)
             if card and isinstance(parent := card.element.parent, Element):
                 taken.add(card.element)
                 lone.append(Row(parent, [card], card.shape))
@@ -171,8 +172,11 @@ def _are_distinct(boxes: list[Box]) -> bool:
     return not is_one_product and len({box.name.value for box in sample if box.name}) > 1
 
 
-def _lone_card(boxes: list[Box], rows: list[Row]) -> Box | None:
-    """Of the boxes round a price, the one most like a known card, or else the first that is whole."""
+def _lone_card(boxes: list[Box], rows: list[Row], *, is_on_list: bool) -> Box | None:
+    """Of the boxes round a price, the one most like a known card, or else the first that is whole.
+
+    A product's own box looks like a card with no link, so that counts only on what is sure to be a list.
+    """
 
     def fit(box: Box) -> float:
         known = (row for row in rows[:MAX_TEMPLATES] if row.cards[0].element.tag == box.element.tag)
@@ -180,5 +184,6 @@ def _lone_card(boxes: list[Box], rows: list[Row]) -> Box | None:
 
     if (best := max(boxes, key=fit, default=None)) and fit(best) >= SAME_TEMPLATE:
         return best
-    pictured = next((box for box in boxes if box.has_picture and box.url and box.name), None)
-    return pictured or next((box for box in boxes if box.url and box.has_title), None)
+    linked = [box for box in boxes if box.url] or (boxes if is_on_list else [])
+    pictured = next((box for box in linked if box.has_picture and box.name), None)
+    return pictured or next((box for box in linked if box.has_title), None)
