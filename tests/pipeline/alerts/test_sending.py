@@ -11,6 +11,7 @@ from sitefacts.pipeline.alerts.queueing import report_runs
 from sitefacts.pipeline.changes import changes
 from sitefacts.pipeline.core.alert_queue import digests, stuck_alerts
 from sitefacts.pipeline.removal.remove import remove
+from testkit.web import Reply
 from tests.pipeline.lists.supplier import JSON, as_feed, priced
 
 
@@ -102,3 +103,23 @@ def test_a_large_digest_is_filled_across_deadlines_and_cut_with_a_count(hooked, 
     (message,) = hooked.send(deadline=rig.clock.now() + 5)
     assert len(message["changes"]) == 100
     assert message["changes_omitted"] == 21
+
+
+def test_a_digest_that_is_always_refused_gives_way_to_its_counts(hooked, hook):
+    hooked.offer(a="10.00")
+    hook.handle("/s3cret", lambda request: Reply("", 413 if b'"new":"11.00"' in request.body else 200))
+    hooked.offer(a="11.00")
+    hooked.offer(a="12.00")
+    whole, counts, later = hooked.run()
+    assert prices([whole, counts, later]) == [["11.00"], [], ["12.00"]]
+    assert counts["changes_omitted"] == 1
+    assert stuck_alerts(hooked.rig.store, "default") == []
+
+
+def test_a_receiver_that_refuses_everything_loses_no_digest(hooked, hook):
+    hooked.offer(a="10.00")
+    hook.serve("/s3cret", "", 400)
+    for price in ("11.00", "12.00", "13.00", "14.00"):
+        hooked.offer(a=price)
+    hook.serve("/s3cret", "")
+    assert prices(hooked.run()) == [["11.00"], ["12.00"], ["13.00"], ["14.00"]]

@@ -35,12 +35,17 @@ _FOR_TEXT = 0.8  # of a service's limit; the title and escapes take the rest
 _CHAT_HOOKS = re.compile(
     r"https://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|chat\.googleapis\.com)/"
 )
+_OF_THE_MESSAGE = (400, 403, 406, 413, 422)  # a firewall answers 403 or 406 to words that look like an attack
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 _STATUS = re.compile(r"error=(\d{3})\b")  # in Apprise's warnings
 
 
 class NotSent(SitefactsError):
     pass
+
+
+class Unacceptable(NotSent):
+    """The receiver may object to this message alone: to its size, or to some of its words."""
 
 
 def address_of(to: str, secret: Secrets) -> str:
@@ -88,7 +93,8 @@ def _post(address: str, message: Json) -> None:
 
 def _refusal(status: int) -> NotSent:
     advice = " Redirects are not followed: give the final address." if 300 <= status < 400 else ""
-    return NotSent(f"It answered with HTTP {status}.{advice}")
+    kind = Unacceptable if status in _OF_THE_MESSAGE else NotSent
+    return kind(f"It answered with HTTP {status}.{advice}")
 
 
 def _notify(address: str, message: Json) -> None:

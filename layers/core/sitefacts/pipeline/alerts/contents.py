@@ -18,6 +18,7 @@ from sitefacts.storage.store import Store
 
 _MOST_CHANGES = 1000
 _MOST_BYTES = 1_000_000  # many receivers take no more
+_LISTS = ("changes", "problems")
 
 
 def fill(store: Store, dataset: str, subscription: Subscription, name: str, deadline: float) -> bool:
@@ -86,3 +87,9 @@ def envelope(dataset: str, digest: Digest) -> Json:
         "problems": msgspec.to_builtins(digest.problems),
         "problems_omitted": digest.problems_omitted,
     }
+
+
+def counts_only(content: Json) -> Json:
+    """The message with no text of a page, and another id: a receiver may remember what it refused."""
+    counts = {f"{name}_omitted": content[f"{name}_omitted"] + len(content[name]) for name in _LISTS}
+    return content | counts | {name: [] for name in _LISTS} | {"id": f"{content['id']}-counts"}

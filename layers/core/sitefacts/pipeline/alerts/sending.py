@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import HOUR, MINUTE
 from sitefacts.domain.gates import is_ahead
-from sitefacts.pipeline.alerts.channels import NotSent, address_of, deliver
-from sitefacts.pipeline.alerts.contents import envelope, fill, message
+from sitefacts.pipeline.alerts.channels import NotSent, Unacceptable, address_of, deliver
+from sitefacts.pipeline.alerts.contents import counts_only, envelope, fill, message
 from sitefacts.pipeline.alerts.subscriptions import Subscription, label_of, subscriptions
 from sitefacts.pipeline.core.alert_queue import AlertState, Digest, alert_states, digests, waiting_digests
+from sitefacts.pipeline.core.records import Json
 from sitefacts.settings.alerts import MOST_ALERTS, Alert
 from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.protocols import DamagedRow
@@ -24,6 +25,7 @@ from sitefacts.storage.store import Store
 
 _FIRST_RETRY = MINUTE
 _LONGEST_RETRY = HOUR
+_WHOLE_TRIES = 3  # in a row, before a message that is refused gives way to its counts
 _LEASE = 3 * MINUTE  # as long as a tick can last
 
 
@@ -63,6 +65,7 @@ class _Sender:
         self._secret, self._deadline = secret, deadline
         self._states, self._outbox = alert_states(store, dataset), digests(store, dataset)
         self._address = ""
+        self._failures = 0
         self._waiting: list[str] = []
 
     @contextmanager
@@ -80,6 +83,8 @@ class _Sender:
         lease = partial(self._leased, has_work=bool(names), at_once=at_once)
         if not self._states.update(subscription.id, lease):
             return False
+        state = self._states.value(subscription.id)
+        self._failures = state.failures if state else 0
         is_ready = partial(fill, store, dataset, subscription, deadline=self._deadline)
         self._waiting = list(takewhile(is_ready, names))
         self._address = address_of(subscription.to, self._secret)
@@ -91,10 +96,22 @@ class _Sender:
             digest = self._outbox.value(self._waiting[0])
             content = digest and message(self._store, self._dataset, self._subscription, digest)
             if content and (content["changes"] or content["problems"]):
-                return pool.submit(deliver, self._address, content)
+                return pool.submit(self._deliver, content)
             self._drop_first()  # it was empty, or a purge has emptied it
         self._states.update(self._subscription.id, _released)
         return None
+
+    def _deliver(self, content: Json) -> None:
+        """One digest that is never taken must not hold up the later ones.
+
+        A receiver that refuses its counts too refuses everything, and then all of them are kept.
+        """
+        try:
+            deliver(self._address, content)
+        except Unacceptable:
+            if self._failures + 1 < _WHOLE_TRIES:
+                raise
+            deliver(self._address, counts_only(content))
 
     def note_arrival(self) -> None:
         self._drop_first()
