@@ -4,8 +4,7 @@ import gzip
 import itertools
 import json
 import shutil
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -22,9 +21,9 @@ from sitefacts.pipeline.export.history import all_observations, records_as_of
 from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.retention.sweep import sweep
 from sitefacts.storage.local import open_local
-from sitefacts.storage.protocols import ANYTHING, Key, Put
 from sitefacts.storage.store import format_1_page, source_blobs
 from tests.harness import Killed, Rig
+from tests.releases.copying import copy_store
 from tests.releases.test_stored_data import known_part
 
 RELEASED = Path(__file__).parents[1] / "releases" / "format-1-history.zip"
@@ -39,11 +38,7 @@ def released(tmp_path):
 @pytest.fixture
 def old(store, released):
     """The released store, on each back end."""
-    with closing(sqlite3.connect(released / "table.sqlite")) as table:
-        for pk, sk, *rest in table.execute("SELECT pk, sk, etag, value, tag, lane, due_at FROM rows"):
-            store.table.commit([Put(Key(pk, sk), ANYTHING, *rest)])
-    for file in filter(Path.is_file, released.glob("*/**/*")):
-        store.blobs.put(file.relative_to(released).as_posix(), file.read_bytes())
+    copy_store(released, store)
     store.check_format()
     return store
 

@@ -267,3 +267,8 @@ def test_any_json_gives_items_or_a_reason(value):
     result = read([value], URL)
 
     assert result.items or result.reason
+
+
+def test_a_nested_count_is_the_stock_and_a_number_gets_its_cents():
+    feed = '[{"sku": "A1", "name": "Belt", "price": 7.5, "inventory": {"quantity": 18}}]'
+    assert stated(read(feed), "price", "stock") == {"A1": {"price": "7.50", "stock": 18}}

@@ -42,13 +42,14 @@ def test_a_shopify_script_counts_in_hundredths():
     assert prices(read(product, "https://shop.example/products/mug.js")) == {"11": "19.99"}
 
 
-def test_only_an_empty_later_page_ends_a_shopify_feed():
+def test_only_an_empty_page_ends_a_shopify_feed():
     assert read({"products": [MUG]}, SHOPIFY).next == f"{SHOPIFY}&page=2"
 
     last, first = (_listed({"products": []}, url) for url in (f"{SHOPIFY}&page=2", SHOPIFY))
     assert last.next is None
     assert last.refusal is None
-    assert first.refusal.reason == "nothing_found"
+    assert first.next is None
+    assert list(first.entries) == []
 
 
 def _listed(feed, url, shop=None):

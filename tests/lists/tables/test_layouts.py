@@ -12,6 +12,7 @@ from sitefacts.html.page import Page
 from sitefacts.lists.reader import read_list
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
+from testkit.price_lists import workbook
 from tests.lists.files import prices, read, stated
 
 CASES = tomllib.loads(Path(__file__).with_name("layouts.toml").read_text("utf-8"))["case"]
@@ -108,12 +109,17 @@ def test_a_file_that_is_no_whole_list_is_refused(body, reason):
     assert read(body).reason == reason
 
 
-@pytest.mark.parametrize("lost", [2, 3, 6, 8, 12, 13])
+@pytest.mark.parametrize("lost", [6, 8, 12, 13])
 def test_a_last_line_that_breaks_off_refuses_the_file(lost):
     assert read(PLAIN[:-lost]).reason == "truncated_body"
 
 
-@pytest.mark.parametrize("end", ["", "\nPrices exclude VAT", "\nTotal;21,50"])
+@pytest.mark.parametrize("lost", [2, 3, 4])
+def test_a_last_amount_that_may_be_cut_holds_only_its_own_item(lost):
+    assert prices(read(PLAIN[:-lost])) == {"A1": "1.50", "A2": "2.00", "A3": "3.25", "A4": "ambiguous_price"}
+
+
+@pytest.mark.parametrize("end", ["", "\nPrices exclude VAT", "\nTotal;21,50", "\nEND", "\nThanks"])
 def test_a_whole_file_needs_no_last_line_end(end):
     assert len(read(PLAIN.rstrip() + end).items) == 4
 
@@ -203,4 +209,46 @@ def test_a_round_price_far_up_shows_that_the_last_one_is_not_cut():
     rows = "".join(f"B{n},Pump,3.99\n" for n in range(40))
 
     assert prices(read(f"SKU,Name,Price\nA1,Cap,2\n{rows}C1,Hose,25"))["C1"] == "25"
-    assert read(f"SKU,Name,Price\n{rows}C1,Hose,25").reason == "truncated_body"
+    assert prices(read(f"SKU,Name,Price\n{rows}C1,Hose,25"))["C1"] == "ambiguous_price"
+
+
+def test_cells_may_be_padded_with_nuls():
+    assert stated(read("SKU,Name,Price\nA1,Cap\0\0\0,2.50\0\n"), "name", "price") == {
+        "A1": {"name": "Cap", "price": "2.50"}
+    }
+
+
+@pytest.mark.parametrize(
+    ("title", "heading", "price"),
+    [
+        *(("", each, "12500") for each in ("Price (£000)", "Price £'000", "Price ($000s)", "Price '000")),
+        *(("", each, "12500") for each in ("Price (k€)", "Price £k", "Preis in T€", "Preis (TEUR)")),
+        *(("", each, "12500") for each in ("Preis in Tsd. EUR", "Preis in 1.000 €", "Price (thousands)")),
+        *(("", each, "12500") for each in ("Prijs (x € 1.000)", "価格(千円)", "Giá (nghìn đồng)")),
+        *(("", each, "12500000") for each in ("Price (£m)", "Preis in Mio. €", "Price, USD million")),
+        ("", "価格(万円)", "125000"),
+        ("All prices in £000", "Price", "12500"),
+        ("Figures in thousands of EUR", "Price", "12500"),
+        ("Prices in pence", "Price", "0.125"),
+        ("", "Price (EUR m)", "ambiguous_price"),
+        *(("", each, "12.5") for each in ("Price per 1,000", "Price £/000", "Price per '000", "Price (£/m)")),
+        *(("", each, "12.5") for each in ("Price per thousand", "Prix le mille", "Price K", "Price € m²")),
+        ("Prices for orders over £5k", "Price", "12.5"),
+        ("Prices for orders over £1,000", "Price", "12.5"),
+        ("Price list: over a million parts", "Price", "12.5"),
+    ],
+)
+def test_a_scale_in_a_heading_or_a_title_counts(title, heading, price):
+    assert prices(read(f"{title}\nSKU;Name;{heading}\nA1;Lathe;12.5\n")) == {"A1": price}
+
+
+def test_a_scale_is_no_quantity():
+    assert stated(
+        read("SKU;Name;Preis in 1.000 €\nA1;Lathe;12\n"), "price_quantity", "tiers", "currency"
+    ) == {"A1": {"currency": "EUR"}}
+
+
+def test_a_workbooks_number_under_a_scale_may_be_whole_already():
+    [item] = read(workbook(Prices=[["SKU", "Name", "Price (£000)"], ["A1", "Lathe", 12.5]])).items
+    assert item.reason == "ambiguous_price"
+    assert [Decimal(each.value) for each in item.candidates["price"]] == [12500, Decimal("12.5")]

@@ -1,6 +1,7 @@
 from datetime import date
 
-from tests.lists.files import read, stated, workbook
+from testkit.price_lists import workbook
+from tests.lists.files import read, stated
 
 TEXT = {"type": ["string", "null"]}
 JOB = {
@@ -86,3 +87,9 @@ def test_the_product_mapper_for_single_fields_reads_a_lists_prices():
     result = read("SKU,Name,Price\nA1,Elbow,£1.50\n", recipe={"record_schema": schema, "fields": fields})
 
     assert result.items[0].data == {"name": "Elbow", "price": "1.50", "currency": "GBP"}
+
+
+def test_a_headings_scale_counts_for_a_number():
+    result = read("title,From (£000)\nWelder,41.5\n", recipe=RECIPE, columns={"salary.min": "From (£000)"})
+
+    assert result.items[0].data["salary"] == {"min": 41500}

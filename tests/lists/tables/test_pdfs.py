@@ -1,6 +1,7 @@
 import pytest
 
-from tests.lists.files import pdf, prices, read, stated
+from testkit.price_lists import pdf
+from tests.lists.files import prices, read, stated
 
 HEADER = {40: "Code", 110: "Description", 330: "Pack", 400: "Price (GBP)"}
 

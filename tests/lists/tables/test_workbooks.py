@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from tests.lists.files import prices, read, stated, workbook
+from testkit.price_lists import workbook
+from tests.lists.files import prices, read, stated
 
 HEADER = ["SKU", "Name", "Price"]
 PUMPS = [HEADER, ["A1", "Pump", 9.5]]

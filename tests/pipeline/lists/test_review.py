@@ -220,3 +220,25 @@ def test_a_renamed_column_puts_no_null_over_an_extra_field(acme):
     acme.run("sku,name,price,Mat.\nA0,Elbow,10.50,Messing\n")
     assert acme.records()["A0"]["data"]["material"] == "Messing"
     assert waiting(acme.rig) == {"selector_unmatched": 1}
+
+
+@pytest.mark.parametrize("nothing", ['{"products": []}', "[]", "sku,name,price,currency\n"])
+def test_a_list_that_is_really_empty_can_be_accepted_and_can_fill_again(acme, nothing):
+    acme.run(priced(2))
+    acme.run(nothing)
+    assert acme.standing() == {"A0": "list_shrank", "A1": "list_shrank"}
+    accept(acme, "acme")
+    assert acme.standing() == {"A0": "not_found", "A1": "not_found"}
+    acme.rig.clock.sleep(DAY)
+    acme.run()
+    assert {each["status"] for each in acme.records().values()} == {"removed"}
+    acme.run(priced(2))
+    assert acme.standing() == {"A0": "fresh", "A1": "fresh"}
+
+
+def test_a_file_whose_last_line_may_be_cut_is_read_unless_it_has_lost_items(acme):
+    rows = [f"A{number},Elbow,{number + 1}.50" for number in range(6)]
+    acme.run("\n".join(["sku,name,price", *rows, "A6,Elbow,7"]))
+    assert acme.standing() == {f"A{number}": "fresh" for number in range(6)} | {"A6": "ambiguous_price"}
+    acme.run("\n".join(["sku,name,price", *rows[1:], "A6,Elbow,7"]))
+    assert acme.standing()["A0"] == "truncated_body"

@@ -34,6 +34,8 @@ _HTML = re.compile(
 )
 _JSON = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{"]|\Z)|\{\s*\Z')
 _XML = re.compile(r"<[?!\w]")
+# Exports of fixed width pad a cell with NULs, so those at a cell's end are no sign of a binary file.
+_BINARY = re.compile(r'(?:\A|\n)\0|\0[^\0\s",;|]')
 _OPENING = 4096  # bytes
 
 
@@ -100,7 +102,8 @@ def _read_file(format: str, page: Page, recipe: Recipe, rules: ListRules, shop: 
         if format == "JSON feed" or "Workbook" not in tree:
             return read_feed(tree, format, page, recipe, rules, shop)
         format, tables = "workbook", read_xml_workbook(tree, rules.items, wanted)
-    return map_tables(format, tables, page.url, recipe, rules)
+    listed = map_tables(format, tables, page.url, recipe, rules)
+    return replace(listed, may_go_on=any(table.may_go_on for table in tables))
 
 
 def _text_of(page: Page) -> str:
@@ -108,11 +111,11 @@ def _text_of(page: Page) -> str:
         text = decode_text(page.body, page.charset or page.xml_encoding).text
     except UnicodeError as error:
         raise damaged("The file is cut short, or is not text in the encoding that it declares.") from error
-    if "\0" in text[:_OPENING]:
+    if _BINARY.search(text, 0, _OPENING):
         raise Unreadable(Doubt("unsupported_content", "It is no web page, feed, table, workbook or PDF."))
     if not text.strip():
         raise Unreadable(Doubt("retrieval_empty", "The file is empty."))
-    return text
+    return text.replace("\0", "")
 
 
 def _read_web_page(page: Page, recipe: Recipe, rules: ListRules) -> ListPage:

@@ -31,3 +31,4 @@ class ListPage:
     total: int | None = None  # the items of the whole list, where the page says
     refusal: Doubt | None = None  # why it cannot be read at all, as when it is cut short or is no list
     question: Question | None = None
+    may_go_on: bool = False  # it may be cut short, so it cannot show that an item has gone

@@ -59,6 +59,14 @@ _AREA = re.compile(r"mm?\u2063?[23²³](?!\d)")  # or a volume
 _INITIALS = re.compile(r"[^\W\d]\.[^\W\d]")  # M.R.P.
 _REST_OF_NAME = re.compile(r"-[^\W\d]| (?![A-Z]{3}\b|Euro)[A-Z]")
 
+# Of a heading.
+_TOKEN = re.compile(
+    rf"['’]?\d+(?:[.,' ]000)*(?:[.,]\d+)?s?|{_IDEOGRAPH}|[円元원]|(?:(?!{_IDEOGRAPH})[^\W\d_])+|[^\s.]"
+)
+_ZEROS = re.compile(r"['’]?(?P<one>1[.,' ]?)?000(?:[.,' ]?000)?s?")
+_PER = {"/", "per", "pro", "je", "par", "por", "pour", "le", "les", "au", "za", "за"}
+_IN = {"in", "en", "em", "i", "w", "v", "в"}
+
 
 def read_scale(
     text: str, at: int, locale: str | None, sign: str | None, is_sign_at: Callable[[int], bool]
@@ -120,3 +128,39 @@ def _powers(word: re.Match[str], language: str, sign: str | None, *, leads_sign:
             return 0, power
     is_unknown = sign and not is_spaced and len(lowered) <= 3 and lowered not in _NOTES | _UNITS
     return () if is_unknown else (0,)
+
+
+def scale_in_label(text: str) -> tuple[int, ...]:
+    """The powers of ten that a heading or a title gives to the numbers under it, as "£000" and "in TEUR" do.
+
+    It is (0,) where it gives none. There are two where it can be read either way, as "EUR m" can.
+    """
+    tokens = list(_TOKEN.finditer(text))
+    words = ["", *(token[0] for token in tokens), "", ""]
+    for at, token in enumerate(tokens, 1):
+        before, word, after = words[at - 1 : at + 2]
+        is_signed = before in SIGNS or after in SIGNS
+        lead = words[at - 2] if before in SIGNS and at > 1 else before
+        if lead.lower() in _PER or lead[:1].isdecimal() or lead == "-":
+            continue  # a quantity, as in "per '000", or part of an amount, as in "over £5k"
+        is_announced = lead.lower() in _IN or lead in ("(", "[", ",")
+        if zeros := _ZEROS.fullmatch(word):
+            is_amount = bool(zeros["one"]) and not (is_signed and (is_announced or lead.lower() == "x"))
+            if not is_amount and (is_signed or is_announced or word[0] in "'’"):
+                return (word.count("0"),)
+            continue
+        lowered = word.lower()
+        touches_sign = (before in SIGNS and text[token.start() - 1] != " ") or (
+            after in SIGNS and text[token.end()] != " "
+        )
+        if power := _POWERS.get(lowered) or _POWERS.get(lowered.removesuffix("s")):
+            is_plain = len(word) > 2 and lowered not in _ALSO_IN_NAMES
+            if touches_sign or lowered[1:].upper() in SIGNS or (is_plain and (is_signed or is_announced)):
+                return (power,)
+            if is_signed:
+                return power, 0
+        elif lowered == "t" and after in SIGNS and touches_sign:
+            return (3,)
+        elif lowered in ("m", "mm") and is_signed and not _AREA.match(text, token.start()):
+            return (6,) if touches_sign and word != "MM" else (0, 6)
+    return (0,)

@@ -35,11 +35,6 @@ def with_query(url: str, **values: object) -> str | None:
     return address._replace(query=query).geturl() if address.scheme in ("http", "https") else None
 
 
-def is_later_page(url: str) -> bool:
-    numbers = {squash(name): read_count(value) or 0 for name, value in query_of(url).items()}
-    return any(numbers.get(name, 0) > 1 for name in _PAGE) or any(numbers.get(name) for name in _OFFSET)
-
-
 class Envelope:
     """What a feed says around its items."""
 

@@ -8,7 +8,7 @@ from sitefacts.domain.verdicts import Doubt, Evidence
 from sitefacts.html.page import Page
 from sitefacts.lists.feeds import shops
 from sitefacts.lists.feeds.arrays import with_named_cells
-from sitefacts.lists.feeds.paging import Envelope, is_later_page
+from sitefacts.lists.feeds.paging import Envelope
 from sitefacts.lists.feeds.records import Located, as_table, find_items, follow
 from sitefacts.lists.results import ListPage
 from sitefacts.lists.tables.headings import meaning_of
@@ -34,7 +34,7 @@ _ISSUED = ("lastbuilddate", "pubdate", "updated", "date", "generated", "generate
 def read_feed(
     tree: Any, format: str, page: Page, recipe: Recipe, rules: ListRules, shop: Page | None
 ) -> ListPage:
-    """Raises Unreadable. An empty page after the first is the end of the list."""
+    """Raises Unreadable. An empty page is the end of the list, also where it is the first."""
     url = page.url
     if not rules.items and (items := shops.shopify_products(tree)):
         format, table = "Shopify feed", shops.read_shopify(items, url, shop)
@@ -43,7 +43,7 @@ def read_feed(
         items = [each for each in follow(tree, "") if isinstance(each[1], dict)]
         format, table = "WooCommerce feed", shops.read_woocommerce(items)
         following = shops.next_of_woocommerce(url, items)
-    elif _is_empty(tree) and (is_later_page(url) or shops.asks_for_variations(url)):
+    elif _is_empty(tree):
         return ListPage(format, next=shops.next_of_woocommerce(url, []))
     else:
         return _read_any(tree, format, url, recipe, rules)

@@ -115,10 +115,6 @@ def is_woocommerce(tree: Any) -> bool:
     return bool(follow(tree[:1] if isinstance(tree, list) else tree, "prices.currency_minor_unit"))
 
 
-def asks_for_variations(url: str) -> bool:
-    return query_of(url).get("type") == "variation"
-
-
 def read_woocommerce(products: list[Located]) -> Table:
     rows = [Row(place, flatten(product)) for place, product in products]
     for row in rows:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sitefacts.lists.tables.headings import (
+    CENTS,
     currencies_of,
     meaning_of,
     names_price,
@@ -13,10 +14,12 @@ from sitefacts.lists.tables.headings import (
     tax_in,
 )
 from sitefacts.lists.tables.rows import Note
+from sitefacts.values.scales import scale_in_label
 
 MAX_NOTE_CHARS = 400
 
 _CLAUSE_END = re.compile(r"[.;!] (?=[A-ZÀ-Ý][a-zà-ÿ]+ )|\n")
+_IN_CENTS = re.compile(r"(?i)\b(?:in|en) (?:euro ?)?(?:cents?|pence|centimes)\b")
 _SHORT_NOTE = 4  # words, as in "Currency: EUR" and "excl. VAT"
 _NET_OR_GROSS_PRICES = re.compile(
     r"(?i)(?:net|brut|gross)\w*[ -]?(?:pr[eié]|cen)|(?:pr[eié]|\bcen)\w+ (?:\S+ ){0,3}\(?(?:net|brut|gross)"
@@ -29,7 +32,7 @@ class Said(NamedTuple):
 
 
 def read_basis(notes: Iterable[Note]) -> dict[str, Said]:
-    """The `sign`, `tax` and `per` on which the notes agree."""
+    """The `sign`, `tax`, `per` and `powers` of ten on which the notes agree."""
     found: dict[str, dict[Any, Said]] = {}
     for note in {note.text: note for note in notes}.values():
         for clause in _CLAUSE_END.split(note.text[:MAX_NOTE_CHARS]):
@@ -50,6 +53,11 @@ def _read_clause(clause: str) -> dict[str, Any]:
         is_labelled = not rest or meaning_of(rest).field in ("currency", "price")
         if is_on_prices or is_labelled or tax_in(clause)[1] or re.search(r"(?i)\b(?:in|en)$", rest):
             found["sign"] = sign
+    if is_on_prices or (is_short and sign) or re.match(r"(?i)\W*(?:all )?(?:amounts|figures|in) ", clause):
+        powers = (CENTS,) if _IN_CENTS.search(clause) else scale_in_label(clause)
+        if powers != (0,):
+            found["powers"] = powers
+            found |= {"sign": sign} if sign else {}
     tax, is_sure = tax_in(clause)
     if tax and (
         (is_on_prices or is_short or "sign" in found) if is_sure else _NET_OR_GROSS_PRICES.search(clause)

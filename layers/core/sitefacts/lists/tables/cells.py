@@ -77,10 +77,20 @@ def read_price(cell: Any, mark: str | None = None, currency: str | None = None) 
         return BLANK
     if isinstance(cell, bool) or not isinstance(cell, int | float | Decimal):
         return Price("unclear")
-    if isinstance(cell, Decimal) and len(cell.as_tuple().digits) <= _EXACT_DIGITS:
-        return _of_number(cell)
-    number = Decimal(text_of(float(cell)) if -_LARGEST_AMOUNT < cell < _LARGEST_AMOUNT else _LARGEST_AMOUNT)
+    if not -_LARGEST_AMOUNT < cell < _LARGEST_AMOUNT:
+        return Price("unclear")
+    is_exact = isinstance(cell, Decimal) and len(cell.as_tuple().digits) <= _EXACT_DIGITS
+    number = Decimal(cell if is_exact else text_of(float(cell)))
     return _of_number(number.quantize(Decimal("0.01")) if number.as_tuple().exponent == -1 else number)
+
+
+def powers_for(cell: Any, powers: tuple[int, ...]) -> tuple[int, ...]:
+    """The readings of a cell under a heading with a scale.
+
+    A workbook's format can show 12,500 as 12.5 under "£000", so there the number may be whole already.
+    """
+    may_be_whole = isinstance(cell, float | Derived)
+    return tuple(dict.fromkeys((*powers, 0))) if may_be_whole else powers
 
 
 def _of_number(number: Decimal) -> Price:

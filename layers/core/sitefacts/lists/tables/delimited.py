@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import dropwhile, islice
 
@@ -28,11 +28,17 @@ def read_delimited(text: str, wanted: Iterable[str]) -> list[Table]:
     hint = _EXCEL_HINT.match(text)
     delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda each: _fit(text, each))
     rows = _split(text[hint.end() :] if hint else text, delimiter)
-    if not text.endswith(("\n", "\r")) and _breaks_off(rows):
+    may_go_on = not text.endswith(("\n", "\r")) and _breaks_off(rows)
+    if may_go_on and _is_stub(rows[-1][1], rows[-2][1]):
         raise cut_short(f"The file breaks off in {rows[-1][0]}, which has no line end.")
     if '="' in text:
         rows = [(place, [_unwrap(cell) for cell in cells]) for place, cells in rows]
-    return find_tables(rows, Sheet(is_delimited=True), wanted)
+    tables = find_tables(rows, Sheet(is_delimited=True), wanted)
+    for table in tables if may_go_on else ():
+        table.may_go_on = True
+        if table.rows and (last := table.rows[-1]).place == rows[-1][0]:
+            last.flaw = f"The file may be cut short in {last.place}. If it is whole, end that line."
+    return tables
 
 
 def _split(text: str, delimiter: str) -> list[Cells]:
@@ -79,6 +85,12 @@ def _breaks_off(rows: list[Cells]) -> bool:
     return re.fullmatch(r"\d*(?:[.,]\d?)?", last[-1]) is not None and _always_ends_in_cents(
         rows[:-1], len(last)
     )
+
+
+def _is_stub(last: Sequence[str], above: Sequence[str]) -> bool:
+    """Whether a line starts as an item does, with a code like the one above, and stops before any amount."""
+    is_item = is_code(last[0]) and is_code(above[0]) and last[0][0] == above[0][0]
+    return is_item and not any(map(is_amount, last[1:]))
 
 
 def _always_ends_in_cents(rows: list[Cells], width: int) -> bool:

@@ -105,6 +105,8 @@ class _Finder:
         ):
             self._read_rows(headings, rows[start:end])
         tables = [table for table in self._tables.values() if table.rows]
+        if not tables and headers and (self._sheet.is_delimited or self._sheet.name):
+            return [Table(headers[0][2])]  # an export of nothing
         for table in tables:
             table.notes = self._notes
         return tables

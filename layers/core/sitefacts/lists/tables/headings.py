@@ -18,8 +18,10 @@ from sitefacts.values.lexicon import (
     words_of_name,
     words_outside,
 )
+from sitefacts.values.scales import scale_in_label
 
 MAX_HEADING_CHARS = 120
+CENTS = -2  # as a power of ten, whatever digits the currency has
 GUESSED = 1000  # the rank of a heading that only ends or starts with a known word
 
 _ROLES = ("other", "sale", "trade", "own", "cost", "list", "retail", "low", "high")  # the first one counts
@@ -36,6 +38,7 @@ _PER_GROUP = re.compile(
 _RANGE = re.compile(rf"{_COUNT} ?(?:[-–]|to|bis|a|à) ?\d+")
 _PIECES = re.compile(rf"{_COUNT} ?(?:pcs?|pieces|units|stk|st|stuck|stuks|uds|pz|szt|ks|шт|or more|and up)\b")
 _SIGN = re.compile(r"[^\W\d_]{0,3}[^\w\s()\[\]/,.:;*+-]|[^\W\d_]+")
+_THOUSAND = re.compile(r"(?i)(?:\bx ?)?['’]?(?<!\d)(?:1[.,' ]?)?000(?:[.,' ]?000)?s?(?!\d)")
 _STEP = re.compile(r"[^.\[\]]+")
 _OF_A_COUNT = ("pack", "of", "dozen", "hundred", "thousand")  # labels of `COUNTING`
 _OF_A_FRENCH_COUNT = ("le", "les", "au", "cent")
@@ -75,6 +78,7 @@ _PRICE_WORDS = Lexicon(
 _NOT_THE_ITEMS = listed(words.NOT_THE_ITEMS)
 _WRAPPERS = listed(words.WRAPPERS)
 _LEAVES = listed(words.LEAVES)
+_COUNTS = listed("quantity, qty, count, level")
 
 
 class Pricing(NamedTuple):
@@ -89,7 +93,7 @@ class Pricing(NamedTuple):
     unit: str | None = None
     quantity: int | None = None  # of a quantity break
     number: int | None = None  # any other, as in "Price 2"
-    in_cents: bool = False
+    powers: tuple[int, ...] = (0,)  # of ten, that its amounts are in: -2 for cents; two if that is unclear
     is_formatted: bool = False
     unknown: tuple[str, ...] = ()
 
@@ -125,6 +129,8 @@ def meaning_of_path(path: str) -> Meaning:
     *parents, leaf = _STEP.findall(path) or [""]
     leaf = "price inc vat" if leaf == "PRICE_VAT" else leaf  # as Heureka's feeds have it
     steps = [step for step in parents if _letters(step) not in _WRAPPERS and step != "0"] + [leaf]
+    if len(steps) == 1 and parents and _letters(leaf) in _COUNTS and meaning_of(parents[-1]).field == "stock":
+        return meaning_of(parents[-1])  # as in `inventory.quantity`
     own = meaning_of(leaf)
     whole = meaning_of(" ".join(steps).replace("@", "").replace("#text", ""))
     if len(steps) > 1 and own.field in ("currency", "price_quantity", "tax"):
@@ -171,7 +177,9 @@ def _guess(heading: str) -> Meaning:
 
 
 def _read_pricing(heading: str) -> Pricing:
-    sign = sign_in(heading)
+    sign, powers = sign_in(heading), scale_in_label(heading)
+    if powers != (0,):
+        heading = _THOUSAND.sub(" ", heading)  # which is then no quantity
     text = _DATE.sub(" ", heading.replace(sign, " ") if sign else heading).replace("_", " ")
     tax, is_tax_sure = tax_in(text)
     per, quantity, number = _read_numbers(_TAX_RATE.sub(" ", text))
@@ -209,7 +217,7 @@ def _read_pricing(heading: str) -> Pricing:
         unit=unit,
         quantity=quantity if is_named or not (unknown or unit) else None,
         number=number,
-        in_cents="cents" in labels,
+        powers=(CENTS,) if "cents" in labels else powers,
         is_formatted="formatted" in labels,
         unknown=tuple(unknown),
     )

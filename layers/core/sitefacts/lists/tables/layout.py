@@ -6,9 +6,9 @@ from typing import Any
 
 from sitefacts.extraction.product.price_words import UNITS
 from sitefacts.lists.tables.basis import Said, read_basis
-from sitefacts.lists.tables.cells import Price, decimal_mark_of, is_blank, read_count, read_price
+from sitefacts.lists.tables.cells import Price, decimal_mark_of, is_blank, powers_for, read_count, read_price
 from sitefacts.lists.tables.columns import find_fields, meanings_of
-from sitefacts.lists.tables.headings import currencies_of
+from sitefacts.lists.tables.headings import CENTS, currencies_of
 from sitefacts.lists.tables.price_columns import choose_prices
 from sitefacts.lists.tables.rows import Note, Row, Table, text_of
 from sitefacts.manifests.formats import shown
@@ -77,10 +77,17 @@ class Layout:
 
     def price(self, row: Row, column: str) -> Price:
         price = read_price(row.cells.get(column), self._marks.get(column), self._currency)
-        if price.values and self.said[column].in_cents:
-            digits = minor_digits(self._currency_in(row) or "EUR")
-            return price._replace(values=tuple(value.scaleb(-digits) for value in price.values))
-        return price
+        powers = self.said[column].powers
+        if powers == (0,) and not price.sign and (noted := self.basis_of(row).get("powers")):
+            powers = noted.value
+        if not price.values or powers == (0,):
+            return price
+        if powers == (CENTS,):
+            powers = (-minor_digits(self._currency_in(row) or "EUR"),)
+        else:
+            powers = powers_for(row.cells[column], powers)
+        values = tuple(value.scaleb(power) for power in powers for value in price.values)
+        return price._replace(values=values, kind=price.kind if len(powers) == 1 else "unclear")
 
     def is_per_piece(self, column: str) -> bool:
         """Whether the heading says so, as "Price each" does. A "unit" may be a box."""

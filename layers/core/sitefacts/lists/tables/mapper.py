@@ -46,13 +46,15 @@ def wanted_headings(recipe: Recipe, rules: ListRules) -> list[str]:
 
 
 def map_tables(format: str, tables: list[Table], url: str, recipe: Recipe, rules: ListRules) -> ListPage:
-    """Raises Unreadable if the tables list nothing, or a rule matches nothing."""
+    """Raises Unreadable if they are no tables of items, or a rule matches nothing."""
     if recipe.record_schema == "none":
         raise Unreadable(
             Doubt("rules_needed", 'A list has records, so its dataset needs a schema, not "none".')
         )
-    if not any(table.rows for table in tables):
+    if not tables:
         raise Unreadable(Doubt("nothing_found", "The file has no table with rows in it."))
+    if not (tables := [table for table in tables if table.rows]):
+        return ListPage(format)
     if question := _check_rules(tables, recipe, rules):
         return ListPage(format, question=question)
     if not recipe.reads_product:

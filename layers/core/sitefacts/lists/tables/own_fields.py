@@ -12,11 +12,19 @@ from sitefacts.extraction.results import Finding
 from sitefacts.extraction.rules.selectors import cut
 from sitefacts.html.page import Page
 from sitefacts.html.text import tidy
-from sitefacts.lists.tables.cells import LOCALE_OF_MARK, decimal_mark_of, is_blank, read_flag
+from sitefacts.lists.tables.cells import (
+    LOCALE_OF_MARK,
+    decimal_mark_of,
+    is_blank,
+    powers_for,
+    read_flag,
+    read_price,
+)
 from sitefacts.lists.tables.columns import find_column
 from sitefacts.lists.tables.rows import Row, Table, text_of
 from sitefacts.manifests.formats import shown
 from sitefacts.settings.rules import Recipe
+from sitefacts.values.scales import scale_in_label
 
 
 def leaves_of(shape: Shape, depth: int = 0) -> dict[str, Shape]:
@@ -70,13 +78,23 @@ class OwnFields:
         if (cell := row.cells.get(column)) is None or (isinstance(cell, str) and is_blank(cell)):
             return Finding()
         evidence = [self._table.evidence(row, column)]
-        readings = [self._readings(part, shape.entry) for part in _parts(cell, shape)]
+        readings = [self._scaled(part, shape.entry, column) for part in _parts(cell, shape)]
         if all(len(each) == 1 for each in readings) and not row.flaw:
             values = [each[0] for each in readings]
             return Finding(values if shape.kind == "array" else values[0], evidence)
         detail = row.flaw or f"{shape.path}: {shown(text_of(cell))} is not one plain {shape.entry.kind}."
         rivals = [Candidate(value=value, evidence=evidence) for value in readings[0] if shape.kind != "array"]
         return Finding(rivals[0].value if rivals else None, evidence, [Doubt("unclear_cell", detail)], rivals)
+
+    def _scaled(self, cell: Any, shape: Shape, column: str) -> list[Any]:
+        """Under "Revenue (£000)", 12.5 is 12500, unless the field itself is named for the scale."""
+        powers = scale_in_label(column) if shape.kind in NUMERIC and not self._table.is_feed else (0,)
+        is_named_so = powers == scale_in_label(f"{shape.path.replace('_', ' ')} {shape.get('title') or ''}")
+        if powers == (0,) or is_named_so:
+            return self._readings(cell, shape)
+        amounts = read_price(cell, self.marks.get(shape.path)).values
+        scaled = (amount.scaleb(power) for power in powers_for(cell, powers) for amount in amounts)
+        return [value for each in scaled for value in self._readers["."].read(f"{each:f}", shape)]
 
     def _readings(self, cell: Any, shape: Shape) -> list[Any]:
         if isinstance(cell, date) and shape.kind in ("date", "date-time"):

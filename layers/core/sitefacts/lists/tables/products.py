@@ -93,6 +93,8 @@ class _RowReader:
             self._read_amount(column, self._as_shown(column, price), later)
         elif price.kind == "unclear":
             detail = f"The price {shown(text_of(self._row.cells[column]))} is not one plain amount."
+            if len(price.values) > 1 and cells.is_amount(self._row.cells[column]):
+                detail = f"The price can be read as {' or '.join(map(format_amount, price.values))}."
             self._hold(Doubt("ambiguous_price", detail), [column])
         elif price.kind == "range":
             self._fill_range(price.values, column, column)

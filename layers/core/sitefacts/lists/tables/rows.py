@@ -97,6 +97,7 @@ class Table:
     stated: dict[str, tuple[str, Evidence]] = field(default_factory=dict)  # fields that hold for every row
     decimal_mark: str | None = None  # where the format fixes it
     issued: str | None = None  # the ISO date that the feed bears
+    may_go_on: bool = False  # its file ends as one might that is cut short
 
     def sample(self, column: str) -> list[Any]:
         """Filled cells from all over the column."""

@@ -10,7 +10,7 @@ from sitefacts.html.page import Page
 from sitefacts.lists.reader import format_of
 from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.lists.progress import cursor_of
+from sitefacts.pipeline.lists.progress import cursor_of, state_of
 from sitefacts.pipeline.reading.documents import is_web_page
 from sitefacts.pipeline.reading.items import ListReader, Parsed
 
@@ -41,6 +41,7 @@ def check(fetch: Job, parsed: Parsed, reader: ListReader, earlier: ListedPage | 
         or parsed.listed.refusal
         or _error_page(fetch, parsed, earlier)
         or _cut_short(parsed, reader, earlier)
+        or _shorter_and_unended(fetch, parsed)
     )
     if doubt:
         raise SourceFault(
@@ -79,6 +80,14 @@ def _cut_short(parsed: Parsed, reader: ListReader, earlier: ListedPage | None) -
         before = reader.load(earlier.stored.ref).body
         if before.startswith(body) and before[len(body) : len(body) + 1].strip(b"\r\n"):
             return Doubt("truncated_body", f"It is only the first {len(body):,} bytes of the last one.")
+    return None
+
+
+def _shorter_and_unended(fetch: Job, parsed: Parsed) -> Doubt | None:
+    """Many whole files lack their last line end, so that alone is no cause."""
+    if parsed.listed.may_go_on and len(parsed.entries) < (state_of(fetch.source).size or 0):
+        detail = "It has lost items, and its last line has no end. If it is whole, end that line."
+        return Doubt("truncated_body", detail)
     return None
 
 
