@@ -10,7 +10,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from sitefacts.manifests import read_manifest, write_manifest
+from sitefacts.manifests.reading import read_manifest
+from sitefacts.manifests.writing import write_manifest
 
 
 def write(path: Path, count: int) -> None:

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from sitefacts.domain.urls import derived_id
-from sitefacts.manifests import read_manifest
+from sitefacts.manifests.reading import read_manifest
 from testkit.pages import product_page
 from testkit.web import Reply
 from tests.pipeline.discovery.sites import chain, fetched, index, shop, urlset

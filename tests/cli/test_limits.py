@@ -8,7 +8,7 @@ from sitefacts import BadInput
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.retrieval import MAX_PAGE_BYTES
 from sitefacts.fetch.bodies import MAX_TAGS
-from sitefacts.manifests import read_manifest
+from sitefacts.manifests.reading import read_manifest
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.settings.load import MAX_BYTES, read_settings_file
 from testkit.pages import product_page

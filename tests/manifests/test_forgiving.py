@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from sitefacts import BadInput
-from sitefacts.manifests import read_entries
+from sitefacts.manifests.reading import read_entries
 
 MUG, PHOTO = "https://shop.example/mug", "https://shop.example/mug.jpg"
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitefacts.domain.errors import BadInput
-from sitefacts.manifests import read_entries, read_listed
+from sitefacts.manifests.reading import read_entries, read_listed
 
 URL = "https://shop.example/mug"
 values = st.none() | st.booleans() | st.integers() | st.floats() | st.text("a1 |é", max_size=4)

@@ -4,7 +4,8 @@ import pytest
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.specs import Spec, amended
-from sitefacts.manifests import read_entries, read_listed, read_manifest, write_manifest
+from sitefacts.manifests.reading import read_entries, read_listed, read_manifest
+from sitefacts.manifests.writing import write_manifest
 
 URL = "https://shop.example/c/elbows"
 

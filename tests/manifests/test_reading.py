@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import derived_id
-from sitefacts.manifests import read_manifest, reading, workbooks
+from sitefacts.manifests import reading, workbooks
+from sitefacts.manifests.reading import read_manifest
 
 MUG, TEA = "https://shop.example/mug?colour=blue", "https://shop.example/tea"
 CLEAN = f"id,url,région\n007,{MUG},Café crème\n12,{TEA},\n"

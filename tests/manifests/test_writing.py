@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.urls import derived_id
-from sitefacts.manifests import read_manifest, write_manifest
+from sitefacts.manifests.reading import read_manifest
+from sitefacts.manifests.writing import write_manifest
 
 URL = "https://shop.example/mug"
 TABLES = ["json", "jsonl", "csv", "tsv", "xlsx"]

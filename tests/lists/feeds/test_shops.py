@@ -4,7 +4,8 @@ import pytest
 
 from sitefacts.html.page import Page
 from sitefacts.lists.extractor import read_whole
-from sitefacts.lists.reader import read_list, shop_url
+from sitefacts.lists.formats import shop_url
+from sitefacts.lists.reader import read_list
 from sitefacts.settings.lists import ListRules
 from sitefacts.settings.rules import Recipe
 from tests.lists.files import prices, read, stated

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sitefacts.domain.discoveries import REVIEW
 from sitefacts.domain.errors import BadInput
-from sitefacts.manifests import write_manifest
 from sitefacts.manifests.formats import format_of
+from sitefacts.manifests.writing import write_manifest
 from sitefacts.pipeline.core.deployment import Deployment, Progress
 from sitefacts.pipeline.discovery import survey
 from sitefacts.pipeline.discovery.coverage import described

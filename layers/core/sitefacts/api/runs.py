@@ -10,7 +10,7 @@ from sitefacts.api.arguments import AnyPath, function, optional_text, wrong
 from sitefacts.api.background import Task
 from sitefacts.api.connection import Connection
 from sitefacts.domain.errors import BadInput
-from sitefacts.manifests import MAX_MANIFEST_BYTES
+from sitefacts.manifests.reading import MAX_MANIFEST_BYTES
 from sitefacts.pipeline.core.datasets import check_secrets, save_settings, saved_settings
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.throttle import try_providers_again

@@ -5,16 +5,14 @@ import io
 import re
 import zlib
 from dataclasses import replace
-from urllib.parse import urljoin
 
-from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.html.page import Page
 from sitefacts.lists.cards.reader import PRODUCT_PAGE, read_web_list
 from sitefacts.lists.feeds.reader import read_feed
-from sitefacts.lists.feeds.shops import is_shopify_url
 from sitefacts.lists.feeds.trees import parse_json, parse_xml
+from sitefacts.lists.formats import OPENING, format_of
 from sitefacts.lists.results import ListPage
 from sitefacts.lists.tables.delimited import read_delimited
 from sitefacts.lists.tables.mapper import map_tables, wanted_headings
@@ -27,16 +25,8 @@ from sitefacts.settings.rules import Recipe
 from sitefacts.values.decoding import decode_text
 
 _GZIP = b"\x1f\x8b"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_HTML = re.compile(
-    r"(?is)(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
-    r"<(?:!doctype\s+html|html|head|body|meta|title|table|div|main|h1|p|ul|br|b|script|style)[\s>/]"
-)
-_JSON = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{"]|\Z)|\{\s*\Z')
-_XML = re.compile(r"<[?!\w]")
 # Exports of fixed width pad a cell with NULs, so those at a cell's end are no sign of a binary file.
 _BINARY = re.compile(r'(?:\A|\n)\0|\0[^\0\s",;|]')
-_OPENING = 4096  # bytes
 
 
 def read_list(page: Page, recipe: Recipe, rules: ListRules, shop: Page | None = None) -> ListPage:
@@ -56,28 +46,6 @@ def read_list(page: Page, recipe: Recipe, rules: ListRules, shop: Page | None = 
         return _read_file(format, page, recipe, rules, shop)
     except Unreadable as error:
         return ListPage(format, refusal=error.doubt)
-
-
-def shop_url(page: Page) -> str | None:
-    """Another document that states what the feed leaves out: Shopify's has no currency."""
-    return urljoin(page.url, "/meta.json") if is_shopify_url(page.url) else None
-
-
-def format_of(page: Page) -> str:
-    if page.body.startswith(_WORKBOOKS):
-        return "workbook"
-    kind = kind_of(page.body, page.content_type, page.url)
-    if kind == "pdf" and b"%PDF-" in page.body[:1024]:
-        return "PDF price list"
-    opening = page.body[:_OPENING].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
-    if _HTML.match(opening):
-        return "web page"
-    if _JSON.match(opening):
-        return "JSON feed"
-    if _XML.match(opening):
-        is_feed = kind != "html" or opening.startswith(("<?xml", "<rss", "<feed"))
-        return "XML feed" if is_feed else "web page"
-    return "web page" if kind == "html" and re.search(r"</\w+>", opening) else "CSV file"
 
 
 def _unpacked(page: Page) -> Page:
@@ -111,7 +79,7 @@ def _text_of(page: Page) -> str:
         text = decode_text(page.body, page.charset or page.xml_encoding).text
     except UnicodeError as error:
         raise damaged("The file is cut short, or is not text in the encoding that it declares.") from error
-    if _BINARY.search(text, 0, _OPENING):
+    if _BINARY.search(text, 0, OPENING):
         raise Unreadable(Doubt("unsupported_content", "It is no web page, feed, table, workbook or PDF."))
     if not text.strip():
         raise Unreadable(Doubt("retrieval_empty", "The file is empty."))

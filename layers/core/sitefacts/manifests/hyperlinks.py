@@ -96,3 +96,9 @@ def column_number(letters: str) -> int:
     for letter in letters:
         number = 26 * number + ord(letter) - ord("A") + 1
     return number - 1
+
+
+def column_letters(number: int) -> str:
+    """The inverse of `column_number`."""
+    higher, last = divmod(number, 26)
+    return (column_letters(higher - 1) if higher else "") + chr(ord("A") + last)

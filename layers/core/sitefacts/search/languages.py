@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import tantivy
 from tantivy import Filter
-from turbohtml.detect import LanguageDetection, detect_language
 
 from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import plain_text
@@ -58,6 +57,8 @@ _WORD = rf"[{_UNSPACED}]|(?:{_LETTER}\p{{No}}*|\p{{Nd}})+|\p{{No}}+"
 
 def language_of(document: Document) -> str:
     """What the text is clearly in, or else what the document declares. Site builders declare en for all."""
+    from turbohtml.detect import LanguageDetection, detect_language  # no query needs it
+
     declared = re.split("[-_]", (document.language or "").lower())[0]
     text = plain_text(document.markdown[:_SAMPLE_CHARS])
     is_telling = len(text) >= _TELLING_CHARS

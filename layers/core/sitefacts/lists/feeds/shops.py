@@ -9,6 +9,7 @@ from sitefacts.html.page import Page
 from sitefacts.lists.feeds.paging import page_number, query_of, with_query
 from sitefacts.lists.feeds.records import Located, flatten, follow, table_of
 from sitefacts.lists.feeds.trees import parse_json
+from sitefacts.lists.formats import is_shopify_url
 from sitefacts.lists.tables.cells import read_count
 from sitefacts.lists.tables.rows import Derived, Row, Table, Unreadable, text_of
 from sitefacts.values.currencies import currency_code
@@ -50,11 +51,6 @@ _PER_PAGE, _MOST_PER_PAGE = 10, 100
 _MOST_MINOR_DIGITS = 8
 # A fragment is never sent. This one carries from page to page that variations are still to be asked for.
 _WITH_VARIATIONS = "variations"
-
-
-def is_shopify_url(url: str) -> bool:
-    address = urlsplit(url)
-    return address.scheme in ("http", "https") and address.path.rstrip("/").endswith("/products.json")
 
 
 def shopify_products(tree: Any) -> list[Located]:

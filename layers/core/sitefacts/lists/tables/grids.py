@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
-from xlsxwriter.utility import xl_col_to_name
-
 from sitefacts.html.text import tidy
 from sitefacts.lists.tables.cells import is_amount, is_code, is_money, read_price
 from sitefacts.lists.tables.headings import MAX_HEADING_CHARS, meaning_of
 from sitefacts.lists.tables.rows import MAX_CELLS, MAX_ROWS, Note, Row, Table, text_of, too_large
 from sitefacts.lists.tables.words import TOTALS
+from sitefacts.manifests.hyperlinks import column_letters
 from sitefacts.manifests.tables import HEADER_WITHIN, Cells
 from sitefacts.values.lexicon import squash, words_of, words_outside
 
@@ -193,13 +192,13 @@ class _Finder:
             names.append(f"{name} (column {at + 1})" if name in names else name)
         table = Table(names, name=self._sheet.name, has_header=any(headings))
         if (first := self._sheet.first_column) is not None:
-            table.letters = {name: xl_col_to_name(first + start + at) for at, name in enumerate(names)}
+            table.letters = {name: column_letters(first + start + at) for at, name in enumerate(names)}
         return self._tables.setdefault(tuple(names), table)
 
     def _origins(self, place: str, columns: list[str], start: int) -> dict[str, str]:
         sheet, _, number = place.rpartition("!")
         first = (self._sheet.first_column or 0) + start
-        return {name: f"{sheet}!{xl_col_to_name(first + at)}{number}" for at, name in enumerate(columns)}
+        return {name: f"{sheet}!{column_letters(first + at)}{number}" for at, name in enumerate(columns)}
 
     def _note(self, row: Cells) -> Note:
         place, cells = row

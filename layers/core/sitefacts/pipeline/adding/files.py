@@ -16,7 +16,7 @@ from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.html.page import Page
-from sitefacts.manifests import read_manifest
+from sitefacts.manifests.reading import read_manifest
 from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.listings import Listing, sample_of
 from sitefacts.pipeline.adding.plans import SAMPLE_SIZE, Addition, Row, Sample, counted

@@ -9,7 +9,7 @@ from itertools import islice
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.domain.verdicts import Extraction
-from sitefacts.lists.reader import shop_url
+from sitefacts.lists.formats import shop_url
 from sitefacts.lists.results import Entry
 from sitefacts.pipeline.adding.plans import RENDERED, SAMPLE_SIZE, Addition, Certainty, Sample, Way
 from sitefacts.pipeline.adding.probing import Look, Prober

@@ -14,7 +14,8 @@ from sitefacts.domain.verdicts import Extraction
 from sitefacts.extraction.extractor import extract
 from sitefacts.html.page import Page
 from sitefacts.lists.cards.reader import PRODUCT_PAGE
-from sitefacts.lists.reader import format_of, read_list
+from sitefacts.lists.formats import format_of
+from sitefacts.lists.reader import read_list
 from sitefacts.lists.results import Entry, ListPage
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.core.job import Job, errors_as_faults

@@ -1,7 +1,7 @@
 """Whether a page is one that a signed-in visitor is shown."""
 
 from sitefacts.html.page import Page
-from sitefacts.lists.reader import format_of
+from sitefacts.lists.formats import format_of
 
 LOGIN_REQUIRED = "login_required"
 

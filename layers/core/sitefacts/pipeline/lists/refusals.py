@@ -7,7 +7,7 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.verdicts import Doubt
 from sitefacts.extraction.screening import screen
 from sitefacts.html.page import Page
-from sitefacts.lists.reader import format_of
+from sitefacts.lists.formats import format_of
 from sitefacts.pipeline.core.items import ListedPage
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.lists.progress import cursor_of, state_of

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -11,15 +11,15 @@ from sitefacts.domain.clock import HOUR
 from sitefacts.domain.retrieval import ProviderFault, SourceFault
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.monitors.change_events import take_change
-from sitefacts.pipeline.paid.accounts import Account
-from sitefacts.providers.api import quoted
-from sitefacts.providers.context_dev import monitors as service
-from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.settings.secrets import Secrets
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store
+
+if TYPE_CHECKING:  # the HTTP client is imported only for a dataset that has a monitor
+    from sitefacts.providers.context_dev.client import ContextDev
+    from sitefacts.providers.context_dev.monitors import Monitor
 
 _OVERLAP_SECONDS = HOUR  # a change can be listed some time after it was detected
 
@@ -40,7 +40,9 @@ class Watch(msgspec.Struct, frozen=True):
     def stopped(self) -> bool:
         return self.status in ("paused", "missing")
 
-    def as_listed(self, monitor: service.Monitor | None) -> "Watch":
+    def as_listed(self, monitor: "Monitor | None") -> "Watch":
+        from sitefacts.providers.api import quoted
+
         if monitor is None:
             return replace(self, status="missing", problem="Context.dev no longer has this monitor.")
         error = monitor.last_error
@@ -58,8 +60,11 @@ def watches(store: Store, dataset: str) -> Rows[Watch]:
     return store.rows(Partition.MONITORS, Watch, dataset)
 
 
-def client_for(store: Store, dataset: str, secret: Secrets) -> ContextDev:
+def client_for(store: Store, dataset: str, secret: Secrets) -> "ContextDev":
     """Calls about monitors have a rate limit of their own, so they take no turn among the scrapes."""
+    from sitefacts.pipeline.paid.accounts import Account
+    from sitefacts.providers.context_dev.client import ContextDev
+
     return Account(ContextDev, store, saved_settings(store, dataset), secret).client()
 
 
@@ -68,6 +73,8 @@ def poll(store: Store, dataset: str, secret: Secrets) -> Polled:
     mine = {row.value.monitor: row for row in watches(store, dataset).scan() if row.value.monitor}
     if not mine:
         return Polled(set(), [])
+    from sitefacts.providers.context_dev import monitors as service
+
     marks, started = store.rows(Partition.POLLS, float), store.clock.now()
     since = (marks.value(dataset) or min(row.value.since for row in mine.values())) - _OVERLAP_SECONDS
     try:
@@ -86,7 +93,7 @@ def poll(store: Store, dataset: str, secret: Secrets) -> Polled:
 
 
 def note_statuses(
-    store: Store, dataset: str, rows: list[Stored[Watch]], listed: dict[str, service.Monitor]
+    store: Store, dataset: str, rows: list[Stored[Watch]], listed: dict[str, "Monitor"]
 ) -> list[Watch]:
     """`rows` were read before `listed`, so a monitor made in between is not taken for missing."""
     noted = []

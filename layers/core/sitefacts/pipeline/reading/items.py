@@ -15,7 +15,6 @@ from sitefacts.extraction.audit import stated_fields
 from sitefacts.extraction.fields.reader import Reader, same
 from sitefacts.extraction.fields.schemas import shape_of
 from sitefacts.html.page import Page
-from sitefacts.lists.reader import read_list
 from sitefacts.lists.results import Entry, ListPage
 from sitefacts.lists.rivals import MOST_RIVALS, as_one
 from sitefacts.pipeline.core.evidence import SourcePages
@@ -92,6 +91,8 @@ class ListReader:
         return parsed
 
     def parse_beside(self, page: Page, shop: Page | None) -> Parsed:
+        from sitefacts.lists.reader import read_list  # most workers never meet a list
+
         entries: dict[str, list[Entry]] = {}
         with self.parsing():
             listed = read_list(page, self.recipe, self.rules, shop)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from sitefacts.domain.digests import content_hash, digest
 from sitefacts.domain.runs import Entry
-from sitefacts.manifests import read_entries, read_listed
 from sitefacts.settings.dataset import Settings
 
 PART_SIZE = 2000  # entries in one blob
@@ -47,6 +46,7 @@ def manifest_input(
     data: bytes, name: str, file_name: Callable[[str], str], url_column: str | None = None
 ) -> Input:
     """Raises BadInput. `file_name` turns the `file` column into the name that workers read it by."""
+    from sitefacts.manifests.reading import read_entries
 
     return _located(read_entries(data, name, url_column), file_name)
 
@@ -55,6 +55,8 @@ def listed_input(
     entries: Iterable[object], file_name: Callable[[str], str], url_column: str | None = None
 ) -> Input:
     """The same for a program's entries."""
+    from sitefacts.manifests.reading import read_listed
+
     return _located(read_listed(entries, url_column), file_name)
 
 

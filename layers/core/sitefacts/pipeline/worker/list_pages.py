@@ -11,7 +11,7 @@ from sitefacts.domain.lists import LIST_INCOMPLETE, Cursor, Gap, PageRef
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import StoredPage
 from sitefacts.html.page import Page
-from sitefacts.lists.reader import shop_url
+from sitefacts.lists.formats import shop_url
 from sitefacts.pipeline.core.deliveries import discard_delivery
 from sitefacts.pipeline.core.folders import check_still_in_folder
 from sitefacts.pipeline.core.items import ListedPage, listed_pages

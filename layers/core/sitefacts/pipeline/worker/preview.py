@@ -19,7 +19,8 @@ from sitefacts.domain.specs import Spec
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.html.page import Page
 from sitefacts.lists.extractor import ListExtraction, read_whole
-from sitefacts.lists.reader import read_list, shop_url
+from sitefacts.lists.formats import shop_url
+from sitefacts.lists.reader import read_list
 from sitefacts.lists.results import ListPage
 from sitefacts.manifests.formats import Flaw
 from sitefacts.manifests.rows import read_spec
