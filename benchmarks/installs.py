@@ -62,7 +62,7 @@ def _uv(*arguments: object) -> None:
 def without_extras(install: Install, site: Site) -> Checks:
     yield install.says("demo", 0)
     yield from map(install.has, ("py.typed", "web/templates/base.html", "web/static/console.css"))
-    yield install.says("run sources.csv", 0, "1 changed")
+    yield install.says("run sources.csv", 0, "1 new")
     site.requests.clear()
     yield install.says("run sources.csv --dataset found", 1, r"pip install.*\[search]")
     yield "nothing is fetched for a search that cannot be built", not site.requests

@@ -15,7 +15,7 @@ def test_one_answer_brings_a_price_lists_records(desk):
     assert "16.00" in listed
     assert "review accept acme --set price=COLUMN" in listed
 
-    assert "2 changed" in desk.type("review accept acme --set 'price=Price B'").output
+    assert "2 new" in desk.type("review accept acme --set 'price=Price B'").output
     rows = csv.DictReader(io.StringIO(desk.type("export --format csv").stdout))
     assert {(row["id"], row["price"], row["listed_by"]) for row in rows} == {
         ("acme/A0", "8.00", "acme"),

@@ -1,6 +1,9 @@
 """From a manifest to records, through the command line and the Python API."""
 
+import json
 import shlex
+import signal
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -144,3 +147,18 @@ def test_the_demo_keeps_out_of_a_users_dataset(desk, site):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help_with_an_example(desk, name):
     assert f"sitefacts {name}" in desk.type(f"{shlex.quote(name)} --help").stdout
+
+
+def test_the_practice_shop_is_served_until_it_is_stopped(desk):
+    with desk.start("demo --serve --day 2 --port 0 --json") as shop:
+        try:
+            address = json.loads(shop.stdout.readline())["url"]
+            desk.settings(f'[[datasets.default.alerts]]\nto = "{address}hook"')
+            assert desk.json(f"extract {address}products/valve")[0]["data"]["price"] == "119.00"
+            desk.type("alerts test")
+            taken = desk.type(f"demo --serve --port {urlsplit(address).port}", status=1)
+            assert "Give another --port" in taken.stderr
+        finally:
+            shop.send_signal(signal.SIGINT)
+        assert "An alert has arrived" in shop.communicate()[1]
+    assert shop.returncode == 0

@@ -77,10 +77,10 @@ def test_a_digest_reads_at_a_glance():
         "",
         "New",
         "• Cap (a.example)",
-        "   added at 12.00 GBP per 100",
+        "   new at 12.00 GBP per 100",
         "   https://a.example/v",
         "",
-        "Run r1, digest d1",
+        "Run r1, message d1",
     ]
 
 

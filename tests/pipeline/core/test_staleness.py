@@ -160,7 +160,7 @@ def test_status_tells_of_a_pause_behind_a_later_run(local_rig, site, tmp_path):
     with Site("127.0.0.2") as other:
         local_rig.start(stock(other, 1, "o"))
         local_rig.drain(patience=10)
-    assert f"Blocked: {site.host} has asked for a pause" in invoke(tmp_path, "status").stdout
+    assert f"Paused: {site.host} has asked for a pause" in invoke(tmp_path, "status").stdout
 
 
 @pytest.mark.parametrize("batch_from", [None, 3])

@@ -56,7 +56,8 @@ def run(connection: Connection, settings: Settings, plan: Plan, progress: Progre
     outcomes = {
         name: count + rest.outcomes[name] * (name != "skipped") for name, count in summary.outcomes.items()
     }
-    return rest.model_copy(update={"outcomes": outcomes, "total": sum(outcomes.values())})
+    counts = {"outcomes": outcomes, "total": sum(outcomes.values()), "new": summary.new + rest.new}
+    return rest.model_copy(update=counts)
 
 
 def start(connection: Connection, settings: Settings, plan: Plan, progress: Progress) -> runs.Run:

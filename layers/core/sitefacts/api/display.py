@@ -1,5 +1,7 @@
 """Pure functions and words for showing what the API gives."""
 
+from typing import Any
+
 from sitefacts.documents.markdown import plain_text
 from sitefacts.domain.comparison import AMOUNTS, BASIS, differences, spelled_basis
 from sitefacts.domain.lists import LIST_QUESTIONS
@@ -8,6 +10,7 @@ from sitefacts.domain.sources import ACCEPTED, REMOVAL_WAVE
 from sitefacts.pipeline.changes import relative_change
 from sitefacts.pipeline.core.decision_log import spelled
 from sitefacts.pipeline.core.json_lines import json_line
+from sitefacts.pipeline.reporting.change_words import spelled_kind
 
 __all__ = [
     "ACCEPTED",
@@ -22,7 +25,10 @@ __all__ = [
     "plain_text",
     "relative_change",
     "spelled",
+    "spelled_attempt",
     "spelled_basis",
+    "spelled_kind",
+    "spelled_outcomes",
 ]
 
 # By the `reason` of an answer.
@@ -34,3 +40,19 @@ WHY_UNKNOWN = {
     "no_quote_found": "no claim had a quote that was found and that held its numbers, dates and codes",
     "model_reply_invalid": "the model did not reply with claims",
 }
+
+
+def spelled_outcomes(outcomes: dict[str, int], new: int | None) -> dict[str, int]:
+    """A run's outcomes for people, to whom a first record is "new" and no change.
+
+    `new` is how many of the changed are first records, or None if that is not known yet.
+    """
+    changed = outcomes.get("changed", 0)
+    split = {"new or changed": changed} if new is None else {"new": new, "changed": changed - new}
+    return split | {name: count for name, count in outcomes.items() if name != "changed"}
+
+
+def spelled_attempt(attempt: dict[str, Any]) -> str:
+    """Its outcome for people. A list's attempt is "new" only if no item that it had before has changed."""
+    is_new = attempt["outcome"] == "changed" and attempt["new"] == attempt["items"].get("changed", 1)
+    return "new" if is_new else str(attempt["outcome"])

@@ -11,7 +11,7 @@ from sitefacts.version import __version__
 
 # A module is imported only when its command runs, so the summaries for `--help` stand here.
 COMMANDS = {
-    "demo": "Take a small shop on loopback through a first run and a refresh.",
+    "demo": "Show a first run and a refresh, or serve the tutorials' shop.",
     "add": "Add a product, a category, a whole shop, a price list or documents.",
     "run": "Add a manifest's sources and work on whatever is unfinished.",
     "watch": "Refresh each dataset on its schedule, until stopped.",
@@ -24,9 +24,9 @@ COMMANDS = {
     "changes": "List field-level changes.",
     "alerts": "Send each alert a test message.",
     "discover": "Write a manifest of a site's pages.",
-    "replay": "Extract again from stored evidence.",
+    "replay": "Read the stored pages again under today's rules.",
     "check": "Check the rules against golden cases.",
-    "review": "Decide doubtful records and failed sources.",
+    "review": "Decide held pages and failed sources.",
     "remove": "Remove sources deliberately.",
     "verify": "Check the store against itself, and mend it.",
     "backup": "Copy the whole store to a folder.",
@@ -73,7 +73,7 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Turn reviewed web pages and PDFs into a dataset you can refresh, audit and search.
+    """Turn web pages, feeds and documents into a dataset that you can refresh, audit and search.
 
-    Exit status: 0 success, 1 failure, 2 bad input (nothing changed), 3 done but not whole.
+    Exit status: 0 success, 1 failure, 2 bad input (nothing changed), 3 done, but not all accepted.
     """

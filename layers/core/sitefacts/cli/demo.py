@@ -2,6 +2,8 @@ from __future__ import annotations
 
 import shlex
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +14,10 @@ from sitefacts.api.adding import can_search
 from sitefacts.cli.add import show_plan
 from sitefacts.cli.hits import show_answer, show_hits
 from sitefacts.cli.options import on_dataset
-from sitefacts.cli.output import emit, say, table
+from sitefacts.cli.output import emit, say, table, warn
 from sitefacts.cli.summary import describe_outcomes
-from sitefacts.demo import library, lists, shop
-from sitefacts.demo.server import serving
+from sitefacts.demo import library, lists, practice, shop
+from sitefacts.demo.server import Answer, serving
 from sitefacts.demo.stage import ID_PREFIX, Stage
 
 if TYPE_CHECKING:
@@ -33,15 +35,50 @@ null, not zero. The pump and the hose keep their last good record, labelled stal
 
 
 @click.command("demo")
+@click.option("--serve", is_flag=True, help="Only serve the practice shop of the tutorials, until Ctrl-C.")
+@click.option("--day", type=click.IntRange(1, 2), help="With --serve: the shop on this day.  [default: 1]")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help=f"With --serve. 0 takes any free one.  [default: {practice.PORT}]",
+)
 @on_dataset
-def command(dataset: Dataset, as_json: bool) -> None:
+def command(dataset: Dataset, serve: bool, day: int | None, port: int | None, as_json: bool) -> None:
     """Take a small shop on loopback through a first run and a refresh.
 
-    The store is left in ./sitefacts-demo, unless you give --store.
+    The store is left in ./sitefacts-demo, unless you give --store. With --serve, you type the commands
+    yourself, in another terminal.
 
     \b
     sitefacts demo
+    sitefacts demo --serve --day 2
     """
+    if serve:
+        _serve(day or 1, practice.PORT if port is None else port, as_json)
+    elif day is not None or port is not None:
+        raise click.UsageError("--day and --port go with --serve.")
+    else:
+        _tour(dataset, as_json)
+
+
+def _serve(day: int, port: int, as_json: bool) -> None:
+    pages: dict[str, Answer] = {}
+    with suppress(KeyboardInterrupt), serving(pages, port, on_post=_show_alert) as address:
+        pages |= practice.pages(address, day)
+        if as_json:
+            emit([{"url": f"{address}/"}])
+        else:
+            say(f"The practice shop is at {address}/, on day {day}.")
+        warn("Ctrl-C stops it.")
+        while True:
+            time.sleep(3600)
+
+
+def _show_alert(body: bytes) -> None:
+    warn(f"An alert has arrived: {body.decode(errors='replace')}")
+
+
+def _tour(dataset: Dataset, as_json: bool) -> None:
     given = click.get_current_context().params
     if given["stack"]:
         raise click.UsageError("The demo's shop is on this machine, where a stack cannot reach it.")
@@ -76,7 +113,7 @@ def _visit_shop(stage: Stage, name: str, as_json: bool) -> None:
 def _show(heading: str, summary: RunSummary, dataset: Dataset, as_json: bool) -> None:
     if as_json:
         return emit([summary.model_dump(exclude_none=True)])
-    say(f"{heading}\n   {describe_outcomes(summary.outcomes)}\n")
+    say(f"{heading}\n   {describe_outcomes(summary.outcomes, summary.new)}\n")
     rows = [("id", "status", "price", "availability", "observations", "reason")]
     for record in dataset.records():
         data, seen = record["data"] or {}, str(len(dataset.history(record["id"])))
@@ -101,7 +138,8 @@ def _add_lists(stage: Stage, name: str) -> None:
         for list_id, path in lists.PATHS.items():
             plan = dataset.plan(address + path, id=ID_PREFIX + list_id)
             show_plan(plan, in_full=True)
-            say(f"  Added: {describe_outcomes(dataset.add(plan).outcomes)}.")
+            summary = dataset.add(plan)
+            say(f"  Added: {describe_outcomes(summary.outcomes, summary.new)}.")
 
 
 def _search_library(stage: Stage, name: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.api.display import spelled_basis
+from sitefacts.api.display import spelled_attempt, spelled_basis
 from sitefacts.cli.fields import show_candidates, show_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
@@ -49,7 +49,7 @@ def _show(account: dict[str, Any]) -> None:
         [
             (
                 each["started_at"][:19],
-                each["outcome"],
+                spelled_attempt(each),
                 each["http_status"],
                 each["reason"],
                 each["detail"] or "",

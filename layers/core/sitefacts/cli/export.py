@@ -12,12 +12,12 @@ from sitefacts.cli.options import on_dataset
 @click.option("--output", metavar="PATH", default="-", help="A file or s3://BUCKET/KEY.  [default: stdout]")
 @click.option("--observations", is_flag=True, help="One row for each observation, instead of each source.")
 @click.option("--as-of", metavar="TIME", help="As things stood at this time (UTC).")
-@click.option("--chunks", is_flag=True, help="The search index's chunks, each with its groups.")
-@click.option("--documents", is_flag=True, help="Each document's Markdown, which hits' offsets refer to.")
+@click.option("--chunks", is_flag=True, help="The search index's passages, each with its groups.")
+@click.option("--documents", is_flag=True, help="Each document's Markdown, which passages' offsets refer to.")
 @click.option(
     "--group", "groups", metavar="NAME", multiple=True, help="Only the text that this group may find."
 )
-@click.option("--vectors", is_flag=True, help="Give each chunk its vector.")
+@click.option("--vectors", is_flag=True, help="With --chunks: give each passage its vector.")
 @on_dataset
 def command(
     dataset: Dataset,

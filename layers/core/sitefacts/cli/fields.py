@@ -18,7 +18,10 @@ def shown_fields(records: list[dict[str, Any]]) -> list[str]:
 def show_fields(data: dict[str, Any], evidence: dict[str, Any], found: dict[str, bool] | None = None) -> None:
     """With `found`, say for each field whether its evidence is still on the stored page."""
     rows: list[tuple[object, ...]] = []
+    unknown = [field for field, value in data.items() if value is None and not evidence.get(field)]
     for field, value in data.items():
+        if field in unknown:
+            continue
         check = "" if found is None or field not in found else "found" if found[field] else "NOT FOUND"
         if check == "found" and any(each["method"] == INFERRED for each in evidence.get(field, ())):
             check = INFERRED
@@ -27,6 +30,8 @@ def show_fields(data: dict[str, Any], evidence: dict[str, Any], found: dict[str,
             rows.append((*lead, _quoted(each) if each else ""))
             lead = ("", "", "")
     table(rows, indent=2)
+    if unknown:
+        say(f"  Unknown: {', '.join(unknown)}")
 
 
 def show_candidates(candidates: dict[str, Any]) -> None:

@@ -30,9 +30,8 @@ def command(dataset: Dataset, source_id: str, as_json: bool) -> None:
         notes = [f"taken back by {each['withdrawn_by']}"] if each["withdrawn_by"] else []
         retrieved = each["provenance"] and each["provenance"]["retrieved_at"][:19]
         by = " ".join(filter(None, [each["origin"], each["decision"]]))
-        rows.append(
-            (retrieved, each["outcome"], by, "; ".join([*notes, *(values if data else ["no record"])]))
-        )
+        outcome = "new" if each["outcome"] == "changed" and not before else each["outcome"]
+        rows.append((retrieved, outcome, by, "; ".join([*notes, *(values if data else ["no record"])])))
         before = data
     return table(rows)
 

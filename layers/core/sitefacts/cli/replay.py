@@ -13,7 +13,7 @@ from sitefacts.cli.summary import show_replayed
 @click.option("--dry-run", is_flag=True, help="Show the differences, and change nothing.")
 @on_dataset
 def command(dataset: Dataset, dry_run: bool, as_json: bool) -> None:
-    """Extract again from stored evidence under today's rules, with no request.
+    """Read the stored pages again under today's rules, with no request.
 
     \b
     sitefacts replay --dry-run

@@ -17,7 +17,7 @@ _SHOWN = 10
 
 @click.group("review", commands=decisions.COMMANDS)
 def command() -> None:
-    """Decide doubtful records and failed sources, one at a time or a group at once.
+    """Decide held pages and failed sources, one at a time or a group at once.
 
     \b
     sitefacts review list

@@ -14,7 +14,7 @@ _NO_MANIFEST = ("url or file", "name must end in", "Is a directory")
 
 @click.command("run")
 @click.argument("manifest", required=False, type=click.Path())
-@click.option("--refresh", is_flag=True, help="Observe the manifest's sources again, or all without one.")
+@click.option("--refresh", is_flag=True, help="Fetch the manifest's sources again, or all without one.")
 @click.option("--url-column", metavar="NAME", help="The manifest's column that holds the addresses.")
 @on_dataset
 def command(
@@ -38,7 +38,7 @@ def command(
         _show_finished_since(dataset, typed_at, as_json)
         raise
     if refresh and dataset.find_run(summary.run).started_at < typed_at:
-        warn("This went on with a run that was stopped. To observe every source anew, refresh once more.")
+        warn("This went on with a run that was stopped. To fetch every source anew, refresh once more.")
     show_summary(dataset, summary, as_json)
     sys.exit(0 if summary.whole else NOT_WHOLE)
 

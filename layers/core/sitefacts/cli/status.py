@@ -45,11 +45,11 @@ def _show_runs(found: Status) -> None:
     if found.run is None:
         return say("No run has started.")
     for run in (found, *found.other_open_runs):
-        say(f"Run {run.run}, {_state(run)}: {describe_outcomes(run.outcomes)}.")
+        say(f"Run {run.run}, {_state(run)}: {describe_outcomes(run.outcomes, run.new)}.")
     if found.finished:
         say(f"All accepted: {'yes' if found.all_accepted else 'no'}.")
     for notice in dict.fromkeys(run.blocked for run in (found, *found.other_open_runs) if run.blocked):
-        say(f"Blocked: {notice}")
+        say(f"Paused: {notice}")
     return None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sitefacts.api import Dataset, Json
+from sitefacts.api.display import spelled_outcomes
 from sitefacts.cli.options import suggestion
 from sitefacts.cli.output import emit, say, shortened, table, warn
 
@@ -27,7 +28,7 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
     if as_json:
         emit([summary.model_dump(exclude_none=True)])
         return
-    say(f"Run {summary.run}: {describe_outcomes(summary.outcomes)}.")
+    say(f"Run {summary.run}: {describe_outcomes(summary.outcomes, summary.new)}.")
     if summary.discovery:
         show_discovery(summary.discovery, say)
     for folder in summary.folders or ():
@@ -46,9 +47,9 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
         say("To fetch from a private network, list it under [fetch] allow_networks in sitefacts.toml.")
 
 
-def describe_outcomes(outcomes: dict[str, int]) -> str:
-    total = sum(outcomes.values())
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items() if count)
+def describe_outcomes(outcomes: dict[str, int], new: int | None) -> str:
+    total, spelled = sum(outcomes.values()), spelled_outcomes(outcomes, new)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in spelled.items() if count)
     return f"{total:,} source{'' if total == 1 else 's'}" + (f" ({counts})" if counts else "")
 
 
@@ -89,8 +90,9 @@ def show_replayed(replayed: list[Replayed], as_json: bool) -> None:
     different = [each for each in replayed if each.differs]
     if as_json:
         return emit(different)
-    table((each.id, each.outcome, _difference(each)) for each in different)
-    return say(f"Read again: {describe_outcomes(Counter(each.outcome for each in replayed))}.")
+    table((each.id, each.spelled_outcome, _difference(each)) for each in different)
+    new = sum(each.is_first_record for each in replayed)
+    return say(f"Read again: {describe_outcomes(Counter(each.outcome for each in replayed), new)}.")
 
 
 def _difference(replayed: Replayed) -> str:

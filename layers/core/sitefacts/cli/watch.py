@@ -38,7 +38,7 @@ def _show(notice: Notice, as_json: bool) -> None:
         return warn(f"{start} {notice.message}")
     parts = [start]
     if summary:
-        parts.append(f"Run {summary.run}: {describe_outcomes(summary.outcomes)}.")
+        parts.append(f"Run {summary.run}: {describe_outcomes(summary.outcomes, summary.new)}.")
         parts += [] if summary.finished else [f"The rest has to wait. {summary.blocked or ''}".strip()]
     if notice.next_refresh is None:
         return say(" ".join([*parts, "No schedule: refresh_every_hours is 0."]))

@@ -41,13 +41,18 @@ Error E-4021 means that the actuator has lost power. Check its fuse.""",
 )
 
 
-def build(stage: Stage, name: str) -> Dataset:
-    """Read the help pages and the manual into a searchable dataset."""
+def help_pages() -> dict[str, Answer]:
     pages = {
         f"/help/{title.lower()}": Answer(_PAGE.format(title=title, body=body).encode())
         for title, body in _HELP.items()
     }
     pages["/help/v-22-manual.pdf"] = Answer(write_pdf("V-22 manual", _MANUAL), content_type="application/pdf")
+    return pages
+
+
+def build(stage: Stage, name: str) -> Dataset:
+    """Read the help pages and the manual into a searchable dataset."""
+    pages = help_pages()
     dataset = stage.dataset(name, 'schema = "none"\nsearch = true')
     with serving(pages) as address:
         stage.observe(dataset, {path.removeprefix("/help/"): address + path for path in pages})

@@ -2,10 +2,12 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+from sitefacts.api import SitefactsError
 
 
 class Answer(NamedTuple):
@@ -13,10 +15,18 @@ class Answer(NamedTuple):
     status: int = 200
     content_type: str = "text/html; charset=utf-8"
 
+    def edited(self, old: str, new: str) -> Self:
+        return self._replace(body=self.body.replace(old.encode(), new.encode()))
+
 
 @contextmanager
-def serving(pages: dict[str, Answer]) -> Iterator[str]:
-    """Gives the server's address. It answers by path from `pages`, as that stands at each request."""
+def serving(
+    pages: dict[str, Answer], port: int = 0, on_post: Callable[[bytes], object] = lambda body: None
+) -> Iterator[str]:
+    """Gives the server's address. It answers by path from `pages`, as that stands at each request.
+
+    `on_post` gets the body of each POST, so that the server can stand in for an alert's receiver.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
@@ -31,10 +41,21 @@ def serving(pages: dict[str, Answer]) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(answer.body)
 
+        def do_POST(self) -> None:
+            on_post(self.rfile.read(int(self.headers["Content-Length"] or 0)))
+            self.send_response(204)
+            self.end_headers()
+
         def log_message(self, format: str, *args: Any) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    except OSError as error:
+        raise SitefactsError(
+            f"Cannot listen on port {port}: {error.strerror}. Give another --port."
+        ) from error
+    with server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

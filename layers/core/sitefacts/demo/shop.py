@@ -11,7 +11,7 @@ _PAGE = """<!doctype html>
 <body><header><a href="/">Larch Supplies</a> Free delivery over £50.00</header>
 <main><h1>{name}</h1><p>SKU: {sku}</p>{offer}</main></body></html>
 """
-_CHALLENGE = b"""<!doctype html>
+CHALLENGE = b"""<!doctype html>
 <html lang="en"><head><title>Just a moment...</title></head>
 <body><h1>Checking your browser</h1><p>Verify you are human to continue.</p></body></html>
 """
@@ -61,5 +61,5 @@ def second_day() -> dict[str, Answer]:
         "/products/valve": replace(PRODUCTS["valve"], price="119.00", list_price="129.00").page(),
         "/products/gauge": replace(PRODUCTS["gauge"], price=None).page(),
         "/products/pump": Answer(b"The server is having a bad day.", 500),
-        "/products/hose": Answer(_CHALLENGE),
+        "/products/hose": Answer(CHALLENGE),
     }

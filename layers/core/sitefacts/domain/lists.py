@@ -67,6 +67,7 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
     page: int = 0  # that is being applied
     through: str = ""  # the id of the last item that is done, on that page or in the sweep
     outcomes: dict[str, int] = {}  # of the items
+    new: int = 0  # items that got their first record
 
 
 class ListState(msgspec.Struct, frozen=True, omit_defaults=True):

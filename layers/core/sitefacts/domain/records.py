@@ -164,6 +164,7 @@ class Attempt(msgspec.Struct, omit_defaults=True):
     credits: float = 0  # on a final attempt, those of its retries too
     provider: dict[str, Any] = {}
     items: dict[str, int] = {}  # of a list: its items' outcomes
+    new: int = 0  # first records that it stored: the source's own, or those of a list's items
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):

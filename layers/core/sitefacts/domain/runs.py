@@ -55,6 +55,7 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     outcomes: dict[str, int] = {}
     # What its lists add to those: their items, less each list that was read whole, since it is no record.
     items: dict[str, int] = {}
+    new: int = 0  # of the `changed` members and items, those that got their first record
     funnel: str | None = None  # the blob of finer counts
     # Of the sources that its manifest lists: those removed before, which it brought back, and purged ones.
     returned: int = 0

@@ -245,3 +245,8 @@ def settle(source: Source, now: float) -> Source:
     if source.wanted > source.settled:
         return _wait_for_turn(source, now)
     return replace(source, phase="idle", token=None, due_at=None, run=None, requested_at=0, urgent=False)
+
+
+def is_first_record(source: Source | None, outcome: str) -> bool:
+    """Whether this outcome gives the source a record where it had none. A list's new item has no row yet."""
+    return outcome == "changed" and (source is None or source.accepted is None)

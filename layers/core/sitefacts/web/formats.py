@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sitefacts.api import Json
-from sitefacts.api.display import spelled_basis
+from sitefacts.api.display import spelled_attempt, spelled_basis, spelled_kind, spelled_outcomes
 from sitefacts.web.wording import reason, rule
 
 _CODED = ("availability", "no_price")
@@ -136,6 +136,9 @@ FILTERS: dict[str, Callable[..., object]] = {
     "plural": plural,
     "reason": reason,
     "rule": rule,
+    "kind": spelled_kind,
+    "outcomes": spelled_outcomes,
+    "attempt_outcome": spelled_attempt,
     "value": value,
     "field_value": field_value,
     "are_breaks": are_breaks,

@@ -214,7 +214,7 @@ def _preview(done: Decisions, **context: object) -> str:
     return render_template(
         "preview.html",
         done=done,
-        outcomes=Counter(each.outcome for each in done.replayed),
+        outcomes=Counter(each.spelled_outcome for each in done.replayed),
         different=[each for each in done.replayed if each.differs],
         is_cut=len(done.replayed) == _PREVIEWED,
         **context,

@@ -43,7 +43,7 @@ def title(message: Json) -> str:
 def body(message: Json, limit: int) -> str:
     """Problems first, then the largest moves. What does not fit in `limit` characters is counted."""
     if message.get("test"):
-        return "This alert works. Its digests will arrive here."
+        return "This alert works. Its messages will arrive here."
     problems = [_Entry("Needs attention", f"• {_text(each['detail'], 200)}") for each in message["problems"]]
     sections = [problems, *(list(_entries(message["changes"], kind)) for kind in _HEADINGS)]
     shown = _fitting(sections, limit - _FOOTER_ROOM)
@@ -51,7 +51,7 @@ def body(message: Json, limit: int) -> str:
     total = sum(len(message[name]) + message[f"{name}_omitted"] for name in ("changes", "problems"))
     if left := total - sum(entry.told for each in shown for entry in each):
         parts.append(f"…and {left:,} more. See sitefacts changes.")
-    return "\n\n".join([*parts, f"Run {message['run']}, digest {message['id']}"])
+    return "\n\n".join([*parts, f"Run {message['run']}, message {message['id']}"])
 
 
 def _fitting(sections: list[list[_Entry]], room: int) -> list[list[_Entry]]:

@@ -207,8 +207,9 @@ class Settlement:
 
 def _ended(source: Source, attempt: Attempt, result: Result) -> Attempt:
     credits = source.credits + attempt.credits
+    new = attempt.new if source.spec.many else int(sources.is_first_record(source, result.outcome))
     return replace(
-        attempt, outcome=result.outcome, reason=result.reason, detail=result.detail, credits=credits
+        attempt, outcome=result.outcome, reason=result.reason, detail=result.detail, credits=credits, new=new
     )
 
 

@@ -97,12 +97,14 @@ class Applier:
         pages = {each: self._page_of(each, cursor.page) for each in some}
         to_read = [name for name, row in known.items() if not _is_as_before(row.value, pages[name])]
         records = job.store.records(job.dataset).get_many(to_read) if to_read else {}
+        new = cursor.new
         for source_id in some:
             last_good = records[source_id].value if source_id in records else None
             outcome, writes = self._seen(source_id, known.get(source_id), pages[source_id], last_good)
             if not batch.take(writes):
                 break
             outcomes[outcome] += 1
+            new += sources.is_first_record(known[source_id].value if source_id in known else None, outcome)
             done += 1
         if start + done == len(ids):
             cursor = replace(cursor, page=cursor.page + 1, through="")
@@ -110,7 +112,7 @@ class Applier:
             cursor = replace(cursor, through=ids[start + done - 1])
         # SQLite stores rows as they come. With the small ones side by side, a refresh rewrites far less.
         writes = sorted(batch.writes, key=lambda write: write.key.pk)
-        return Step(moved(job.source, replace(cursor, outcomes=dict(outcomes))), writes)
+        return Step(moved(job.source, replace(cursor, outcomes=dict(outcomes), new=new)), writes)
 
     def sweep(self) -> Step | None:
         """Note the next items that a whole reading has not seen. None once all have been looked at."""

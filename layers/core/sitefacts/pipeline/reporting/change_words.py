@@ -11,13 +11,18 @@ _VALUE_WIDTH = 60
 _NOTES = {"replay": "replay", "review": "accepted in review", "correction": "correction"}
 
 
+def spelled_kind(kind: str) -> str:
+    return "new" if kind == "added" else kind
+
+
 def spelled_change(line: Json) -> str:
     """Such as "price: 10.00 -> 12.00 GBP per 100 (+20.0%)"."""
     field = line["field"]
     if field is None:
         price = " ".join(str(part) for part in (line["price"], line["new_basis"]) if part)
         is_on_offer = line["kind"] != "removed" and line["price"] is not None
-        return f"{line['kind']} at {price}" if is_on_offer else str(line["kind"])
+        kind = spelled_kind(line["kind"])
+        return f"{kind} at {price}" if is_on_offer else kind
     notes = [
         "change of basis" if line["of_basis"] else None,
         None if line["relative_change"] is None else f"{line['relative_change']:+.1%}",

@@ -50,6 +50,7 @@ class RunProgress(msgspec.Struct, frozen=True):
     total: int
     done: int  # in a large open run, this can be ahead of `outcomes`
     outcomes: dict[str, int]  # they add up to `total`
+    new: int | None  # of the `changed` sources, those with their first record; None in a large open run
 
 
 class Coverage(msgspec.Struct, frozen=True):
@@ -148,7 +149,8 @@ def _headline_run(store: Store, dataset: str, latest: Run | None) -> Run | None:
 
 def _progress(store: Store, dataset: str, run: Run | None, tag_counts: Standings) -> RunProgress:
     if run is None:
-        return RunProgress(None, None, None, None, False, False, None, None, 0, 0, dict.fromkeys(OUTCOMES, 0))
+        nothing = dict.fromkeys(OUTCOMES, 0)
+        return RunProgress(None, None, None, None, False, False, None, None, 0, 0, nothing, 0)
     large = _is_large(run)
     summary = summarize(store, dataset, replace(run, counted_through=_PAST_EVERY_ID) if large else run)
     outcomes, done = summary.outcomes, summary.total - summary.outcomes["pending"]
@@ -174,6 +176,7 @@ def _progress(store: Store, dataset: str, run: Run | None, tag_counts: Standings
         total=summary.total,
         done=done,
         outcomes=outcomes,
+        new=None if large else summary.new,
     )
 
 

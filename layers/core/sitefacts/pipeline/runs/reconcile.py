@@ -78,15 +78,16 @@ def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.in
     if run.state != "sealed":
         return run
     funnel, outcomes, through = funnel_of(store, run), Counter(run.outcomes), run.counted_through
-    items = Counter(run.items)
+    items, new = Counter(run.items), run.new
     for source_id, attempt in takewhile(lambda _: store.clock.now() < deadline, answers(store, dataset, run)):
         if attempt is None:
             break
         funnel.add(attempt, run.started_at)
         outcomes[attempt.outcome] += 1
         items.update(item_outcomes(attempt))
+        new += attempt.new
         through = source_id
-    counted = replace(run, counted_through=through, outcomes=dict(outcomes), items=dict(items))
+    counted = replace(run, counted_through=through, outcomes=dict(outcomes), items=dict(items), new=new)
     if through != run.counted_through:
         key = f"{run_blobs(dataset, run.id)}funnel-{secrets.token_hex(4)}.json"
         store.blobs.put(key, funnel.encode())

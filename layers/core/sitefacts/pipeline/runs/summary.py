@@ -26,6 +26,7 @@ class RunSummary(BaseModel):
     finished: bool
     total: int  # the items of a list count in its place, and the list too unless it was read whole
     outcomes: dict[str, int]  # they add up to `total`
+    new: int = 0  # of the `changed` sources, those that got their first record
     blocked: str | None = (
         None  # why a provider or a host keeps sources waiting, or that the run's credits are spent
     )
@@ -62,11 +63,12 @@ def find_run(store: Store, dataset: str, run_id: str) -> Run:
 def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
     """Exact, also while the run is open."""
     outcomes, blocked = Counter(run.outcomes), _INPUT_LOST if run.input_lost else None
-    items = Counter(run.items)
+    items, new = Counter(run.items), run.new
     if run.state != "finished":
         for attempt in filter(None, (attempt for _, attempt in answers(store, dataset, run))):
             outcomes[attempt.outcome] += 1
             items.update(item_outcomes(attempt))
+            new += attempt.new
         if not blocked and (run.state == "planning" or outcomes.total() < run.total):
             blocked = describe_outages(store, dataset, discovering=run.discovering)
     total = max(run.total, outcomes.total())  # planning may have gone on since the run was read
@@ -77,6 +79,7 @@ def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
         finished=run.state == "finished",
         total=outcomes.total(),
         outcomes={name: outcomes[name] for name in OUTCOMES},
+        new=new,
         blocked=blocked,
         returned=run.returned,
         stuck_alerts=[each.sentence for each in stuck_alerts(store, dataset)] or None,

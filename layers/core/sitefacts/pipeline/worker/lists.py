@@ -121,7 +121,7 @@ class _ListWork:
         assert first is not None
         state = replace(state_of(job.source), format=first.format, pages=cursor.pages)
         state = state if cursor.size is None else replace(state, size=cursor.size)
-        job.attempt.items = cursor.outcomes
+        job.attempt.items, job.attempt.new = cursor.outcomes, cursor.new
         if gap := cursor.gap:
             result = Result("failed", gap.reason, gap.detail, exhausted=gap.exhausted, listing=state)
         else:

@@ -44,6 +44,11 @@ class Replayed(msgspec.Struct, frozen=True):
     detail: str | None = None
     reason_before: str | None = None
     differences: dict[str, dict[str, Any]] = {}  # by field: `old` and `new`
+    is_first_record: bool = False
+
+    @property
+    def spelled_outcome(self) -> str:
+        return "new" if self.is_first_record else self.outcome
 
     @property
     def differs(self) -> bool:
@@ -57,7 +62,10 @@ def described(stored: Stored[Source], result: Result, reason_before: str | None)
             field: (None, value) for field, value in result.record.data.items() if value is not None
         }
     changes = {field: {"old": old, "new": new} for field, (old, new) in differences.items()}
-    return Replayed(stored.name, result.outcome, result.reason, result.detail, reason_before, changes)
+    is_first = sources.is_first_record(stored.value, result.outcome)
+    return Replayed(
+        stored.name, result.outcome, result.reason, result.detail, reason_before, changes, is_first
+    )
 
 
 def _is_no_better(result: Result, page: StoredPage) -> bool:
