@@ -63,7 +63,7 @@ def test_the_command_that_is_shown_answers_a_lists_question(desk):
     output = desk.type("add prices.csv", 3).stdout
     assert "Price B (EUR)" in output
     [line] = [line for line in output.splitlines() if "review accept" in line]
-    desk.type(line.partition("sitefacts ")[2])
+    desk.type(line.partition("sitefacts ")[2].replace(" N", " 1"))
     assert ids() == ["prices/A-1", "prices/A-2"]
 
 

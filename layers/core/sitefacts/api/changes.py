@@ -12,10 +12,23 @@ from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.reporting.change_filter import KINDS, ChangeFilter
 from sitefacts.pipeline.reporting.change_lines import described, newest_lines
-from sitefacts.pipeline.reporting.change_words import spelled_change, spelled_passages, spelled_values
+from sitefacts.pipeline.reporting.change_words import (
+    spelled_change,
+    spelled_kind,
+    spelled_passages,
+    spelled_values,
+)
 from sitefacts.storage.store import Store
 
-__all__ = ["KINDS", "ChangePage", "Changes", "spelled_change", "spelled_passages", "spelled_values"]
+__all__ = [
+    "KINDS",
+    "ChangePage",
+    "Changes",
+    "spelled_change",
+    "spelled_kind",
+    "spelled_passages",
+    "spelled_values",
+]
 
 
 @dataclass(frozen=True)

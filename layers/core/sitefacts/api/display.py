@@ -10,7 +10,6 @@ from sitefacts.domain.sources import ACCEPTED, REMOVAL_WAVE
 from sitefacts.pipeline.changes import relative_change
 from sitefacts.pipeline.core.decision_log import spelled
 from sitefacts.pipeline.core.json_lines import json_line
-from sitefacts.pipeline.reporting.change_words import spelled_kind
 
 __all__ = [
     "ACCEPTED",
@@ -27,7 +26,6 @@ __all__ = [
     "spelled",
     "spelled_attempt",
     "spelled_basis",
-    "spelled_kind",
     "spelled_outcomes",
 ]
 

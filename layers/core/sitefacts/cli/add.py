@@ -116,7 +116,7 @@ def _show_next_steps(plan: Plan) -> None:
             say(f"{addition.id} waits for one answer.")
             _show_question(addition)
             say(
-                f"  Answer with its number: {suggestion('review', 'accept', addition.id, '--candidate', '1')}"
+                f"  Answer with its number: {suggestion('review', 'accept', addition.id, '--candidate', 'N')}"
             )
     say(f"To see the records: {suggestion('export', '--format', 'csv')}")
     say(f"To read all of them again: {suggestion('run', '--refresh')}")

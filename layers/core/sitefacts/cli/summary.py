@@ -37,9 +37,8 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
         say(f"The rest has to wait. To go on with it later: {suggestion('run')}")
     counts = dataset.counts()
     if reasons := counts.problems:
-        say(
-            f"Needs attention: {', '.join(f'{count:,} {reason}' for reason, count in reasons.most_common())}."
-        )
+        listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+        say(f"Needs attention in the whole dataset: {listed}.")
         say(f"  {suggestion('review', 'list') if counts.in_review else suggestion('status')}")
     if "not_a_product" in reasons or "unsupported_content" in reasons:
         say(f"If it is a category, a feed or a shop's home page: {suggestion('add', 'ADDRESS')}")

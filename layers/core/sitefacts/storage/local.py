@@ -43,7 +43,7 @@ def open_unchanged(folder: Path, *, create: bool = False) -> Store:
     if not exists(folder):
         if not create:
             raise BadInput(
-                f"There is no store in {folder}. Start with `sitefacts run MANIFEST`, or give --store."
+                f"There is no store in {folder}. Start with `sitefacts add ADDRESS`, or give --store."
             )
         _create(folder)
     table = SqliteTable(folder / DATABASE)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from sitefacts.api import Json
-from sitefacts.api.display import spelled_attempt, spelled_basis, spelled_kind, spelled_outcomes
+from sitefacts.api.changes import spelled_kind
+from sitefacts.api.display import spelled_attempt, spelled_basis, spelled_outcomes
 from sitefacts.web.wording import reason, rule
 
 _CODED = ("availability", "no_price")
