@@ -30,7 +30,7 @@ def test_worker_processes_share_a_session_that_no_backup_holds(desk, shop):
     desk.manifest(shop.products(40))
     run = desk.start("run sources.json")
     output = "".join(run.communicate())
-    assert "40 changed" in output
+    assert "40 new" in output
     assert prices(desk) == {CONTRACT}
     assert shop.sign_ins == 2
     assert b"s3cret" not in bytes_below(desk.store)
