@@ -78,6 +78,11 @@ Parameters:
     Default: ""
     AllowedPattern: ^(sg-\w+(,sg-\w+)*)?$
     Description: The functions' security groups in those subnets, split by commas.
+  WithDashboard:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Whether to chart each run's funnel. The dashboard costs $3 a month, and its metrics half a cent a run.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -102,6 +107,7 @@ Mappings:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasDashboard: !Equals [!Ref WithDashboard, "true"]
   InVpc: !And [!Not [!Equals [!Ref Subnets, ""]], !Not [!Equals [!Ref SecurityGroups, ""]]]
   Renders: !Not [!Equals [!Ref RenderImage, ""]]
 
@@ -126,6 +132,8 @@ Globals:
         SITEFACTS_TABLE: !Ref Table
         SITEFACTS_EVIDENCE_BUCKET: !Ref EvidenceBucket
         SITEFACTS_WORK_QUEUE: !Ref WorkQueue
+        SITEFACTS_URGENT_QUEUE: !Ref UrgentQueue
+        SITEFACTS_WORKERS: !Sub ${MaximumConcurrency}
         SITEFACTS_RENDER_QUEUE: !If [Renders, !Ref RenderQueue, ""]
         SITEFACTS_API_KEYS: !Ref ApiKeys
         SITEFACTS_WEBHOOK_URL: !Sub ${Api.ApiEndpoint}/v1/webhooks
@@ -205,6 +213,14 @@ Resources:
     Properties:
       SqsManagedSseEnabled: true
       VisibilityTimeout: 720  # six times the worker's timeout, and less than the life of a ticket
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt UndeliveredQueue.Arn, maxReceiveCount: 5}
+
+  # For the sources that a webhook asks for. It has workers of its own, so no backlog holds it up.
+  UrgentQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 720
       RedrivePolicy: {deadLetterTargetArn: !GetAtt UndeliveredQueue.Arn, maxReceiveCount: 5}
 
   # What SQS or Lambda gave up on. It is written to the table, and then told to the dead-letter queue.
@@ -345,6 +361,7 @@ Resources:
           SITEFACTS_MANIFEST_BUCKET: !Ref ManifestBucket
           SITEFACTS_DEAD_LETTER_QUEUE: !Ref DeadLetterQueue
           SITEFACTS_EVENT_BUS: !Ref EventBus
+          SITEFACTS_DASHBOARD: !Ref WithDashboard
           SITEFACTS_INDEXER_FUNCTION: !Ref IndexerFunction
       EventInvokeConfig:
         MaximumRetryAttempts: 0
@@ -378,6 +395,13 @@ Resources:
             # Reserved concurrency would throttle after the receive, and so spend receives.
             ScalingConfig:
               MaximumConcurrency: !FindInMap [Numbers, Concurrency, !Ref MaximumConcurrency]
+        UrgentTickets:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt UrgentQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
 
   DeadLetterFunction:
     Type: AWS::Serverless::Function
@@ -671,7 +695,7 @@ Resources:
         Statement:
           - Effect: Allow
             Action: ["sqs:SendMessage*", "sqs:GetQueueAttributes"]  # MiniStack names a batch apart
-            Resource: !GetAtt WorkQueue.Arn
+            Resource: [!GetAtt WorkQueue.Arn, !GetAtt UrgentQueue.Arn]
           - {Effect: Allow, Action: "s3:PutObject", Resource: !Sub "${EvidenceBucket.Arn}/*"}
           - Effect: Allow
             Action: s3:DeleteObject
@@ -769,7 +793,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"]
-                Resource: !GetAtt WorkQueue.Arn
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt UrgentQueue.Arn]
               - Effect: Allow
                 Action: s3:PutObject
                 Resource:
@@ -932,6 +956,7 @@ Resources:
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
+    Condition: HasDashboard
     Properties:
       DashboardBody: !Sub |
         {"start": "-P7D", "widgets": [
@@ -987,6 +1012,8 @@ Outputs:
     Value: !Ref EvidenceBucket
   WorkQueue:
     Value: !Ref WorkQueue
+  UrgentQueue:
+    Value: !Ref UrgentQueue
   DeadLetterQueue:
     Value: !Ref DeadLetterQueue
   DispatchFunction:

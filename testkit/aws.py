@@ -61,7 +61,8 @@ def moto_resources():
         for bucket in ("evidence", "manifests"):
             client("s3").create_bucket(Bucket=bucket)
         client("s3").put_bucket_versioning(Bucket="manifests", VersioningConfiguration={"Status": "Enabled"})
-        queues = [client("sqs").create_queue(QueueName=name)["QueueUrl"] for name in ("work", "dead-letters")]
+        names = ("work", "urgent", "dead-letters")
+        queues = [client("sqs").create_queue(QueueName=name)["QueueUrl"] for name in names]
         yield Resources("table", "evidence", "manifests", *queues)
 
 
@@ -87,14 +88,19 @@ def schedule_event(seconds):
     return example_event("schedule") | {"time": timestamp(seconds)[:19] + "Z"}
 
 
-def take_messages(queue_url):
-    """Empty a queue, and give the bodies as JSON."""
+def take_bodies(queue_url):
+    """Empty a queue."""
     sqs, bodies = client("sqs"), []
     while messages := sqs.receive_message(QueueUrl=queue_url, MaxNumberOfMessages=10).get("Messages"):
-        for message in messages:
-            bodies.append(json.loads(message["Body"]))
-            sqs.delete_message(QueueUrl=queue_url, ReceiptHandle=message["ReceiptHandle"])
+        bodies += [message["Body"] for message in messages]
+        handles = [{"Id": each["MessageId"], "ReceiptHandle": each["ReceiptHandle"]} for each in messages]
+        sqs.delete_message_batch(QueueUrl=queue_url, Entries=handles)
     return bodies
+
+
+def take_messages(queue_url):
+    """Empty a queue, and give the bodies as JSON."""
+    return [json.loads(body) for body in take_bodies(queue_url)]
 
 
 def reports_in(bucket, folder):

@@ -15,7 +15,7 @@ from sitefacts.pipeline.core import records
 from sitefacts.pipeline.core.datasets import save_settings
 from sitefacts.pipeline.runs.summary import latest_runs
 from sitefacts.settings.dataset import Settings
-from testkit.aws import example_event, moto_resources, reports_in, upload_event
+from testkit.aws import example_event, moto_resources, reports_in, take_bodies, upload_event
 from testkit.clock import FakeClock
 
 
@@ -27,6 +27,7 @@ def moto_cloud():
         cloud = Cloud(replace(resources, event_bus="bus", api_keys=secret))
         environment = {f"SITEFACTS_{name.upper()}": value for name, value in asdict(cloud.resources).items()}
         environment |= {"SITEFACTS_ALLOW_NETWORKS": "127.0.0.0/8", "SITEFACTS_REQUESTS_PER_SECOND": "1"}
+        environment |= {"SITEFACTS_WORKERS": "3", "SITEFACTS_DASHBOARD": "true"}
         with (
             patch.dict(os.environ, environment),
             patch.object(Resources, "store", lambda _: cloud.store),
@@ -57,7 +58,7 @@ class Cloud:
     def __init__(self, resources):
         self.resources = resources
         self.clock = FakeClock()
-        self.store = replace(resources.store(), clock=self.clock)
+        self.store = replace(resources.store(), clock=self.clock, map=map)  # its clock has one thread
         self.events = []  # the type and detail of each
         self.visible_at = {}
 
@@ -89,13 +90,9 @@ class Cloud:
         self.invoke("manifest", self.put(key, content))
 
     def tickets(self, queue=None):
-        """Empty the work queue, or that other, in the order in which its messages become visible."""
-        sqs, url, bodies = client("sqs"), queue or self.resources.work_queue, []
-        while messages := sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=10).get("Messages"):
-            bodies += [message["Body"] for message in messages]
-            handles = [{"Id": each["MessageId"], "ReceiptHandle": each["ReceiptHandle"]} for each in messages]
-            sqs.delete_message_batch(QueueUrl=url, Entries=handles)
-        return sorted(bodies, key=self.visible_at.get)
+        """Empty the workers' queues, or that other, in the order in which the messages become visible."""
+        urls = [queue] if queue else [self.resources.urgent_queue, self.resources.work_queue]
+        return sorted((body for url in urls for body in take_bodies(url)), key=self.visible_at.get)
 
     def deliver(self, body):
         self.clock.sleep(self.visible_at.get(body, 0) - self.clock.now())

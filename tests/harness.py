@@ -17,6 +17,7 @@ from sitefacts.pipeline.runs.dispatch import Dispatcher
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.pipeline.runs.summary import find_run, summarize
+from sitefacts.pipeline.runs.tickets import Queues
 from sitefacts.pipeline.worker.work import Worker
 from sitefacts.settings.dataset import Settings
 from testkit.clock import FakeClock
@@ -35,7 +36,7 @@ class ListQueue:
         self.waiting += [(self.clock.now() + message.delay, message.body) for message in messages]
 
     def backlog(self):
-        return 0
+        return len(self.waiting)
 
     @property
     def bodies(self):
@@ -71,7 +72,7 @@ class Rig:
 
     def dispatch(self):
         """One pass of the dispatcher. Gives the tickets that it sent, whatever their delay."""
-        dispatcher = Dispatcher(self.store, self.name, self.queue)
+        dispatcher = Dispatcher(self.store, self.name, Queues(self.queue))
         dispatcher.dispatch_all(dispatcher.awake_hosts())
         sent, self.queue.waiting = sorted(self.queue.waiting), []
         self.visible_at = {body: at for at, body in sent}

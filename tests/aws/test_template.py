@@ -82,6 +82,7 @@ def test_the_timers_nest():
     assert timeout < LEASE_SECONDS
     assert 6 * timeout <= queue["VisibilityTimeout"] < TICKET_SECONDS
     assert queue["RedrivePolicy"]["maxReceiveCount"] == MAX_RECEIVES
+    assert QUEUES["UrgentQueue"] == queue
     assert QUEUES["DeadLetterQueue"]["MessageRetentionPeriod"] == 14 * 24 * 3600
 
 
@@ -159,7 +160,8 @@ def megabytes(environment):
 
 def test_the_default_stack_fits_a_new_account():
     assert set(megabytes("default").values()) == {512}
-    urgent_workers = 2
+    urgent = functions()["WorkerFunction"]["Events"]["UrgentTickets"]["Properties"]
+    urgent_workers = urgent["ScalingConfig"]["MaximumConcurrency"]
     long_running = ["DispatchFunction", "ScheduleFunction", "IndexerFunction"]
     brief = 2  # a search, a webhook, an upload, a command's nudge or a dead letter
     assert parameters("default")["MaximumConcurrency"] + urgent_workers + len(long_running) + brief <= 10

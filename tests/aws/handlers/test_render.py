@@ -10,7 +10,7 @@ from sitefacts.aws.handlers.runtime import runtime
 from sitefacts.aws.handlers.scratch import claim_scratch
 from sitefacts.aws.storage.clients import client
 from sitefacts.pipeline.core.records import records
-from sitefacts.pipeline.runs import dispatch
+from sitefacts.pipeline.runs import host_groups
 from testkit.cloud import sqs_event
 from testkit.pages import product_page
 from testkit.script_shop import ScriptShop, document, price_of
@@ -81,7 +81,7 @@ def test_so_does_a_host_whose_pages_have_all_needed_one(cloud, queue, site):
 
 
 def test_no_ticket_joins_a_render_queue_that_is_behind(cloud, queue, site, monkeypatch):
-    monkeypatch.setattr(dispatch, "_HIGH_RENDER_BACKLOG", 1)
+    monkeypatch.setattr(host_groups, "_HIGH_RENDER_BACKLOG", 1)
     client("sqs").send_message(QueueUrl=queue, MessageBody="{}")
     cloud.configure("shop", fetch={"via": "browser"})
     cloud.upload("manifests/shop/list.csv", {"a": site.url("/a")})

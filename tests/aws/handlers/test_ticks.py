@@ -12,6 +12,7 @@ from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.datasets import DatasetRow
 from sitefacts.domain.errors import StoreError
 from sitefacts.domain.gates import Gate
+from sitefacts.domain.tickets import read_tickets
 from sitefacts.fetch.deadlines import Deadline
 from sitefacts.pipeline.core.throttle import provider_gate
 from sitefacts.pipeline.reporting.drift import FEWEST_PAGES
@@ -135,16 +136,12 @@ def test_a_tick_that_never_ends_has_announced_that_the_last_one_failed(cloud):
     ]
 
 
-def test_more_hosts_than_a_tick_lists_all_get_their_turn(cloud):
+def test_a_tick_lists_more_hosts_once_it_has_served_the_first(cloud):
     with patch("sitefacts.aws.handlers.intake.plan_open_runs", return_value=set()):
-        cloud.upload("manifests/shop/list.csv", {f"a{n}": f"http://127.0.1.{n}/" for n in range(1, 6)})
-    sent = []
-    with patch("sitefacts.aws.handlers.runtime._MOST_HOSTS", 2):
-        for _ in range(3):
-            cloud.invoke("dispatch")
-            sent.append(len(cloud.tickets()))
-            cloud.clock.sleep(60)
-    assert sent == [2, 2, 1]
+        cloud.upload("manifests/shop/list.csv", {f"a{n}": f"http://127.0.1.{n}/" for n in range(1, 10)})
+    with patch("sitefacts.pipeline.runs.dispatch._FIRST_LISTING", 2):
+        cloud.invoke("dispatch")
+    assert sum(len(read_tickets(body)) for body in cloud.tickets()) == 9
 
 
 def test_a_later_ticks_tickets_come_no_sooner_than_the_pace_allows(cloud, site):

@@ -7,7 +7,7 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.pipeline.monitors.change_events import candidates
 from sitefacts.pipeline.monitors.polling import poll
 from sitefacts.pipeline.monitors.watchlist import Chosen, Watchlist
-from sitefacts.pipeline.monitors.webhooks import MAX_BODY_BYTES, receive
+from sitefacts.pipeline.monitors.webhooks import MAX_BODY_BYTES, Reply, receive
 from sitefacts.providers.context_dev import monitors
 from testkit.context_dev import sign
 
@@ -49,7 +49,7 @@ def polled(paid):
 def test_a_signed_change_refreshes_its_source_once_however_it_arrives(paid_anywhere):
     paid = paid_anywhere
     webhook = paid.service.change(watch(paid)[0], diff="The price is now 1.00")
-    assert deliver(paid, webhook) == (200, "default", {"shop.example"})
+    assert deliver(paid, webhook) == Reply(200, "default", {"shop.example"}, is_urgent=True)
     assert observations(paid) == [2, 1]
 
     event = json.loads(webhook.body)
@@ -86,7 +86,7 @@ def test_a_delivery_that_is_not_the_monitors_own_does_nothing(paid):
     assert observations(paid) == [1, 1]
 
 
-@pytest.mark.parametrize("writes", range(4))
+@pytest.mark.parametrize("writes", range(3))
 def test_a_store_that_is_down_gives_503_and_the_retry_works(paid, writes, monkeypatch):
     webhook = paid.service.change(watch(paid)[0])
     commit, left = paid.store.table.commit, iter(range(writes))

@@ -105,7 +105,8 @@ def test_a_webhook_ends_the_wait(bulk):
     webhook = bulk.service.finish_batch(*bulk.service.batches)
     signature = webhook.headers(bulk.clock.now())["X-Context-Signature"]
     reply = receive(bulk.store, webhook.url.rpartition("/")[2], signature, webhook.body, bulk.rig.secrets.get)
-    assert reply == (200, "default", {"shop.example"})
+    assert reply.hosts == {"shop.example"}
+    assert not reply.is_urgent
     assert len(bulk.rig.dispatch()) == 3
 
 

@@ -4,12 +4,14 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, HOUR, MINUTE
+from sitefacts.domain.sources import URGENT
 
 FAULTS_TO_OPEN = 5
 LONGEST_COOL_DOWN = HOUR
 LONGEST_PAUSE = 6 * HOUR  # of a provider, and so of any gate
 LONG_INTERVAL = MINUTE  # a longer one lies only between pages, or robots.txt would take a run's only turn
 ROBOTS_GAP = 1.0  # seconds before and after a request for robots.txt, where the interval is long
+AWAKE_SECONDS = 40  # after a host's last request, even if its lane seems empty: the index lags
 
 _BRIEF_PAUSE = MINUTE  # not worth rewriting every source that waits
 _CLOCK_SKEW = 2 * MINUTE
@@ -190,6 +192,19 @@ def believed_plan(plan: HostPlan | None, now: float) -> HostPlan:
     if plan is None or is_ahead(max(plan.woken_at, plan.marked_at), now) or is_ahead(plan.due_at, now, DAY):
         return HostPlan(now, now)
     return plan
+
+
+def woken(plan: HostPlan | None, now: float, *, urgent: bool = False) -> HostPlan:
+    """A host that is awake keeps its place in the line."""
+    plan = believed_plan(plan, now)
+    return replace(plan, due_at=URGENT if urgent else min(plan.due_at, now), woken_at=now)
+
+
+def rested(plan: HostPlan, now: float, *, has_work: bool) -> HostPlan:
+    """At the back of the line, or asleep. Even asleep a host is looked at once a day."""
+    if not has_work:
+        return replace(plan, due_at=now + DAY) if now - plan.woken_at > AWAKE_SECONDS else plan
+    return plan if now - MINUTE / 2 < plan.due_at <= now else replace(plan, due_at=now)
 
 
 class RobotsCopy(msgspec.Struct, frozen=True):

@@ -17,6 +17,7 @@ from sitefacts.pipeline.paid.batch_orders import out_of_reach
 from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
+from sitefacts.pipeline.runs.tickets import Queues
 from sitefacts.storage.store import Store
 
 _HORIZON = 5
@@ -65,7 +66,7 @@ class _Driver:
         self._progress = progress
         settings = saved_settings(store, dataset)
         self._tickets = TicketQueue(store.clock, lambda host: settings.site(host).connections)
-        self._dispatcher = Dispatcher(store, dataset, self._tickets, horizon=_HORIZON)
+        self._dispatcher = Dispatcher(store, dataset, Queues(self._tickets), horizon=_HORIZON)
         self._agenda = _Agenda()
         self._down = _Agenda()  # looked at in time while other work goes on, but not waited for
         self._settled = 0

@@ -40,7 +40,7 @@ class TicketQueue:
         self.size += len(messages)
 
     def backlog(self) -> int:
-        return len(self._ready)
+        return len(self._ready) + len(self._delayed)
 
     def runs_low(self, host: str) -> bool:
         return self._open[host] <= 2 * self._connections(host)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import islice
 from typing import Protocol, TypeVar
 
@@ -19,11 +20,11 @@ class Mapper(Protocol):
 
 
 def in_parallel(work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
-    """As `map`, in the same order."""
+    """As `map`, in the same order. A time limit that the caller is under holds in the threads too."""
     pool, begun = ThreadPoolExecutor(_THREADS), deque[Future[_R]]()
     try:
         for item in items:
-            begun.append(pool.submit(work, item))
+            begun.append(pool.submit(copy_context().run, work, item))
             if len(begun) > 2 * _THREADS:
                 yield begun.popleft().result()
         while begun:

@@ -72,7 +72,8 @@ def _announce_run(runtime: Runtime, dataset: str, report: Report) -> None:
     detail |= {"event_id": f"{dataset}/{report.run}", "dataset": dataset, "report": key}
     send_events(runtime.resources.event_bus, "Run finished", [detail])
     runtime.log.info("Run finished", dataset=dataset, run=report.run, outcomes=report.outcomes)
-    _measure(report.funnel)
+    if runtime.has_dashboard:  # an hour of its metrics costs as much as some hundreds of pages
+        _measure(report.funnel)
     announce_drift(runtime, dataset, report.drift)
 
 

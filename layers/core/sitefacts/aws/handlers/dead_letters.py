@@ -1,12 +1,13 @@
 """What SQS or Lambda gave up on: a ticket that no worker finished, or an event whose function failed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from sitefacts.aws.handlers.intake import refuse, unanswered_uploads
 from sitefacts.aws.handlers.runtime import Runtime
-from sitefacts.domain.sources import Ticket
+from sitefacts.domain.tickets import read_tickets
 from sitefacts.pipeline.core.poison import Poison, record_poison
 from sitefacts.storage.store import Store
 
@@ -39,19 +40,22 @@ def keep_undelivered(runtime: Runtime, message_id: str, body: str) -> None:
     try:
         failure = msgspec.json.decode(body, type=_Failure)
     except msgspec.DecodeError:
-        record_poison(store, message_id, _about_ticket(body, store.clock.now()))
+        for number, poison in enumerate(_about_tickets(body, store.clock.now())):
+            record_poison(store, f"{message_id} {number}" if number else message_id, poison)
     else:
         _keep_failure(store, failure)
     runtime.log.warning("Undelivered message", message_id=message_id)
 
 
-def _about_ticket(body: str, now: float) -> Poison:
+def _about_tickets(body: str, now: float) -> Iterator[Poison]:
     try:
-        ticket = msgspec.json.decode(body, type=Ticket)
+        tickets = read_tickets(body)
     except msgspec.DecodeError as error:
-        return Poison(now, "malformed_ticket", f"{error}.", MAX_RECEIVES)
-    names = (name[:_LONGEST_DETAIL] for name in (ticket.dataset, ticket.source_id, ticket.host))
-    return Poison(now, "undeliverable_ticket", "Every delivery to a worker failed.", MAX_RECEIVES, *names)
+        yield Poison(now, "malformed_ticket", f"{error}.", MAX_RECEIVES)
+        return
+    for ticket in tickets:
+        names = (name[:_LONGEST_DETAIL] for name in (ticket.dataset, ticket.source_id, ticket.host))
+        yield Poison(now, "undeliverable_ticket", "Every delivery to a worker failed.", MAX_RECEIVES, *names)
 
 
 def _keep_failure(store: Store, failure: _Failure) -> None:

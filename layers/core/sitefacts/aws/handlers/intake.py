@@ -73,7 +73,7 @@ def take_uploads(runtime: Runtime, event: dict[str, Any], settings: Settings) ->
         runtime.log.info("Run started", dataset=dataset, run=upload.run_id)
         with ending_within(_STEP_SECONDS + OVERRUN_SECONDS):
             hosts = plan_open_runs(store, dataset, store.clock.now() + _STEP_SECONDS, secret=runtime.secret)
-        runtime.dispatch(dataset, store.clock.now() + _STEP_SECONDS, hosts)
+        runtime.dispatcher(dataset).dispatch_all(hosts, store.clock.now() + _STEP_SECONDS)
 
 
 def unanswered_uploads(store: Store, event: dict[str, Any]) -> Iterator[Upload]:

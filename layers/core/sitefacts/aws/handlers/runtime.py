@@ -1,51 +1,52 @@
 """What a function keeps between invocations."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from aws_lambda_powertools import Logger
 
 from sitefacts.aws.storage.queues import SqsQueue
 from sitefacts.aws.storage.resources import Resources
 from sitefacts.aws.storage.secrets import read_api_key
-from sitefacts.storage.protocols import Queue
-from sitefacts.storage.store import Store, hosts_lane
+from sitefacts.storage.store import Store
+
+if TYPE_CHECKING:
+    from sitefacts.pipeline.runs.dispatch import Dispatcher
 
 # A tick comes each minute, and plans further ahead so that a late one leaves no gap in a host's pace.
 _HORIZON_SECONDS = 90
-# More than a tick can serve. Listing them all could use up its time before it sent anything.
-_MOST_HOSTS = 2000
+_TICKETS_A_MESSAGE = 8
+# About what a quick worker does in that time. At four seconds each, it still ends before the tickets lapse.
+_MESSAGES_A_WORKER = 200
 
 
 @dataclass(frozen=True)
 class Runtime:
     resources: Resources
     store: Store
-    tickets: Queue
     log: Logger
+    workers: int  # that can run at once
+    has_dashboard: bool
 
     def secret(self, name: str) -> str | None:
         return read_api_key(self.resources.api_keys, name)
 
-    def dispatch(self, dataset: str, deadline: float, hosts: Iterable[str] | None = None) -> None:
-        """Send the tickets of these hosts, or of those that have waited longest."""
+    def dispatcher(self, dataset: str) -> "Dispatcher":
         from sitefacts.pipeline.runs.dispatch import Dispatcher
+        from sitefacts.pipeline.runs.tickets import Queues
 
-        if hosts is None:
-            awake = self.store.table.due(hosts_lane(dataset), until=self.store.clock.now(), limit=_MOST_HOSTS)
-            hosts = [due.sk for due in awake]
-        render_queue = SqsQueue(self.resources.render_queue) if self.resources.render_queue else None
-        dispatcher = Dispatcher(
-            self.store,
-            dataset,
-            self.tickets,
-            horizon=_HORIZON_SECONDS,
+        resources = self.resources
+        queues = Queues(
+            SqsQueue(resources.work_queue),
+            urgent=SqsQueue(resources.urgent_queue),
+            render=SqsQueue(resources.render_queue) if resources.render_queue else None,
             whole_seconds=True,
-            render_queue=render_queue,
+            tickets_a_message=_TICKETS_A_MESSAGE,
+            most_messages=_MESSAGES_A_WORKER * self.workers,
         )
-        dispatcher.dispatch_all(hosts, deadline)
+        return Dispatcher(self.store, dataset, queues, horizon=_HORIZON_SECONDS)
 
 
 @cache
@@ -53,4 +54,6 @@ def runtime() -> Runtime:
     resources = Resources.from_environment(os.environ)
     store = resources.store()
     store.check_format()
-    return Runtime(resources, store, SqsQueue(resources.work_queue), Logger(service="sitefacts"))
+    workers = int(os.environ.get("SITEFACTS_WORKERS", "1"))
+    has_dashboard = os.environ.get("SITEFACTS_DASHBOARD") == "true"
+    return Runtime(resources, store, Logger(service="sitefacts"), workers, has_dashboard)

@@ -35,7 +35,7 @@ def _keep(share: Share, time: float) -> None:
         if run_id := start_refresh(store, dataset, time):
             runtime.log.info("Run started", dataset=dataset, run=run_id)
             hosts = plan_open_runs(store, dataset, deadline, secret=runtime.secret)
-            runtime.dispatch(dataset, store.clock.now() + _DISPATCH_SECONDS, hosts)
+            runtime.dispatcher(dataset).dispatch_all(hosts, store.clock.now() + _DISPATCH_SECONDS)
     with share.step("poll the monitors", 1):
         _hourly(runtime, dataset, time, "monitors", _poll_monitors)
     with share.step("look for drift", 1):
@@ -60,7 +60,7 @@ def _hourly(
 
 def _poll_monitors(runtime: Runtime, dataset: str) -> None:
     polled = poll(runtime.store, dataset, runtime.secret)
-    runtime.dispatch(dataset, runtime.store.clock.now() + _DISPATCH_SECONDS, polled.hosts)
+    runtime.dispatcher(dataset).dispatch_urgent(polled.hosts, runtime.store.clock.now() + _DISPATCH_SECONDS)
     for watch in polled.stopped:
         runtime.log.warning("Monitor stopped", dataset=dataset, monitor=watch.monitor, status=watch.status)
     if polled.problem:
@@ -78,4 +78,5 @@ def _watch_drift(runtime: Runtime, dataset: str) -> None:
 def _wake_hosts_ahead(runtime: Runtime, dataset: str) -> None:
     """A tick lists only the hosts that are due."""
     store = runtime.store
-    runtime.dispatch(dataset, store.clock.now() + _DISPATCH_SECONDS, hosts_ahead(store, dataset))
+    hosts = hosts_ahead(store, dataset)
+    runtime.dispatcher(dataset).dispatch_all(hosts, store.clock.now() + _DISPATCH_SECONDS)

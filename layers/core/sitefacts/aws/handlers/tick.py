@@ -1,5 +1,8 @@
 """The dispatcher's tick. Each starts a new chain of invocations, and carries every dataset a step further."""
 
+import operator
+from functools import partial
+
 from sitefacts.aws.handlers.announcements import announce_changes, announce_drift, announce_runs, send_alerts
 from sitefacts.aws.handlers.indexing import wake_indexer
 from sitefacts.aws.handlers.metrics import send_metrics
@@ -9,7 +12,13 @@ from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import NO_DATASET
 from sitefacts.pipeline.core.throttle import paused_providers
 from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
-from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs, send_dead_letters
+from sitefacts.pipeline.runs.advance import (
+    finish_open_runs,
+    is_partly_planned,
+    plan_open_runs,
+    send_dead_letters,
+)
+from sitefacts.pipeline.runs.dispatch import due_hosts
 
 _TICK_SECONDS = 50
 _NOTICE_SECONDS = 8
@@ -38,11 +47,25 @@ def _faults(shares: list[Share]) -> list[str]:
 
 
 def _advance(share: Share) -> None:
+    store, is_long = share.runtime.store, False
+    with share.step("look at the open runs", 1):
+        is_long = is_partly_planned(store, share.dataset)
+    if is_long:  # planning mostly waits for the table, so the other steps can have the processor meanwhile
+        list(store.map(operator.call, [partial(_plan, share, 0.9), partial(_carry_on, share)]))
+    else:
+        _plan(share, 0.4)
+        _carry_on(share)
+
+
+def _plan(share: Share, part: float) -> None:
+    with share.step("plan", part) as deadline:
+        plan_open_runs(share.runtime.store, share.dataset, deadline, secret=share.runtime.secret)
+
+
+def _carry_on(share: Share) -> None:
     runtime, store, dataset = share.runtime, share.runtime.store, share.dataset
-    with share.step("plan", 0.4) as deadline:
-        plan_open_runs(store, dataset, deadline, secret=runtime.secret)
     with share.step("dispatch", 0.6) as deadline:
-        runtime.dispatch(dataset, deadline)
+        runtime.dispatcher(dataset).dispatch_all(due_hosts(store, dataset), deadline)
     with share.step("finish runs", 0.5) as deadline:
         if not finish_open_runs(store, dataset, deadline):
             _watch_providers(runtime, dataset)

@@ -19,7 +19,9 @@ def answer_webhook(runtime: Runtime, event: Event) -> Event:
     runtime.log.info("Webhook", status=answer.status, dataset=answer.dataset)
     if answer.dataset and answer.hosts:
         try:
-            runtime.dispatch(answer.dataset, store.clock.now() + _DISPATCH_SECONDS, answer.hosts)
+            dispatcher = runtime.dispatcher(answer.dataset)
+            dispatch = dispatcher.dispatch_urgent if answer.is_urgent else dispatcher.dispatch_all
+            dispatch(answer.hosts, store.clock.now() + _DISPATCH_SECONDS)
         except Exception:  # the request is in the table, where the next tick finds it
             runtime.log.exception("Dispatch failed", dataset=answer.dataset)
     return reply(answer.status, {})

@@ -5,6 +5,7 @@ import math
 import zlib
 from typing import Any
 
+from sitefacts.aws.storage.packing import pack, unpack
 from sitefacts.storage.keys import is_wide, partition_of
 from sitefacts.storage.protocols import ANYTHING, WIDE, Key, Put, Row
 
@@ -14,7 +15,7 @@ Item = dict[str, Any]
 # query for each, so more would only slow every tick. The number is part of the store's format.
 SHARDS = 4
 
-_PLAIN_BYTES = 600  # a write is billed by the started kilobyte, so a short value gains nothing by packing
+_PLAIN_BYTES = 200  # a shorter value gains too little by packing
 
 
 def partitions(pk: str) -> list[str]:
@@ -27,17 +28,19 @@ def can_exist(key: Key) -> bool:
 
 
 def item_key(key: Key) -> Item:
-    shards = partitions(key.pk)
-    pk = shards[int.from_bytes(hashlib.sha256(key.sk.encode()).digest()[:4]) % len(shards)]
-    return {"pk": {"S": pk}, "sk": {"S": key.sk}}
+    return {"pk": {"S": _shard(partitions(key.pk), key.sk)}, "sk": {"S": key.sk}}
+
+
+def _shard(shards: list[str], sk: str) -> str:
+    return shards[int.from_bytes(hashlib.sha256(sk.encode()).digest()[:4]) % len(shards)]
 
 
 def to_item(put: Put) -> Item:
     item = item_key(put.key) | {"etag": {"S": put.etag}}
-    if len(put.value) <= _PLAIN_BYTES:
-        item["json"] = {"B": put.value}
+    if len(put.value) > _PLAIN_BYTES and len(packed := pack(put.value)) < len(put.value):
+        item["zlib"] = {"B": packed}
     else:
-        item["zlib"] = {"B": zlib.compress(put.value)}
+        item["json"] = {"B": put.value}
     if put.key.pk.endswith(WIDE) and not is_wide(partition_of(put.key.pk)):
         item["wide"] = {"BOOL": True}  # a source's id ends so, which the shard's key no longer shows
     if put.tag is not None:
@@ -51,7 +54,7 @@ def to_item(put: Put) -> Item:
 
 def to_row(item: Item) -> Row:
     try:
-        value = item["json"]["B"] if "json" in item else zlib.decompress(item["zlib"]["B"])
+        value = item["json"]["B"] if "json" in item else unpack(item["zlib"]["B"])
     except zlib.error:
         value = item["zlib"]["B"]  # whoever decodes it names the row as damaged
     return Row(item["sk"]["S"], item["etag"]["S"], value)

@@ -41,10 +41,10 @@ class SqsQueue:
         raise StoreError(f"Cannot send to the queue: {', '.join(sorted(set(refused.values())))}.")
 
     def backlog(self) -> int:
-        name = "ApproximateNumberOfMessages"
+        names = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesDelayed"]
         with aws_errors("read the queue"):
-            reply = client("sqs").get_queue_attributes(QueueUrl=self.url, AttributeNames=[name])
-        return int(reply["Attributes"][name])
+            reply = client("sqs").get_queue_attributes(QueueUrl=self.url, AttributeNames=names)
+        return sum(int(reply["Attributes"][name]) for name in names)
 
 
 def _whole_seconds(delay: float) -> int:

@@ -24,6 +24,7 @@ class Resources:
     evidence_bucket: str
     manifest_bucket: str = ""
     work_queue: str = ""
+    urgent_queue: str = ""
     dead_letter_queue: str = ""
     event_bus: str = ""
     api_keys: str = ""

@@ -39,10 +39,9 @@ class RobotsCopies:
         while True:
             row, now = copies.get(key), clock.now()
             if row and row.value.stored and self._is_current(row.value.at, since):
-                with suppress(Missing):
-                    text = self._store.blobs.get(_blob(key))
-                    if content_hash(text) == row.value.content_hash:
-                        return row.value.at, Robots(text.decode())
+                text = self._text(key)
+                if text is not None and content_hash(text) == row.value.content_hash:
+                    return row.value.at, Robots(text.decode())
             if row and not row.value.stored and abs(now - row.value.at) < _PATIENCE:
                 clock.sleep(_POLL_SECONDS)
                 continue
@@ -58,9 +57,15 @@ class RobotsCopies:
             store.table.commit([store.robots().delete(key)])
             raise
         copy = RobotsCopy(store.clock.now(), stored=True, content_hash=content_hash(text.encode()))
-        store.blobs.put(_blob(key), text.encode())
+        if self._text(key) != text.encode():  # S3 bills a write as twelve reads
+            store.blobs.put(_blob(key), text.encode())
         store.table.commit([store.robots().put(key, copy)])
         return copy.at, Robots(text)
+
+    def _text(self, key: str) -> bytes | None:
+        with suppress(Missing):
+            return self._store.blobs.get(_blob(key))
+        return None
 
 
 def _blob(key: str) -> str:

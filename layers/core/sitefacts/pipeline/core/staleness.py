@@ -9,15 +9,13 @@ from itertools import islice
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import MINUTE
-from sitefacts.domain.gates import HostPlan
+from sitefacts.domain.gates import AWAKE_SECONDS, HostPlan
 from sitefacts.domain.sources import PARKED, TICKET_SECONDS, Source
 from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.pipeline.core.results import state_write
 from sitefacts.storage.protocols import MAX_WRITES, Write
 from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store, attempt_name, host_lane
-
-AWAKE_SECONDS = 5 * MINUTE  # outlasts a planner's batch and the lag of the index
 
 _AT_ONCE = MAX_WRITES // 3
 _SMALL_LANE = 5000

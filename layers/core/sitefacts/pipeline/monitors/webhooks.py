@@ -23,6 +23,7 @@ class Reply(NamedTuple):
     status: int
     dataset: str | None = None
     hosts: frozenset[str] = frozenset()  # those that got work, for the caller to dispatch
+    is_urgent: bool = False
 
 
 def receive(store: Store, hook_id: str, signature_header: str | None, body: bytes, secret: Secrets) -> Reply:
@@ -41,7 +42,8 @@ def receive(store: Store, hook_id: str, signature_header: str | None, body: byte
             return Reply(400)
         if event.sender not in (None, hook.sender):
             return Reply(401)
-        return Reply(200, hook.dataset, frozenset(_act(store, hook_id, hook, event, secret)))
+        hosts = frozenset(_act(store, hook_id, hook, event, secret))
+        return Reply(200, hook.dataset, hosts, is_urgent=event.data.change is not None)
     except (StoreError, OSError):
         return Reply(503)
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 import msgspec
 
+from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.migration import Step, migrate
 from sitefacts.pipeline.paid.batches import advance_batches
@@ -32,9 +33,8 @@ def plan_open_runs(
     """
     if not migrate(store, dataset, deadline, through=Step.SOURCES, progress=progress):
         return set()
-    runs = filter(None, (store.runs(dataset).value(row.value) for row in store.open_runs(dataset).scan()))
     hosts: set[str] = set()
-    for run in sorted(runs, key=lambda run: run.discovery is not None):
+    for run in sorted(_unplanned_runs(store, dataset), key=lambda run: run.discovery is not None):
         if run.discovering and not hosts and store.clock.now() < deadline:  # else that work starts first
             from sitefacts.pipeline.discovery.scoped import explore_scope
 
@@ -45,6 +45,17 @@ def plan_open_runs(
         if planned.state == "planning":
             break
     return hosts | advance_batches(store, dataset, secret, deadline)
+
+
+def is_partly_planned(store: Store, dataset: str) -> bool:
+    """Whether a run has proved too large to be planned at one go."""
+    return any(run.planned_through for run in _unplanned_runs(store, dataset))
+
+
+def _unplanned_runs(store: Store, dataset: str) -> list[Run]:
+    run_ids = [row.value for row in store.open_runs(dataset).scan()]
+    runs = store.runs(dataset).get_many(run_ids).values()
+    return [row.value for row in runs if row.value.state == "planning"]
 
 
 def finish_open_runs(store: Store, dataset: str, deadline: float = math.inf) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -11,9 +11,9 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
-from sitefacts.domain.clock import DAY, MINUTE, timestamp
+from sitefacts.domain.clock import DAY, timestamp
 from sitefacts.domain.discoveries import Discovery
-from sitefacts.domain.gates import HostPlan
+from sitefacts.domain.gates import AWAKE_SECONDS, woken
 from sitefacts.domain.runs import Entry, Run
 from sitefacts.domain.sources import DELIVERED, Source
 from sitefacts.domain.specs import amended
@@ -35,6 +35,7 @@ from sitefacts.storage.store import Store, run_inputs, run_name
 
 _BATCH = 32  # sources in one commit, at the usual three writes each
 _ROWS_A_BATCH = 5000  # that are read to find those, since a list's items are passed over
+_WAKE_AGAIN_SECONDS = AWAKE_SECONDS / 4
 _MEMBER_SECONDS = 120 * DAY  # longer than a run stays open: ten million pages of one host take 116 days
 
 
@@ -135,6 +136,9 @@ class Planner:
         self._part: tuple[int, list[Entry]] = (-1, [])
         self._findings: Findings | None = None
         self._page_cache = PageCache(store)
+        self._written = ""  # the etag that it last gave the run's row
+        self._rows: Iterator[Stored[Source]] | None = None  # the sources after those in `_ahead`
+        self._ahead: deque[Stored[Source]] = deque()  # read, and perhaps not yet planned
         self.woken: dict[str, float] = {}  # the hosts that were given work, and when
 
     def plan(self, deadline: float = math.inf) -> Run:
@@ -149,7 +153,10 @@ class Planner:
             try:
                 self._step(run, deadline)
             except Conflict:
-                clock.sleep(0.01)  # another planner or a worker was first
+                self._rows = None
+                if deadline < math.inf and self._store.runs(self._dataset).get(self._run_id) != run:
+                    return run.value  # another planner is at it, and each commit that lost would be billed
+                clock.sleep(0.01)
             except Missing:
                 self._give_up(run)
 
@@ -175,8 +182,11 @@ class Planner:
 
     def _plan_batch(self, stored: Stored[Run]) -> None:
         store, run, now = self._store, stored.value, self._store.clock.now()
+        if stored.etag != self._written:
+            self._rows = None
         settings = saved_settings(store, self._dataset)
         writes: list[Write] = []
+        to_wake: set[str] = set()
         lanes: Counter[str] = Counter()
         planned, through = run.planned, run.planned_through
         skipped = not_seen = returned = purged = 0
@@ -188,7 +198,7 @@ class Planner:
                 entry = self._page_cache.attach(entry, self._dataset, run.id)
             source = _requested(run, entry, old.value if old else None, settings, now)
             needed = [] if source is None else self._writes(old, source)
-            if len(writes) + len(needed) >= MAX_WRITES:
+            if len(writes) + len(needed) + len(to_wake) + 1 >= MAX_WRITES:
                 break
             writes += needed
             planned, through = planned + 1, entry.id
@@ -199,9 +209,9 @@ class Planner:
                 skipped += 1
             else:
                 lanes[source.host] += 1
-        # Hosts are woken first, so that no crash leaves work in the lane of a sleeping host.
-        for host in lanes:
-            self._wake(host, now)
+                if now - self.woken.get(source.host, -math.inf) > _WAKE_AGAIN_SECONDS:
+                    to_wake.add(source.host)
+        writes += self._wake(sorted(to_wake), run.urgent)
         run = replace(
             run,
             state="sealed"
@@ -216,7 +226,10 @@ class Planner:
         )
         if run.discovery and run.state == "sealed":
             writes += final_account(store, self._dataset, run.discovery)
-        store.table.commit([*writes, store.runs(self._dataset).replace(run.id, stored, run)])
+        cursor = store.runs(self._dataset).replace(run.id, stored, run)
+        store.table.commit([*writes, cursor])
+        self._written = cursor.etag
+        self.woken |= dict.fromkeys(to_wake, now)
         pause = max(lanes.values(), default=0) / store.lane_writes_per_second
         store.clock.sleep(now + pause - store.clock.now())
 
@@ -232,7 +245,7 @@ class Planner:
         return ((entry, existing.get(entry.id)) for entry in entries)
 
     def _known(self, run: Run) -> Iterator[tuple[Entry, Stored[Source]]]:
-        rows, room = self._store.sources(self._dataset).scan(after=run.planned_through), MAX_WRITES // 2
+        rows, room = self._after(run.planned_through), MAX_WRITES // 2
         for row in islice((row for row in rows if not row.value.retired), _ROWS_A_BATCH):
             is_item = row.value.spec.listed_by is not None
             yield (
@@ -241,6 +254,18 @@ class Planner:
             )
             if not (room := room - (not is_item)):
                 return
+
+    def _after(self, source_id: str) -> Iterator[Stored[Source]]:
+        """One scan serves many batches. A row that has changed fails its write, which starts another."""
+        if self._rows is None:
+            self._rows = self._store.sources(self._dataset).scan(after=source_id)
+            self._ahead.clear()
+        while self._ahead and self._ahead[0].name <= source_id:
+            self._ahead.popleft()
+        yield from list(self._ahead)
+        for row in self._rows:
+            self._ahead.append(row)
+            yield row
 
     def _writes(self, stored: Stored[Source] | None, source: Source) -> list[Write]:
         store, dataset, spec = self._store, self._dataset, source.spec
@@ -269,12 +294,14 @@ class Planner:
             writes.append(self._store.aliases(self._dataset, url).put(source_id, True))
         return list({write.key: write for write in writes}.values())  # two spellings can share one row
 
-    def _wake(self, host: str, now: float) -> None:
-        if now - self.woken.get(host, -math.inf) > MINUTE:
-            self._store.host_plans(self._dataset).update(
-                host, lambda plan: replace(plan, due_at=now, woken_at=now) if plan else HostPlan(now, now)
-            )
-            self.woken[host] = now
+    def _wake(self, hosts: list[str], urgent: bool) -> list[Write]:
+        """In the commit of their sources, so that no crash leaves work in the lane of a sleeping host."""
+        plans, now = self._store.host_plans(self._dataset), self._store.clock.now()
+        stored = plans.get_many(hosts)
+        old = {host: row.value for host, row in stored.items()}
+        return [
+            plans.replace(host, stored.get(host), woken(old.get(host), now, urgent=urgent)) for host in hosts
+        ]
 
 
 def _requested(run: Run, entry: Entry, old: Source | None, settings: Settings, now: float) -> Source | None:
