@@ -148,7 +148,7 @@ def parameters(environment):
     for override in SAMCONFIG[environment]["deploy"]["parameters"]["parameter_overrides"].split():
         name, value = override.split("=")
         assert name in values
-        values[name] = int(value)
+        values[name] = int(value) if value.isdigit() else value
     return values
 
 

@@ -56,7 +56,7 @@ def test_a_signed_change_refreshes_its_source_once_however_it_arrives(paid_anywh
     same_change = json.dumps(event | {"id": "evt_other"}).encode()
     event["data"]["change"]["id"] = "chg_other"
     for body in (webhook.body, same_change, json.dumps(event).encode()):
-        assert deliver(paid, webhook, body=body) == (200, "default", set())
+        assert deliver(paid, webhook, body=body) == Reply(200, "default", is_urgent=True)
     assert not polled(paid).hosts
     assert (observations(paid), paid.price("p0")) == ([2, 1], "89.00")
 
