@@ -34,9 +34,9 @@ from sitefacts.pipeline.core.versions import keep_extractor
 from sitefacts.pipeline.runs.reconcile import reconcile
 from sitefacts.pipeline.worker.work import read_delivery, result_of
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.local import open_local
-from sitefacts.storage.protocols import ANYTHING, MAX_WRITES, Write
-from sitefacts.storage.rows import Stored
+from sitefacts.storage.protocols import MAX_WRITES, Write
 from sitefacts.storage.store import Store, run_name
 
 DATASET = "default"
@@ -94,12 +94,14 @@ class _Builder:
         writes = (write for number in range(count) for write in self._settle(run, number))
         while batch := list(islice(writes, MAX_WRITES)):
             store.table.commit(batch)
+        fold_counts(store, DATASET)
         reconcile(store, DATASET, name)
 
     def _settle(self, run: Run, number: int) -> Iterator[Write]:
         store, name = self._store, source_id(number, self._hosts)
         self._clock.time = run.started_at + 1 + 1800 * number / run.planned
-        source = store.sources(DATASET).value(name)
+        stored = store.sources(DATASET).get(name)
+        source = stored and stored.value
         if source is None:
             host = f"shop-{number % self._hosts:03}.example"
             url = f"https://{host}/{('products', 'p', 'catalog')[number % 3]}/ball-valve-{number}"
@@ -110,7 +112,7 @@ class _Builder:
         result, attempt = self._result(source, number)
         attempt.seconds = {"retrieve": self._random.lognormvariate(-1.5, 0.6), "map": 0.004}
         yield store.members(DATASET, run.id).put(name, source.serving)
-        yield from self._settlement.writes(Stored(name, ANYTHING, source), source, result, attempt)
+        yield from self._settlement.writes(stored, source, result, attempt)
 
     def _result(self, source: Source, number: int) -> tuple[Result, Attempt]:
         now, luck = self._clock.now(), number * 37 % 200 if source.page else None

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from sitefacts import Dataset
 from sitefacts.domain.specs import Spec
+from sitefacts.pipeline.reporting import listing
 from sitefacts.storage.rows import Rows
 from testkit.pages import product_page
 from tests.pipeline.review.doubtful import mismatch, serve
@@ -83,10 +84,10 @@ def test_a_cursor_outlasts_changes_before_it(shop, local_rig, site):
 
 
 def test_a_page_reads_its_own_rows_and_counts_only_when_asked(shop, local_rig):
-    table, records = local_rig.store.table, shop.records()
+    records = shop.records()
     with (
         patch.object(Rows, "parse", autospec=True, side_effect=Rows.parse) as parse,
-        patch.object(table, "tally", wraps=table.tally) as tally,
+        patch.object(listing, "SourceCounts", wraps=listing.SourceCounts) as tally,
     ):
         page = records.page(2)
         assert parse.call_count == 3 + 2  # one source more than it shows, and the two records

@@ -27,7 +27,8 @@ def test_no_two_partitions_can_share_a_key():
 
 def test_rows_are_made_only_from_the_list():
     makers = {file.name for file, text in SOURCES.items() if re.search(r"(?<!class )\b(Rows|Key)\(", text)}
-    assert makers == {"rows.py", "store.py", "sqlite.py", "items.py"}  # the last two give back what they hold
+    # The last two give back what they hold.
+    assert makers == {"rows.py", "store.py", "protocols.py", "sqlite.py", "items.py"}
 
 
 def test_everything_on_the_list_is_used():

@@ -122,14 +122,12 @@ def test_a_scan_is_in_order_from_any_point_in_both_directions(table, pk):
     assert scan(after=names[-1]) == []
 
 
-def test_tags_are_counted_and_filter_a_scan(table):
+def test_tags_filter_a_scan(table):
     tags = {"a": "red", "b": "blue", "c": "red", "d": None, "e": "green"}
     fill(table, [put(name, tag=tag) for name, tag in tags.items()])
     table.commit([put("e")])
-    assert table.tally(PK) == {"red": 2, "blue": 1}
-    assert [row.sk for row in table.scan(PK, tags={"red", "green"})] == ["a", "c"]
-    assert list(table.scan(PK, tags=())) == []
-    assert table.tally("EMPTY") == {}
+    assert [row.sk for row in table.scan(PK, tagged=lambda tag: tag != "blue")] == ["a", "c"]
+    assert list(table.scan(PK, tagged=lambda tag: False)) == []
 
 
 def test_a_lane_gives_what_is_due_oldest_first(table):

@@ -110,7 +110,7 @@ def changing(store, work, seed, head_start=160):
         waiting.acquire()
         try:
             give_turns(dice.randrange(head_start))
-            table = _UnorderedDump(store.table, {"get", "get_many", "scan", "tally"}, give_turns)
+            table = _UnorderedDump(store.table, {"get", "get_many", "scan"}, give_turns)
             yield replace(store, table=table, blobs=Hooked(store.blobs, {"get", "size", "list"}, give_turns))
         finally:
             state["free"] = True

@@ -29,6 +29,8 @@ from sitefacts.pipeline.recovery.verify import verify
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.pipeline.worker.claim import claim
+from sitefacts.storage.counts import ledger
+from sitefacts.storage.keys import partition_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.local import open_local, open_unchanged
 from testkit.aws import moto_store
@@ -102,6 +104,10 @@ def test_rows_keep_their_tags_lanes_due_times_and_expiry(shop, empty, tmp_path):
     before = rows_of(shop.store)
     after = rows_of(copied(shop.store, tmp_path / "backup", empty(shop.clock)).store)
     assert rows_of(shop.store) == before
+    before, after = (
+        {key: row for key, row in rows.items() if partition_of(key.pk) not in ledger.PARTITIONS}  # made anew
+        for rows in (before, after)
+    )
     assert before.keys() - after.keys() == {shop.store.rows(Partition.PURGE_OUTBOX, dict, D).key("purged")}
     for key, row in after.items():
         for name in ("value", "tag", "lane", "due_at", "expires_at"):

@@ -172,7 +172,7 @@ def test_a_purge_leaves_nothing_in_the_files_of_a_store_that_is_open(local_rig, 
     site.serve("/a", product_page(name="Secret valve"))
     local_rig.run([Spec("a", site.url("/a"), labels={"supplier": "Secret"})])
     with closing(open_local(tmp_path / "store").table) as console:
-        assert console.tally(local_rig.store.sources("default").pk)
+        assert list(console.scan(local_rig.store.sources("default").pk))
         remove(local_rig.store, "default", ["a"], purge=True)
         files = [file for file in (tmp_path / "store").rglob("*") if file.is_file()]
         assert [file.name for file in files if b"Secret" in file.read_bytes()] == []

@@ -28,6 +28,7 @@ class Partition(Enum):
     MIGRATIONS = "MIGRATIONS"  # dataset: how far it has been brought to today's format
     POLLS = "POLLED"  # dataset: when its monitors were last polled
     SWEEPS = "SWEEPS"  # dataset: how far retention has come
+    CONFIRMED = "CONFIRMED"  # dataset: how far an unfinished confirmation of removals has come
     TIDIED_RUNS = "TIDIED"  # dataset: the last run whose leftovers are deleted
 
     # The same, but only on a stack.
@@ -37,13 +38,19 @@ class Partition(Enum):
     READERS = "READERS"  # caller: what it may search
 
     # Of a dataset's sources, by id.
-    SOURCES = "SOURCE#{dataset}#*"  # state; in its host's lane while unsettled, tagged for counting
+    SOURCES = "SOURCE#{dataset}#*"  # state; in its host's lane while unsettled, tagged for filtering
     RECORDS = "RECORD#{dataset}#*"  # the accepted record
     HELD = "HELD#{dataset}#*"  # the doubtful reading
     RULINGS = "RULING#{dataset}#*"  # reviewers' answers to its doubts
     REMOVAL_HOLDS = "WAVE#{dataset}"  # since when it is missing, if a wave of removals holds it
     ALIASES = "URL#{dataset}#{url}"  # that it has this canonical URL, or is redirected to it
     LISTS = "LIST#{dataset}"  # that it is a list, or has been one
+
+    # The counts of a dataset's sources. All can be made again from those.
+    TOTALS = "TOTALS#{dataset}"  # part: its share of the sources by standing, and how far they are counted
+    HOST_COUNTS = "COUNT#{dataset}#*"  # host: its sources by standing; in a lane by its problems
+    GROUP_COUNTS = "GROUP#{dataset}#*"  # review group: its size; in a lane by that
+    UNUSUAL = "UNUSUAL#{dataset}#*"  # standing, host and source: that it has a reason, or is removed
 
     # Of a dataset's stored pages.
     PAGES = "PAGE#{dataset}#*"  # address and hash: how the page is stored, and which sources have seen it
@@ -90,6 +97,7 @@ class Partition(Enum):
     PURGE_OUTBOX = "PURGE#{dataset}"
     DIGEST_OUTBOX = "DIGEST#{dataset}"
     LIST_OUTBOX = "FOLLOW#{dataset}"
+    SHIFT_OUTBOX = "SHIFT#{dataset}#*"
 
     def __init__(self, pattern: str) -> None:
         self.scope = tuple(name for _, name, _, _ in Formatter().parse(pattern) if name)

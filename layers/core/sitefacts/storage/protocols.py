@@ -1,6 +1,8 @@
 """The contract of a back end. AWS's limits hold on every one, so what passes on a laptop passes there."""
 
-from collections.abc import Collection, Iterator, Sequence
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -8,7 +10,7 @@ import msgspec
 from sitefacts.domain.errors import StoreError
 from sitefacts.domain.folders import Listing
 
-MAX_WRITES = 100
+MAX_WRITES = 99  # DynamoDB takes 100, and the writes' notes make one more
 MAX_VALUE_BYTES = 390_000  # leaves room for the keys in DynamoDB's 400 KB
 MAX_COMMIT_BYTES = 3_900_000
 MAX_DELAY_SECONDS = 900
@@ -49,15 +51,23 @@ class Due(NamedTuple):
     due_at: float
 
 
+class Note(NamedTuple):
+    """What a write tells an outbox. All the notes of a commit go into one new row there, as a JSON list."""
+
+    outbox: str
+    entries: tuple[bytes, ...]  # each is JSON
+
+
 class Put(msgspec.Struct, frozen=True):
     key: Key
     expect: str
     etag: str  # random, so that a row deleted and made again never matches
     value: bytes
-    tag: str | None = None  # what `tally` counts and `scan` filters by
+    tag: str | None = None  # what `scan` filters by
     lane: str | None = None  # with `due_at`, what `due` finds; a lane holds rows of one partition
     due_at: float | None = None
     expires_at: float | None = None  # the row may be deleted at any time after this
+    note: Note | None = None
 
 
 class Delete(msgspec.Struct, frozen=True):
@@ -66,6 +76,7 @@ class Delete(msgspec.Struct, frozen=True):
 
 
 Write = Put | Delete
+Tagged = Callable[[str], bool]
 
 
 class Batch:
@@ -94,9 +105,12 @@ class Table(Protocol):
         """In the order of `keys`, which are distinct."""
 
     def scan(
-        self, pk: str, *, after: str = "", tags: Collection[str] | None = None, reverse: bool = False
+        self, pk: str, *, after: str = "", tagged: Tagged | None = None, reverse: bool = False
     ) -> Iterator[Row]:
-        """One partition by sort key, read lazily. In reverse, `after` bounds the keys from above."""
+        """One partition by sort key, read lazily. In reverse, `after` bounds the keys from above.
+
+        With `tagged`, it still passes over every row.
+        """
 
     def dump(self, pk: str | None = None) -> Iterator[Put]:
         """One partition or the whole table, in any order, as the writes that would make it again.
@@ -104,14 +118,11 @@ class Table(Protocol):
         It is read lazily, and is no snapshot: only a row that stands throughout is sure to be there.
         """
 
-    def tally(self, pk: str) -> dict[str, int]:
-        """How many of the partition's rows carry each tag."""
-
     def due(self, lane: str, *, until: float, limit: int) -> list[Due]:
         """Oldest first. The answer may be stale, so it is a hint to read the row."""
 
     def commit(self, writes: Sequence[Write]) -> None:
-        """All or none. Raises Conflict if an expectation fails."""
+        """All or none. It writes `with_notes(writes)`, and raises Conflict if an expectation fails."""
 
     def expire(self, now: float) -> None:
         """Delete the rows past `expires_at`, unless the back end does that by itself."""
@@ -173,7 +184,24 @@ class Queue(Protocol):
         """About how many messages are ready and not yet taken."""
 
 
-def check_limits(writes: Sequence[Write]) -> None:
+def with_notes(writes: Sequence[Write]) -> Sequence[Write]:
+    """The rows of a commit. Raises ValueError if they exceed the limits."""
+    _check_limits(writes)
+    notes = [write.note for write in writes if isinstance(write, Put) and write.note]
+    if not notes:
+        return writes
+    if len({note.outbox for note in notes}) > 1:
+        raise ValueError("The notes of a commit go to one outbox.")
+    value = b"[%s]" % b",".join(entry for note in notes for entry in note.entries)
+    return [*writes, Put(Key(notes[0].outbox, outbox_name()), ANYTHING, os.urandom(8).hex(), value)]
+
+
+def outbox_name() -> str:
+    """A new one, which sorts after most earlier ones."""
+    return f"{time.time_ns() // 1000:014x}{os.urandom(6).hex()}"
+
+
+def _check_limits(writes: Sequence[Write]) -> None:
     sizes = [len(write.value) for write in writes if isinstance(write, Put)]
     if len(writes) > MAX_WRITES or len({write.key for write in writes}) < len(writes):
         raise ValueError(f"A commit takes at most {MAX_WRITES} writes, each to another row.")

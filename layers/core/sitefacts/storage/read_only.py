@@ -19,7 +19,7 @@ def is_read_only(store: Store) -> bool:
 class _ReadOnlyTable:
     def __init__(self, table: Table) -> None:
         self.get, self.get_many, self.scan = table.get, table.get_many, table.scan
-        self.dump, self.tally, self.due = table.dump, table.tally, table.due
+        self.dump, self.due = table.dump, table.due
 
     def commit(self, writes: Sequence[Write]) -> None:
         raise _refusal()

@@ -3,13 +3,24 @@
 import os
 import random
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from sitefacts.storage.protocols import ABSENT, ANYTHING, Conflict, DamagedRow, Delete, Key, Put, Row, Table
+from sitefacts.storage.protocols import (
+    ABSENT,
+    ANYTHING,
+    Conflict,
+    DamagedRow,
+    Delete,
+    Key,
+    Put,
+    Row,
+    Table,
+    Tagged,
+)
 
 T = TypeVar("T")
 
@@ -78,9 +89,9 @@ class Rows(Generic[T]):
         return {row.sk: self.parse(row) for row in rows if row is not None}
 
     def scan(
-        self, *, after: str = "", tags: Collection[str] | None = None, reverse: bool = False
+        self, *, after: str = "", tagged: Tagged | None = None, reverse: bool = False
     ) -> Iterator[Stored[T]]:
-        return map(self.parse, self.table.scan(self.pk, after=after, tags=tags, reverse=reverse))
+        return map(self.parse, self.table.scan(self.pk, after=after, tagged=tagged, reverse=reverse))
 
     def put(self, name: str, value: T, *, expect: str = ANYTHING, expires_at: float | None = None) -> Put:
         index = _NO_INDEX if self._index is None else self._index(value)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ import msgspec
 
 from sitefacts.domain.errors import StoreError
 from sitefacts.storage.folder import store_error
-from sitefacts.storage.protocols import ANYTHING, Conflict, Due, Key, Put, Row, Write, check_limits
+from sitefacts.storage.protocols import ANYTHING, Conflict, Due, Key, Put, Row, Tagged, Write, with_notes
 
 # A commit is one INSERT into the view, whose trigger checks and applies each write. SQLite so holds its
 # write lock for one call, and never while a thread waits for Python's interpreter lock.
@@ -100,22 +100,28 @@ class SqliteTable:
         return [None if row[0] is None else Row(*row) for row in rows]
 
     def scan(
-        self, pk: str, *, after: str = "", tags: Collection[str] | None = None, reverse: bool = False
+        self, pk: str, *, after: str = "", tagged: Tagged | None = None, reverse: bool = False
     ) -> Iterator[Row]:
-        index = "" if tags is None else "INDEXED BY tags"
-        tagged = (
-            "" if tags is None else "AND tag IS NOT NULL AND +tag IN (SELECT value FROM json_each(:tags))"
-        )
-        parameters = {"pk": pk, "tags": _json(list(tags or ()))}
+        if tagged is None:
+            for page in self._pages("sk, etag, value FROM rows WHERE", pk, after, reverse):
+                yield from map(Row._make, page)
+            return
+        for page in self._pages(
+            "sk, tag FROM rows INDEXED BY tags WHERE tag NOT NULL AND", pk, after, reverse
+        ):
+            if keys := [Key(pk, sk) for sk, tag in page if tagged(tag)]:
+                yield from filter(None, self.get_many(keys))
+
+    def _pages(self, selection: str, pk: str, after: str, reverse: bool) -> Iterator[list[Any]]:
         limit = 32  # most callers want a few rows, so pages start small
         while True:
             beyond = f"AND sk {'<' if reverse else '>'} :after" if after else ""
             page = self._run(
-                f"SELECT sk, etag, value FROM rows {index} WHERE pk = :pk {beyond} {tagged}"
+                f"SELECT {selection} pk = :pk {beyond}"
                 f" ORDER BY sk {'DESC' if reverse else 'ASC'} LIMIT :limit",
-                parameters | {"after": after, "limit": limit},
+                {"pk": pk, "after": after, "limit": limit},
             )
-            yield from map(Row._make, page)
+            yield page
             if len(page) < limit:
                 return
             after, limit = page[-1][0], min(limit * 4, _LARGEST_PAGE)
@@ -131,16 +137,12 @@ class SqliteTable:
             yield from (Put(Key._make(row[:2]), ANYTHING, *row[2:]) for row in page)
             after = Key._make(page[-1][:2])
 
-    def tally(self, pk: str) -> dict[str, int]:
-        query = "SELECT tag, count(*) FROM rows INDEXED BY tags WHERE pk = ? AND tag IS NOT NULL GROUP BY tag"
-        return dict(self._run(query, (pk,)))
-
     def due(self, lane: str, *, until: float, limit: int) -> list[Due]:
         query = "SELECT sk, due_at FROM rows WHERE lane = ? AND due_at <= ? ORDER BY due_at LIMIT ?"
         return [Due(*row) for row in self._run(query, (lane, until, limit))]
 
     def commit(self, writes: Sequence[Write]) -> None:
-        check_limits(writes)
+        writes = with_notes(writes)
         values: list[object] = []
         for write in writes:
             values += (*write.key, write.expect)

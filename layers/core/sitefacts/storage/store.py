@@ -2,9 +2,11 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import msgspec
 
@@ -22,6 +24,8 @@ from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.parallel import Mapper
 from sitefacts.storage.protocols import Blobs, Files, Key, Queue, Table
 from sitefacts.storage.rows import Index, Rows, Stored, T
+from sitefacts.storage.source_rows import SourceRows
+from sitefacts.storage.source_rows import host_lane as host_lane
 
 FORMAT_VERSION = 2
 RESTORATION = "restore"  # the name of its row
@@ -100,24 +104,23 @@ class Store:
     # Sources, by id
 
     def sources(self, dataset: str) -> Rows[Source]:
-        def index(source: Source) -> Index:
-            lane = None if source.due_at is None else host_lane(dataset, source.host)
-            return Index(" ".join(source.tag), lane, source.due_at)
-
-        return self.rows(Partition.SOURCES, Source, dataset, index=index)
+        return SourceRows(self.table, dataset)
 
     def tag_counts(self, dataset: str) -> dict[SourceTag, int]:
-        tags = self.table.tally(self.sources(dataset).pk)
-        return {SourceTag.parse(tag): count for tag, count in tags.items()}
+        """It reads every source."""
+        return Counter(
+            SourceTag.parse(row.tag) for row in self.table.dump(self.sources(dataset).pk) if row.tag
+        )
 
     def count_sources(self, dataset: str) -> int:
-        return sum(self.table.tally(self.sources(dataset).pk).values())
+        return sum(self.tag_counts(dataset).values())
 
     def sources_where(
-        self, dataset: str, wanted: Callable[[SourceTag], bool], *, after: str = ""
+        self, dataset: str, wanted: Callable[[SourceTag], bool], *, after: str = "", reverse: bool = False
     ) -> Iterator[Stored[Source]]:
-        tags = {" ".join(tag) for tag in self.tag_counts(dataset) if wanted(tag)}
-        return self.sources(dataset).scan(after=after, tags=tags) if tags else iter(())
+        """By id. It passes over every source, so where `SourceCounts` can answer, that is better."""
+        tagged = lru_cache(maxsize=4096)(lambda tag: wanted(SourceTag.parse(tag)))
+        return self.sources(dataset).scan(after=after, tagged=tagged, reverse=reverse)
 
     def records(self, dataset: str) -> Rows[Record]:
         return self.rows(Partition.RECORDS, Record, dataset)
@@ -198,10 +201,6 @@ class Store:
 
 def hosts_lane(dataset: str) -> str:
     return f"hosts#{dataset}"
-
-
-def host_lane(dataset: str, host: str) -> str:
-    return f"host#{dataset}#{host}"
 
 
 def generation_name(generation: int) -> str:

@@ -4,8 +4,7 @@ import heapq
 import math
 import random
 import time
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -14,7 +13,18 @@ from botocore.exceptions import ClientError
 from sitefacts.aws.storage.clients import aws_errors, error_code
 from sitefacts.aws.storage.items import Item, can_exist, item_key, partitions, to_item, to_put, to_row
 from sitefacts.domain.errors import StoreError
-from sitefacts.storage.protocols import ABSENT, ANYTHING, Conflict, Due, Key, Put, Row, Write, check_limits
+from sitefacts.storage.protocols import (
+    ABSENT,
+    ANYTHING,
+    Conflict,
+    Due,
+    Key,
+    Put,
+    Row,
+    Tagged,
+    Write,
+    with_notes,
+)
 
 _MOST_KEYS = 100  # in one BatchGetItem
 _FIRST_PAGE = 24  # most callers want a few rows, and each row that is read is billed
@@ -67,12 +77,12 @@ class DynamoTable:
             keys = left
 
     def scan(
-        self, pk: str, *, after: str = "", tags: Collection[str] | None = None, reverse: bool = False
+        self, pk: str, *, after: str = "", tagged: Tagged | None = None, reverse: bool = False
     ) -> Iterator[Row]:
         shards = [self._partition(shard, after, ScanIndexForward=not reverse) for shard in partitions(pk)]
         # Python orders text by code point, as DynamoDB's order of UTF-8 bytes does.
         for item in heapq.merge(*shards, key=lambda item: item["sk"]["S"], reverse=reverse):
-            if tags is None or ("tag" in item and item["tag"]["S"] in tags):
+            if tagged is None or ("tag" in item and tagged(item["tag"]["S"])):
                 yield to_row(item)
 
     def dump(self, pk: str | None = None) -> Iterator[Put]:
@@ -85,14 +95,6 @@ class DynamoTable:
                 TableName=self._name, ConsistentRead=True
             ):
                 yield from map(to_put, page["Items"])
-
-    def tally(self, pk: str) -> dict[str, int]:
-        return Counter(
-            item["tag"]["S"]
-            for shard in partitions(pk)
-            for item in self._partition(shard, "", _LARGEST_PAGE, ProjectionExpression="tag")
-            if "tag" in item
-        )
 
     def _partition(self, pk: str, after: str, page: int = _FIRST_PAGE, **options: Any) -> Iterator[Item]:
         condition, values = "pk = :pk", {":pk": {"S": pk}}
@@ -120,7 +122,7 @@ class DynamoTable:
             options["ExclusiveStartKey"], page = reply["LastEvaluatedKey"], min(page * 4, _LARGEST_PAGE)
 
     def commit(self, writes: Sequence[Write]) -> None:
-        check_limits(writes)
+        writes = with_notes(writes)
         in_doubt = False
         with aws_errors("write to the table"):
             for tries in range(1, _TRIES + 1):

@@ -18,6 +18,7 @@ from sitefacts.settings.fetch import resolve_headers
 from sitefacts.settings.load import DEFAULT_PATH, read_settings_file
 from sitefacts.settings.rules import Rules
 from sitefacts.settings.secrets import Secrets
+from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Missing
 from sitefacts.storage.store import FORMAT_VERSION, Store
@@ -161,6 +162,8 @@ def save_settings(store: Store, dataset: str, settings: Settings) -> None:
         )
 
     store.datasets().update(dataset, with_key)
+    if before is None:
+        fold_counts(store, dataset)  # while it has no sources, so that none has to be counted later
     revoke_outdated_work(store, dataset)
     if before:
         store.blobs.delete(before.settings)

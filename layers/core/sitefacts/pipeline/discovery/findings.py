@@ -1,6 +1,7 @@
 """What a run's finished discovery means for the dataset's sources."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from sitefacts.pipeline.discovery.coverage import final_account
 from sitefacts.pipeline.discovery.frontier import Frontier, crawled_page
 from sitefacts.pipeline.discovery.shops import scopes_of, shop_scopes
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Write
 from sitefacts.storage.store import Store
 
@@ -65,8 +67,10 @@ class Findings:
         return replace(run, admitted=run.admitted + len(keys), discovery=discovery), writes
 
     @cached_property
-    def _hosts_with_records(self) -> set[str]:
-        return {tag.host for tag in self._store.tag_counts(self._dataset) if tag.status in ("fresh", "stale")}
+    def _has_records(self) -> Callable[[str], bool]:
+        """By host."""
+        counts = SourceCounts(self._store, self._dataset)
+        return cache(lambda host: any(each.status in ("fresh", "stale") for each in counts.of_host(host)))
 
     def _source(self, run: Run, source_id: str, key: str) -> Source:
         labels = {FOUND_BY: "scope"} | (
@@ -74,7 +78,7 @@ class Findings:
         )
         spec = Spec(source_id, self._frontier.url_of(key), labels=labels)
         host = host_for(spec)
-        is_news = run.refresh and host in self._hosts_with_records
+        is_news = run.refresh and self._has_records(host)
         return Source(spec, host, self._settings.site(host).recipe_id, is_news=is_news)
 
     def entry(self, run: Run, source: Source) -> Entry:

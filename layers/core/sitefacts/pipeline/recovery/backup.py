@@ -13,6 +13,7 @@ from sitefacts.domain.errors import BadInput, StoreError
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.recovery.archive import Archive, Backup
 from sitefacts.pipeline.recovery.snapshot import Snapshot
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.folder import PRIVATE_FOLDER, FolderBlobs, sync_folder
 from sitefacts.storage.layout import Folder
 from sitefacts.storage.sqlite import SqliteTable
@@ -86,7 +87,7 @@ def _make(store: Store, work: Path, folder: Path, origin: str, progress: Progres
         copy = replace(store, table=table, blobs=archive.blobs)
         Snapshot(store, copy, progress).take()
         table.commit([copy.restorations().delete(RESTORATION)])
-        datasets = {row.sk: copy.count_sources(row.sk) for row in table.scan(copy.datasets().pk)}
+        datasets = {row.sk: SourceCounts(copy, row.sk).total for row in table.scan(copy.datasets().pk)}
         version = copy.versions().value("format") or FORMAT_VERSION
         archive.seal(Backup(taken_at, origin, version, datasets), table.dump())
     sync_folder(archive.folder)

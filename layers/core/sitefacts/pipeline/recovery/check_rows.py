@@ -26,11 +26,13 @@ from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.recovery.findings import Finding, Findings, Remedy
 from sitefacts.pipeline.removal.purge import Purge
 from sitefacts.pipeline.search.index_state import Published
+from sitefacts.storage.counts import ledger
 from sitefacts.storage.keys import Place, place_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import ABSENT, DamagedRow, Delete, Put, Row
 from sitefacts.storage.rows import Rows
+from sitefacts.storage.source_rows import Shift
 from sitefacts.storage.store import Restoration, Store
 
 # The rows of any other partition only have to be JSON. Observations are read with their source.
@@ -70,12 +72,18 @@ _KINDS: dict[Partition, Any] = {
     Partition.LISTS: bool,
     Partition.LIST_PAGES: ListedPage,
     Partition.LIST_OUTBOX: FollowUp,
+    Partition.TOTALS: ledger.Totals,
+    Partition.HOST_COUNTS: ledger.Tally,
+    Partition.GROUP_COUNTS: ledger.GroupCount,
+    Partition.UNUSUAL: int,
+    Partition.SHIFT_OUTBOX: list[Shift],
 }
 # Once a damaged row of these is out of the way, the other checks make it again or name what is lost.
 _CROSS_CHECKED = {
     Partition.DATASETS, Partition.FEED_LENGTHS, Partition.INDEXES, Partition.SOURCES, Partition.RECORDS,
     Partition.HELD, Partition.ALIASES, Partition.PAGES, Partition.RUN_ORDER, Partition.OPEN_RUNS,
     Partition.HOST_PLANS, Partition.FEED, Partition.CHANGE_OUTBOX, Partition.INDEX_OUTBOX, Partition.LISTS,
+    *ledger.PARTITIONS,
 }  # fmt: skip
 _NAMED_FOR_A_SOURCE = {Partition.RECORDS, Partition.HELD, Partition.ALIASES}
 _BATCH = 500

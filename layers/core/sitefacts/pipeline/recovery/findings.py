@@ -14,7 +14,7 @@ _T = TypeVar("_T")
 
 Part = Literal[
     "row", "settings", "source", "record", "observation", "page", "document", "answer", "extractor", "alias",
-    "feed", "run", "index",
+    "feed", "run", "index", "counts",
 ]  # fmt: skip
 # Make it again from the rest of the store, fetch the source again, or give up what cannot be had again.
 Remedy = Literal["derive", "fetch", "drop"]

@@ -16,6 +16,7 @@ from sitefacts.pipeline.monitors.polling import watches
 from sitefacts.pipeline.recovery.archive import Archive, Backup
 from sitefacts.pipeline.recovery.copying import commits, readable, write_all
 from sitefacts.pipeline.search.index_state import is_behind
+from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.keys import partition_of
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.parallel import in_parallel
@@ -116,7 +117,8 @@ def _skip_announcing(store: Store, backup: Backup) -> None:
 
 
 def _resume(store: Store, deployment: Deployment, dataset: str, progress: Progress) -> Iterator[str]:
-    """Build the dataset's search index, and say what a person has to do."""
+    """Make the dataset's counts and search index, and say what a person has to do."""
+    fold_counts(store, dataset)
     try:
         if is_behind(store, dataset) and saved_settings(store, dataset).dataset.search:
             deployment.publish(dataset, progress)

@@ -24,6 +24,7 @@ from sitefacts.pipeline.recovery.loose_ends import tie_loose_ends
 from sitefacts.pipeline.recovery.source_copy import SourceCopier
 from sitefacts.pipeline.reporting.reports import report_key
 from sitefacts.pipeline.runs.plan import input_keys
+from sitefacts.storage.counts import ledger
 from sitefacts.storage.keys import place_of
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.parallel import batches, in_parallel
@@ -40,7 +41,7 @@ _FIRST = (
     Partition.DECISIONS, Partition.SOURCES, Partition.SAMPLES,
 )  # fmt: skip
 _LAST = (Partition.DATASETS, Partition.OPEN_DECISIONS, Partition.CHANGE_OUTBOX)
-# Secrets, and all that belongs to a search index, which is built anew.
+# Secrets, and the counts and all that belongs to a search index, which are made anew.
 _LEFT_OUT = (
     Partition.HOOKS,
     Partition.SESSIONS,
@@ -48,6 +49,7 @@ _LEFT_OUT = (
     Partition.INDEXES,
     Partition.INDEXER_LEASES,
     Partition.INDEX_OUTBOX,
+    *ledger.PARTITIONS,
 )
 # The other folders' blobs are copied before the third step, or with the rows that name them, or not at all.
 _LAST_FOLDERS = set(Folder) - {Folder.EVIDENCE, Folder.RUNS, Folder.BATCHES, Folder.SETTINGS, Folder.INDEX}
@@ -76,6 +78,8 @@ class Snapshot:
         for folder in _LAST_FOLDERS:
             self._copy_blobs(self._keys(folder))
         tie_loose_ends(self._copy, self._datasets)
+        for dataset in self._datasets:
+            self._empty(Partition.SHIFT_OUTBOX.key(dataset))
 
     def _began_later(self, name: str) -> bool:
         """Whether it names a dataset that was made after the start. That one is left out whole."""
@@ -179,10 +183,12 @@ class Snapshot:
     def _lists(self, dataset: str) -> set[str]:
         return {row.sk for row in self._origin.table.scan(self._origin.lists(dataset).pk)}
 
+    def _empty(self, pk: str) -> None:
+        write_all(self._copy.table, [Delete(row.key, ANYTHING) for row in self._copy.table.dump(pk)])
+
     def _copy_anew(self, pk: str) -> None:
-        table = self._copy.table
-        write_all(table, [Delete(row.key, ANYTHING) for row in table.dump(pk)])
-        write_all(table, self._origin.table.dump(pk))
+        self._empty(pk)
+        write_all(self._copy.table, self._origin.table.dump(pk))
 
     def _changed_sources(self, dataset: str) -> Iterator[str]:
         rows = self._origin.sources(dataset)

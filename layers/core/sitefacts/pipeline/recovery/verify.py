@@ -11,6 +11,7 @@ from sitefacts.domain.runs import Entry
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
+from sitefacts.pipeline.recovery.check_counts import check_counts
 from sitefacts.pipeline.recovery.check_feed import FeedCheck
 from sitefacts.pipeline.recovery.check_index import check_index
 from sitefacts.pipeline.recovery.check_pages import PageCheck
@@ -21,6 +22,7 @@ from sitefacts.pipeline.recovery.findings import Finding, Findings, Problem, at_
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import new_run_id, start_run
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.parallel import batches, in_parallel
 from sitefacts.storage.protocols import Conflict, DamagedRow, Missing
 from sitefacts.storage.rows import UNDECODABLE, Stored
@@ -131,7 +133,9 @@ def _inspect(store: Store, progress: Progress) -> tuple[list[Finding], Counter[s
 def _check_dataset(
     store: Store, dataset: str, checked: Counter[str], progress: Progress
 ) -> Iterator[Finding]:
-    own, settings, total = Findings(store, dataset), None, store.count_sources(dataset)
+    own, settings, total = Findings(store, dataset), None, 0
+    with suppress(DamagedRow):  # it is only for showing progress
+        total = SourceCounts(store, dataset).total
     try:
         settings = _intact_settings(store, dataset)
     except Missing as error:
@@ -169,6 +173,7 @@ def _check_dataset(
     checked["changes"] += feed.count
     yield from check_runs(store, dataset, hosts_with_work)
     yield from check_index(store, dataset)
+    yield from check_counts(store, dataset)
 
 
 def _intact_settings(store: Store, dataset: str) -> Settings:

@@ -1,10 +1,9 @@
 """Removal: by a person's instruction, or after 404 or 410 on two checks a day apart."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from sitefacts.domain import sources
 from sitefacts.domain.lists import LIST_REMOVED
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.sources import REMOVAL_WAVE, Source
+from sitefacts.domain.standings import Standings
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.folders import change_folders, folders, members
 from sitefacts.pipeline.core.records import find_source
@@ -19,6 +19,8 @@ from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.rulings import is_kept
 from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.purge import begin_purge, finish_purges, without_content
+from sitefacts.storage.counts.folding import fold_counts
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Rows, Stored, retrying
@@ -95,35 +97,40 @@ def hold_for_review(store: Store, dataset: str, source: Source) -> tuple[Source,
 
 def confirm_removals(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """Remove the doomed sources, or hold them for review. False if the deadline came first."""
-    waves, holds = _hosts_with_waves(store, dataset), _holds(store, dataset)
-    # One that is being checked again is left to the run that asked.
-    for stored in store.sources_where(dataset, lambda each: (each.flag, each.activity) == ("doomed", "idle")):
+    cursors = store.rows(Partition.CONFIRMED, str)
+    if not fold_counts(store, dataset, deadline):
+        return False
+    counts, cursor = SourceCounts(store, dataset), cursors.value(dataset)
+    has_wave = cache(lambda host: _is_a_wave(counts.of_host(host)))
+    for place, stored in counts.sources(lambda standing: standing.flag == "doomed", cursor or ""):
+        source = stored.value
+        # One that is being checked again is left to the run that asked.
+        if source.phase == "idle" and not is_kept(store, dataset, source):
+            _confirm(store, dataset, stored, has_wave(source.host))
         if store.clock.now() >= deadline:
+            store.table.commit([cursors.put(dataset, place)])
             return False
-        source, since = stored.value, stored.value.gone_since
-        if since is None or is_kept(store, dataset, source):
-            continue
-        is_a_wave = source.host in waves or bool(source.listing and source.listing.size)  # of its items
-        if is_a_wave or holds.value(stored.name) == since:
-            held, hold = hold_for_review(store, dataset, source)
-            writes: list[Write] = [store.sources(dataset).replace(stored.name, stored, held), hold]
-        else:
-            writes = _removal(store, dataset, stored, source, _CONFIRMED)
-        with suppress(Conflict):  # the source has moved on
-            store.table.commit(writes)
+    if cursor is not None:
+        store.table.commit([cursors.delete(dataset)])
     return True
 
 
-def _hosts_with_waves(store: Store, dataset: str) -> set[str]:
+def _confirm(store: Store, dataset: str, stored: Stored[Source], host_has_wave: bool) -> None:
+    source = stored.value
+    is_a_wave = host_has_wave or bool(source.listing and source.listing.size)  # of its items
+    if is_a_wave or _holds(store, dataset).value(stored.name) == source.gone_since:
+        held, hold = hold_for_review(store, dataset, source)
+        writes: list[Write] = [store.sources(dataset).replace(stored.name, stored, held), hold]
+    else:
+        writes = _removal(store, dataset, stored, source, _CONFIRMED)
+    with suppress(Conflict):  # the source has moved on
+        store.table.commit(writes)
+
+
+def _is_a_wave(of_host: Standings) -> bool:
     """Sources that are missing for the first time count too, so that a wave shows before it is confirmed."""
-    known: Counter[str] = Counter()
-    missing: Counter[str] = Counter()
-    for tag, count in store.tag_counts(dataset).items():
-        if tag.status != "removed":
-            known[tag.host] += count
-            missing[tag.host] += count * (tag.reason in ("not_found", REMOVAL_WAVE))
-    return {
-        host
-        for host, count in missing.items()
-        if count >= _WAVE_SOURCES and count > _WAVE_SHARE * known[host]
-    }
+    known = {standing: count for standing, count in of_host.items() if standing.status != "removed"}
+    missing = sum(
+        count for standing, count in known.items() if standing.reason in ("not_found", REMOVAL_WAVE)
+    )
+    return missing >= _WAVE_SOURCES and missing > _WAVE_SHARE * sum(known.values())

@@ -67,7 +67,9 @@ def _watches(store: Store, dataset: str) -> Rows[_Watch]:
 
 def current_drift(store: Store, dataset: str) -> list[Drift]:
     """Of each host, as of the last run that read enough of it."""
-    return [drift for row in _watches(store, dataset).scan(tags=[_DRIFTING]) for drift in row.value.drift]
+    return [
+        drift for row in _watches(store, dataset).scan(tagged=_DRIFTING.__eq__) for drift in row.value.drift
+    ]
 
 
 def weigh_run(store: Store, dataset: str, run: Run, funnel: Funnel) -> list[Drift]:

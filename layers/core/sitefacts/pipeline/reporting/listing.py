@@ -7,13 +7,16 @@ from itertools import chain, islice, takewhile
 from typing import NamedTuple, get_args
 
 from sitefacts.domain.sources import Source, SourceTag, Status
+from sitefacts.domain.standings import Standing, standing_in
 from sitefacts.pipeline.core.records import Json, records
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, could_name_a_row
 
 STATUSES: tuple[str, ...] = get_args(Status)
 
 _LAST_CHARACTER = "\U0010ffff"
+_MOST_HOSTS = 100
 
 
 class Filter(NamedTuple):
@@ -28,11 +31,13 @@ class Filter(NamedTuple):
     url: str | None = None  # in any spelling of its canonical form
 
     def admits(self, tag: SourceTag) -> bool:
+        return self.host in (None, tag.host) and self.admits_standing(standing_in(tag))
+
+    def admits_standing(self, standing: Standing) -> bool:
         return (
-            self.status in (None, tag.status)
-            and self.reason in (None, tag.reason)
-            and self.host in (None, tag.host)
-            and self.in_review in (None, tag.flag == "review")
+            self.status in (None, standing.status)
+            and self.reason in (None, standing.reason)
+            and self.in_review in (None, standing.in_review)
         )
 
     def takes(self, source: Source) -> bool:
@@ -44,15 +49,15 @@ class Counts(NamedTuple):
     """How many sources there are of each kind."""
 
     statuses: Counter[str]
-    hosts: Counter[str]
-    outcomes: Counter[str]  # of each one's latest attempt
+    hosts: Counter[str]  # the 100 with the most problems, or else the most sources
+    outcomes: Counter[str]  # of each one's latest attempt; `accepted` for both changed and unchanged
     reasons: Counter[str]
     problems: Counter[str]  # the reasons of those that are not removed
     in_review: int
 
 
 class Listing:
-    """One reading of the sources. It counts them at most once, and only if it must: that is dear on AWS."""
+    """One reading of the sources. It reads their counts at most once, and only if it must."""
 
     def __init__(self, store: Store, dataset: str, wanted: Filter) -> None:
         self._store = store
@@ -85,26 +90,28 @@ class Listing:
             return sum(1 for _ in self.sources())
         if wanted.id_prefix or wanted.labels:
             return None
-        return sum(count for tag, count in self._standings.items() if wanted.admits(tag))
+        standings = self._counts.standings if wanted.host is None else self._counts.of_host(wanted.host)
+        return sum(count for standing, count in standings.items() if wanted.admits_standing(standing))
 
     def counts(self) -> Counts:
         """Of every source, whatever the filter."""
-        statuses, hosts, outcomes, reasons, problems = (Counter[str]() for _ in range(5))
-        for tag, count in self._standings.items():
-            statuses[tag.status] += count
-            hosts[tag.host] += count
-            if tag.outcome:
-                outcomes[tag.outcome] += count
-            if tag.reason:
-                reasons[tag.reason] += count
-                if tag.status != "removed":
-                    problems[tag.reason] += count
-        in_review = sum(count for tag, count in self._standings.items() if tag.flag == "review")
+        statuses, outcomes, reasons, problems = (Counter[str]() for _ in range(4))
+        for standing, count in self._counts.standings.items():
+            statuses[standing.status] += count
+            if standing.outcome:
+                outcomes[standing.outcome] += count
+            if standing.reason:
+                reasons[standing.reason] += count
+            if standing.has_problem:
+                problems[standing.reason] += count
+        neediest = self._counts.neediest_hosts(_MOST_HOSTS)
+        hosts = Counter({host: sum(standings.values()) for host, standings in neediest.items()})
+        in_review = self._counts.count(lambda standing: standing.in_review)
         return Counts(statuses, hosts, outcomes, reasons, problems, in_review)
 
     @cached_property
-    def _standings(self) -> dict[SourceTag, int]:
-        return self._store.tag_counts(self._dataset)
+    def _counts(self) -> SourceCounts:
+        return SourceCounts(self._store, self._dataset)
 
     def _by_url(self, cursor: str, reverse: bool) -> Iterator[Stored[Source]]:
         try:
@@ -115,19 +122,16 @@ class Listing:
         return iter(self._store.sources(self._dataset).get_many(names).values())
 
     def _by_id(self, cursor: str, reverse: bool) -> Iterator[Stored[Source]]:
-        sources, prefix, tags = self._store.sources(self._dataset), self._wanted.id_prefix, self._tags()
-        if tags == [] or (prefix and not could_name_a_row(prefix)):
+        store, wanted, prefix = self._store, self._wanted, self._wanted.id_prefix
+        by_tag = Filter(wanted.status, wanted.reason, wanted.host, wanted.in_review) != Filter()
+        if (prefix and not could_name_a_row(prefix)) or (by_tag and self.known_total() == 0):
             return iter(())
+        sources = store.sources(self._dataset)
         start = min(cursor, prefix + _LAST_CHARACTER) if reverse else max(cursor, prefix)
         # A scan begins after its cursor, so the id that is the prefix itself is looked up apart.
         exact = sources.get(prefix) if cursor < prefix and not reverse else None
-        rows = chain([exact] if exact else [], sources.scan(after=start, tags=tags, reverse=reverse))
-        return takewhile(lambda row: row.name.startswith(prefix), rows)
-
-    def _tags(self) -> list[str] | None:
-        """None where any will do."""
-        wanted = self._wanted
-        if all(each is None for each in (wanted.status, wanted.reason, wanted.host, wanted.in_review)):
-            return None
-        tags = [" ".join(tag) for tag in self._standings if wanted.admits(tag)]
-        return None if len(tags) == len(self._standings) else tags
+        if by_tag:
+            later = store.sources_where(self._dataset, wanted.admits, after=start, reverse=reverse)
+        else:
+            later = sources.scan(after=start, reverse=reverse)
+        return takewhile(lambda row: row.name.startswith(prefix), chain([exact] if exact else [], later))

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.errors import StoreError
-from sitefacts.pipeline.review.queue import groups
+from sitefacts.pipeline.review.queue import group_named
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
@@ -29,6 +29,6 @@ def recent_listings(store: Store, dataset: str) -> dict[str, float]:
 
 def forget_cleared(store: Store, dataset: str) -> None:
     """A cleared group that fills again is a new matter."""
-    if listed := recent_listings(store, dataset):
-        for group in listed.keys() - {group.id for group in groups(store, dataset)}:
+    for group in recent_listings(store, dataset):
+        if group_named(store, dataset, group) is None:
             store.table.commit([_listings(store, dataset).delete(group)])

@@ -1,26 +1,29 @@
 """What waits for a person: doubtful and failed sources and poison messages, grouped by host and reason."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from sitefacts.domain.clock import timestamp
-from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.records import Attempt, Data, Held
-from sitefacts.domain.sources import Source, SourceTag
+from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.poison import Poison, poison_messages
+from sitefacts.storage.counts.ledger import group_name
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, attempt_name, could_name_a_row
 
 Member = Stored[Source] | Stored[Poison]
 
 _RECENT_ATTEMPTS = 20
+_GROUP_ID = re.compile("g-([0-9a-f]{10})")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,6 @@ class Group:
     reason: str
     size: int
     seen: str  # when it was read
-    tags: list[str] = field(repr=False)  # of its sources' rows
 
     @property
     def needs_each_seen(self) -> bool:
@@ -60,27 +62,57 @@ class Item(msgspec.Struct, frozen=True):
 Target = str | Item | Group  # of a decision. Text is a member's id, or else a group's.
 
 
+class Waiting(NamedTuple):
+    largest: list[Group]
+    groups: int  # with those that are left out
+    items: int
+
+
 def group_id(host: str, reason: str) -> str:
-    return f"g-{digest(host, reason)[:10]}"
+    return f"g-{group_name(host, reason)[:10]}"
 
 
-def groups(store: Store, dataset: str, tag_counts: dict[SourceTag, int] | None = None) -> list[Group]:
-    """The largest first. It reads no source."""
-    seen = timestamp(store.clock.now())
-    sizes = Counter((row.value.host, row.value.reason) for row in poison_of(store, dataset))
-    tags: dict[tuple[str, str], list[str]] = {}
-    for tag, count in (store.tag_counts(dataset) if tag_counts is None else tag_counts).items():
-        if tag.flag == "review":
-            sizes[tag.host, tag.reason] += count
-            tags.setdefault((tag.host, tag.reason), []).append(" ".join(tag))
-    found = (Group(group_id(*key), *key, size, seen, tags.get(key, [])) for key, size in sizes.items())
-    return sorted(found, key=lambda group: (-group.size, group.host, group.reason))
+def waiting(store: Store, dataset: str, most: int | None = None, host: str | None = None) -> Waiting:
+    """Of the dataset or of one host. It reads no source."""
+    seen, counts = timestamp(store.clock.now()), SourceCounts(store, dataset)
+    poison = (row.value for row in poison_of(store, dataset))
+    sizes = Counter((each.host, each.reason) for each in poison if host in (None, each.host))
+    messages, of_messages = sizes.total(), set(sizes)
+    # A group of messages may have sources too, and be among the largest only for both.
+    hosts = counts.of_hosts([host] if host is not None else (each for each, _ in sizes))
+    of_sources = Counter[tuple[str, str]]()
+    for name, standings in hosts.items():
+        for standing, count in standings.items():
+            if standing.in_review:
+                of_sources[name, standing.reason] += count
+    if host is None:
+        of_sources |= Counter({(each.host, each.reason): each.size for each in counts.largest_groups(most)})
+        groups, items = counts.groups, counts.count(lambda standing: standing.in_review)
+    else:
+        groups, items = len(of_sources), of_sources.total()
+    found = (Group(group_id(*key), *key, size, seen) for key, size in (sizes + of_sources).items())
+    largest = sorted(found, key=lambda group: (-group.size, group.host, group.reason))[:most]
+    return Waiting(largest, groups + len(of_messages - of_sources.keys()), items + messages)
+
+
+def groups(store: Store, dataset: str) -> list[Group]:
+    """The largest first."""
+    return waiting(store, dataset).largest
+
+
+def group_named(store: Store, dataset: str, name: str) -> Group | None:
+    if not (named := _GROUP_ID.fullmatch(name)):
+        return None
+    poison = (row.value for row in poison_of(store, dataset))
+    host = next((each.host for each in poison if group_id(each.host, each.reason) == name), None)
+    if host is None and (host := SourceCounts(store, dataset).host_of_group(named[1])) is None:
+        return None
+    return next((group for group in waiting(store, dataset, host=host).largest if group.id == name), None)
 
 
 def find_group(store: Store, dataset: str, name: str) -> Group:
-    for group in groups(store, dataset):
-        if group.id == name:
-            return group
+    if group := group_named(store, dataset, name):
+        return group
     raise BadInput(f"Nothing in review is in the group {name!r}. `sitefacts review list` shows what waits.")
 
 
@@ -90,8 +122,10 @@ def members(store: Store, dataset: str, group: Group, *, after: str = "") -> Ite
     names = [row.name for row in messages]
     if after in names:
         messages = messages[names.index(after) + 1 :]
-    elif group.tags:
-        yield from store.sources(dataset).scan(after=after, tags=group.tags)
+    else:
+        yield from SourceCounts(store, dataset).sources_of(
+            group.host, lambda standing: standing.in_review and standing.reason == group.reason, after
+        )
     yield from messages
 
 

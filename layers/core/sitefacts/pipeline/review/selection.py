@@ -17,12 +17,13 @@ from sitefacts.pipeline.review.queue import (
     Target,
     find_member,
     group_id,
-    groups,
+    group_named,
     held_reading,
     last_attempt,
     members,
     waits,
 )
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.store import Store
 
 MOVED_ON = "It has moved on since you saw it. Look at it again."
@@ -108,16 +109,13 @@ def select(store: Store, dataset: str, wanted: Wanted, done: Sequence[Decision] 
             seen_by_member[name] = Seen(attempt, wanted.seen_at)
         else:
             in_groups.append((name, wanted.seen_at))
-    named, known = (
-        frozenset(chosen),
-        {group.id: group for group in groups(store, dataset)} if in_groups else {},
-    )
+    named = frozenset(chosen)
     for name, seen_at in in_groups:
-        if name not in known and not done:
+        if (group := group_named(store, dataset, name)) is None and not done:
             raise BadInput(
                 f"No source, and no group in review, is called {name!r}. See `sitefacts review list`."
             )
-        for member in members(store, dataset, known[name]) if name in known else ():
+        for member in members(store, dataset, group) if group else ():
             chosen.setdefault(member.name, member)
             seen_by_member.setdefault(member.name, Seen(wanted.attempt, seen_at))
     if not chosen and not done:
@@ -135,7 +133,7 @@ def select(store: Store, dataset: str, wanted: Wanted, done: Sequence[Decision] 
 def check_host(store: Store, dataset: str, host: str, selection: Selection) -> None:
     """A rule decides all of a host's pages, so none of them may have moved on since the reviewer looked."""
     if (seen_at := selection.seen_at) is None:
-        waiting = store.sources_where(dataset, lambda each: each.host == host and each.flag == "review")
+        waiting = SourceCounts(store, dataset).sources_of(host, lambda standing: standing.in_review)
         selection._replace(members=list(waiting)).check_all(store, dataset)
         return
     for stored in store.sources_where(dataset, lambda each: each.host == host):

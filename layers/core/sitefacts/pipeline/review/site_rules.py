@@ -27,6 +27,7 @@ from sitefacts.pipeline.review.selection import Selection
 from sitefacts.pipeline.worker.replay import Replay, Replayed, Runner
 from sitefacts.pipeline.worker.services import stored_inputs
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store
@@ -175,7 +176,7 @@ def sources_of(store: Store, dataset: str, host: str) -> Iterator[Stored[Source]
     """Each once. Those in review come first, so that a preview that is cut short has them."""
     given = set()
     for stored in chain(
-        store.sources_where(dataset, lambda each: each.host == host and each.flag == "review"),
+        SourceCounts(store, dataset).sources_of(host, lambda standing: standing.in_review),
         store.sources_where(dataset, lambda each: each.host == host),
     ):
         if stored.name not in given:
