@@ -11,7 +11,8 @@ from pathlib import Path
 
 
 def undocumented(fields: dict[str, object]) -> dict[str, object]:
-    return {name: value for name, value in fields.items() if name != "documentation"}
+    """The field stays, since botocore requires it in places."""
+    return fields | {"documentation": ""} if "documentation" in fields else fields
 
 
 def write(path: Path, value: object) -> None:
