@@ -186,12 +186,26 @@ def respecify(source: Source, spec: Spec, recipe: str, now: float) -> Source:
     if old.subject == spec.subject and (old.title, source.recipe) == (spec.title, recipe):
         return replace(source, spec=spec)
     if old.subject != spec.subject and source.accepted:
-        accepted = replace(source.accepted, former_groups=source.accepted.former_groups or old.groups)
-        source = replace(source, reason="source_changed", accepted=accepted)
+        source = replace(_keeping_groups(source), reason="source_changed")
     if (old.url, old.file) != (spec.url, spec.file):
         source = replace(source, host=host_for(spec), page=None, outcome=None, gone_since=None)
         source = replace(source, listing=source.listing and replace(source.listing, shop=None))
     return wait(replace(request(_without_cursor(source), now), spec=spec, recipe=recipe, attempts=0), now)
+
+
+def with_groups_of(item: Source, listing: Spec) -> Source:
+    """Groups that come with a list's new address do not open what an item has from the old one."""
+    if item.spec.address != listing.address and item.spec.groups != listing.groups:
+        item = _keeping_groups(item)
+    return replace(item, spec=replace(item.spec, groups=listing.groups))
+
+
+def _keeping_groups(source: Source) -> Source:
+    """Its record stays under today's groups until another is accepted."""
+    if source.accepted is None:
+        return source
+    groups = source.accepted.former_groups or source.spec.groups
+    return replace(source, accepted=replace(source.accepted, former_groups=groups))
 
 
 def _without_cursor(source: Source) -> Source:

@@ -22,6 +22,7 @@ from sitefacts.domain.records import (
     provenance_changes,
 )
 from sitefacts.domain.sources import ACCEPTED, Accepted, Outcome, Source, StoredPage, final_url
+from sitefacts.domain.specs import UNKNOWN_GROUPS
 from sitefacts.pipeline.core.items import follow_up_writes
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.protocols import Put, Write
@@ -250,6 +251,8 @@ def _with_result(source: Source, result: Result, now: float) -> Source:
     elif corrected := result.corrected:
         record = corrected.last_good
         restored = Accepted(source.serving, corrected.retrieved_at, record.document) if record else None
+        if restored and record and record.subject != source.spec.subject_id:
+            restored = replace(restored, former_groups=UNKNOWN_GROUPS)
         after = replace(after, accepted=restored)
     if result.origin == "correction" and result.page is None:
         return after  # it has found nothing new

@@ -177,7 +177,7 @@ class Applier:
                 spec, listing.host, self._recipe, wanted=1, serving=1, listed_in=generation, is_news=is_news
             )
         return replace(
-            old,
+            sources.with_groups_of(old, listing.spec),
             spec=spec,
             host=listing.host,
             recipe=self._recipe,

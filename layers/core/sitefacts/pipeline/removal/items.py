@@ -62,7 +62,8 @@ class _Follower:
             return []
         if listing.purged:
             return self._purge(stored)
-        item = replace(item, spec=replace(item.spec, labels=listing.spec.labels, groups=listing.spec.groups))
+        item = sources.with_groups_of(item, listing.spec)
+        item = replace(item, spec=replace(item.spec, labels=listing.spec.labels))
         if listing.removed and not item.removed:
             return self._settle(stored, item, Result("removed", LIST_REMOVED, origin="review"))
         if item.reason == LIST_REMOVED and listing.reason == REMOVAL_WAVE:  # the removal has been undone
