@@ -21,6 +21,7 @@ from sitefacts.storage.protocols import (
     Row,
 )
 from sitefacts.storage.rows import Rows
+from sitefacts.storage.store import hosts_lane
 
 PK = f"THING{WIDE}"
 etags = map("etag-{}".format, count())
@@ -139,6 +140,14 @@ def test_a_lane_gives_what_is_due_oldest_first(table):
     assert table.due("l", until=math.inf, limit=1) == [Due("urgent", 0)]
     table.commit([put("urgent"), put("soon", lane="m", due_at=2), Delete(Key(PK, "next"), ANYTHING)])
     assert table.due("l", until=math.inf, limit=9) == [Due("late", times["late"])]
+
+
+def test_a_lane_of_hosts_reads_as_one_however_it_is_spread(table):
+    lane = hosts_lane("shop")
+    fill(table, [put(f"host{number}", lane=lane, due_at=number) for number in range(30)])
+    assert [due.due_at for due in table.due(lane, until=20, limit=12)] == list(range(12))
+    assert len(table.due(lane, until=20, limit=100)) == 21
+    assert {row.lane for row in table.dump(PK)} == {lane}
 
 
 def test_a_row_stands_until_it_expires(table):

@@ -8,7 +8,9 @@ from sitefacts.domain.clock import HOUR, MINUTE
 from sitefacts.pipeline.core import records, staleness
 from sitefacts.pipeline.export.history import records_as_of
 from sitefacts.pipeline.reporting.status import status
-from sitefacts.pipeline.runs import dispatch
+from sitefacts.pipeline.runs import host_groups
+from sitefacts.pipeline.runs.dispatch import Dispatcher
+from sitefacts.pipeline.runs.tickets import Queues
 from testkit.pages import CHALLENGE_PAGE, product_page
 from testkit.web import Reply, Site
 from tests.pipeline.paid.paying import SHELL
@@ -90,9 +92,9 @@ def test_marking_stops_at_its_deadline_and_resumes(rig, site, monkeypatch, small
         rig.work(rig.dispatch()[0])
     monkeypatch.setattr(staleness, "_AT_ONCE", 2)
     monkeypatch.setattr(staleness, "_SMALL_LANE", small_lane)
-    monkeypatch.setattr(dispatch, "_REWRITING_SECONDS", 0)
+    monkeypatch.setattr(host_groups, "_REWRITING_SECONDS", 0)
     fresh = [standing(rig)["fresh"]]
-    while dispatch.Dispatcher(rig.store, rig.name, rig.queue).dispatch(site.host).unfinished:
+    while Dispatcher(rig.store, rig.name, Queues(rig.queue)).dispatch(site.host).unfinished:
         fresh.append(standing(rig)["fresh"])
     assert len(set(fresh)) > 3
     assert standing(rig) == {"stale rate_limited": 7, "fresh": 2}

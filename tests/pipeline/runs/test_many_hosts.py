@@ -10,6 +10,7 @@ import pytest
 from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.tickets import read_tickets
+from sitefacts.pipeline.runs.advance import finish_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher, due_hosts
 from sitefacts.pipeline.runs.plan import Planner, start_run
 from sitefacts.pipeline.runs.tickets import Queues
@@ -139,6 +140,18 @@ def test_an_urgent_source_is_sent_once_the_index_shows_it(local_rig):
     dispatcher.dispatch_urgent(["shop.test"], rig.clock.now() + 3)
     assert messages(queues.urgent) == [["urgent"]]
     assert rig.clock.now() - shown_at < 0.5
+
+
+def test_a_host_that_fell_asleep_while_the_index_lagged_is_woken_for_its_run(local_rig):
+    rig = local_rig
+    rig.start(shops(1))
+    rig.clock.sleep(MINUTE)
+    table = Watched(rig.store.table)
+    table.due = lambda lane, **bounds: []
+    stack(rig, replace(rig.store, table=table))[0].dispatch("shop0.test")
+    assert tick(rig, stack(rig)[0]) == 0
+    finish_open_runs(rig.store, rig.name)
+    assert tick(rig, stack(rig)[0]) == 1
 
 
 @pytest.mark.parametrize("seed", range(5))

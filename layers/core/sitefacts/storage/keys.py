@@ -21,6 +21,11 @@ def is_wide(partition: Partition | None) -> bool:
     return partition is not None and partition.value.endswith(WIDE)
 
 
+def is_wide_lane(lane: str) -> bool:
+    """A dataset's lane of hosts, which can take more writes a second than one key of an index does."""
+    return lane.startswith("hosts#")
+
+
 def place_of(pk: str) -> Place:
     """Only the last name of a scope can hold a #."""
     partition = partition_of(pk)

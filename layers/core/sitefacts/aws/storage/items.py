@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 from sitefacts.aws.storage.packing import pack, unpack
-from sitefacts.storage.keys import is_wide, partition_of
+from sitefacts.storage.keys import is_wide, is_wide_lane, partition_of
 from sitefacts.storage.protocols import ANYTHING, WIDE, Key, Put, Row
 
 Item = dict[str, Any]
@@ -20,6 +20,11 @@ _PLAIN_BYTES = 200  # a shorter value gains too little by packing
 
 def partitions(pk: str) -> list[str]:
     return [f"{pk[:-1]}{shard}" for shard in range(SHARDS)] if pk.endswith(WIDE) else [pk]
+
+
+def lanes(lane: str) -> list[str]:
+    """The keys of the index that hold a lane. A row may stand under any, and moves when it is written."""
+    return [lane, *(f"{lane}#{shard}" for shard in range(1, SHARDS))] if is_wide_lane(lane) else [lane]
 
 
 def can_exist(key: Key) -> bool:
@@ -46,7 +51,7 @@ def to_item(put: Put) -> Item:
     if put.tag is not None:
         item["tag"] = {"S": put.tag}
     if put.lane is not None and put.due_at is not None:
-        item |= {"lane": {"S": put.lane}, "due_at": {"N": repr(put.due_at)}}
+        item |= {"lane": {"S": _shard(lanes(put.lane), put.key.sk)}, "due_at": {"N": repr(put.due_at)}}
     if put.expires_at is not None:
         item["expires_at"] = {"N": str(math.ceil(put.expires_at))}
     return item
@@ -65,6 +70,8 @@ def to_put(item: Item) -> Put:
     if "wide" in item or is_wide(partition_of(pk)):
         pk = pk.rpartition("#")[0] + WIDE
     tag, lane = (item[name]["S"] if name in item else None for name in ("tag", "lane"))
+    if lane and is_wide_lane(lane):
+        lane = "#".join(lane.split("#")[:2])
     due_at, expires_at = (
         float(item[name]["N"]) if name in item else None for name in ("due_at", "expires_at")
     )

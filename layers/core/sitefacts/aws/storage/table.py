@@ -11,7 +11,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from sitefacts.aws.storage.clients import aws_errors, error_code
-from sitefacts.aws.storage.items import Item, can_exist, item_key, partitions, to_item, to_put, to_row
+from sitefacts.aws.storage.items import Item, can_exist, item_key, lanes, partitions, to_item, to_put, to_row
 from sitefacts.domain.errors import StoreError
 from sitefacts.storage.protocols import (
     ABSENT,
@@ -104,12 +104,16 @@ class DynamoTable:
         return self._query(condition, values, page, ConsistentRead=True, **options)
 
     def due(self, lane: str, *, until: float, limit: int) -> list[Due]:
+        shards = [self._due_in(shard, until, limit) for shard in lanes(lane)]
+        return list(islice(heapq.merge(*shards, key=lambda due: due.due_at), limit))
+
+    def _due_in(self, lane: str, until: float, limit: int) -> Iterator[Due]:
         condition, values = "lane = :lane", {":lane": {"S": lane}}
         if until < math.inf:
             condition += " AND due_at <= :until"
             values[":until"] = {"N": repr(until)}
         items = self._query(condition, values, min(limit, _LARGEST_PAGE), IndexName="due")
-        return [Due(item["sk"]["S"], float(item["due_at"]["N"])) for item in islice(items, limit)]
+        return (Due(item["sk"]["S"], float(item["due_at"]["N"])) for item in items)
 
     def _query(self, condition: str, values: Item, page: int, **options: Any) -> Iterator[Item]:
         options |= {"KeyConditionExpression": condition, "ExpressionAttributeValues": values}

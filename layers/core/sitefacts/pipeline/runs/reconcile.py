@@ -18,6 +18,7 @@ from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.remove import confirm_removals
+from sitefacts.pipeline.runs.recovery import keep_awake
 from sitefacts.storage.protocols import Conflict, Write
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, final_attempt_key, generation_name, run_blobs, run_inputs, run_name
@@ -79,8 +80,10 @@ def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.in
         return run
     funnel, outcomes, through = funnel_of(store, run), Counter(run.outcomes), run.counted_through
     items, new = Counter(run.items), run.new
-    for source_id, attempt in takewhile(lambda _: store.clock.now() < deadline, answers(store, dataset, run)):
-        if attempt is None:
+    members = uncounted_members(store, dataset, run)
+    for source_id, attempt in takewhile(lambda _: store.clock.now() < deadline, members):
+        if isinstance(attempt, Source):
+            keep_awake(store, dataset, attempt.host)
             break
         funnel.add(attempt, run.started_at)
         outcomes[attempt.outcome] += 1

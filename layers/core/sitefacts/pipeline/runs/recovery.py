@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain import gates, sources
 from sitefacts.domain.clock import DAY
-from sitefacts.domain.gates import is_ahead
+from sitefacts.domain.gates import is_ahead, woken
 from sitefacts.domain.sources import PARKED, Source
 from sitefacts.pipeline.core.sessions import release_sessions
 from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS
@@ -41,6 +41,14 @@ def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[s
                 hosts.add(stored.value.host)
         for host in hosts:
             store.host_plans(dataset.name).update(host, lambda plan: plan and replace(plan, planned_until=0))
+
+
+def keep_awake(store: Store, dataset: str, host: str) -> None:
+    """For a host that is known to have work. It can have fallen asleep while the index lagged."""
+    now = store.clock.now()
+    store.host_plans(dataset).update(
+        host, lambda plan: plan if plan and plan.due_at <= now else woken(plan, now)
+    )
 
 
 def hosts_ahead(store: Store, dataset: str) -> list[str]:
