@@ -2,14 +2,17 @@ import pytest
 
 from sitefacts.values.decoding import as_text
 
+NAMES = ("Brass elbow", 'Copper tube ½"', "Gate valve", "Hose clip", "Wood screw")
+ROWS = "".join(f"A{n},{name} {n + 10}mm,£{n + 1}.20\n" for n, name in enumerate(NAMES * 4))
+
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("Code,Price\nA1,£1.20\nA2,£3.00\n", "cp1252"),
-        ("Code,Name,Price\n" + 'A1,Elbow ½" brass,£1.20\n' * 500, "cp1252"),
+        (f"Code,Name,Price\n{ROWS}", "cp1252"),
         ('Code,Name,Price (£)\nA1,Bend 1¼" 90°,1.20\n', "cp1252"),
-        ("Code,Name,Price\n" + "A1,Café table,£120.00\n" * 50, "cp1252"),
+        (f"Code,Name,Price\n{ROWS}B1,Café table,£120.00\n", "cp1252"),
+        ("Code,Name\n" + "A1,Elbow\n" * 30_000 + "B1,Größe\n", "utf-8"),
         ("Code,Price\nA1,£1.20\n", "utf-8"),
         ("Code,Price\nA1,£1.20\n", "utf-16"),
         ("Kod;Nazwa;Cena zł\nŁ1;Łącznik;1,20\nB;Śruba;2\n", "cp1250"),

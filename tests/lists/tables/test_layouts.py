@@ -252,3 +252,11 @@ def test_a_workbooks_number_under_a_scale_may_be_whole_already():
     [item] = read(workbook(Prices=[["SKU", "Name", "Price (£000)"], ["A1", "Lathe", 12.5]])).items
     assert item.reason == "ambiguous_price"
     assert [Decimal(each.value) for each in item.candidates["price"]] == [12500, Decimal("12.5")]
+
+
+@pytest.mark.parametrize("letter", ["Ł", "Ј"])
+def test_a_pound_sign_that_a_short_files_encoding_has_garbled_gives_no_wrong_value(letter):
+    assert prices(read(f"SKU,Name,Price\nA1,Cap,{letter}1.20\n")).get("A1") == "ambiguous_price"
+    assert stated(read(f"SKU,Name,Price ({letter}000)\nA1,Lathe,12\n"), "price", "currency") == {
+        "A1": {"price": "12000"}
+    }

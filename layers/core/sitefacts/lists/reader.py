@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import replace
 
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES
@@ -25,6 +26,7 @@ from sitefacts.settings.rules import Recipe
 from sitefacts.values.decoding import decode_text
 
 _GZIP = b"\x1f\x8b"
+_NO_LIST = Doubt("unsupported_content", "It is no web page, feed, table, workbook or PDF.")
 # Exports of fixed width pad a cell with NULs, so those at a cell's end are no sign of a binary file.
 _BINARY = re.compile(r'(?:\A|\n)\0|\0[^\0\s",;|]')
 
@@ -78,9 +80,11 @@ def _text_of(page: Page) -> str:
     try:
         text = decode_text(page.body, page.charset or page.xml_encoding).text
     except UnicodeError as error:
+        if b"\0" in page.body[:OPENING] and not page.body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise Unreadable(_NO_LIST) from error
         raise damaged("The file is cut short, or is not text in the encoding that it declares.") from error
     if _BINARY.search(text, 0, OPENING):
-        raise Unreadable(Doubt("unsupported_content", "It is no web page, feed, table, workbook or PDF."))
+        raise Unreadable(_NO_LIST)
     if not text.strip():
         raise Unreadable(Doubt("retrieval_empty", "The file is empty."))
     return text.replace("\0", "")

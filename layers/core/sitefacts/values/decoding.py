@@ -1,11 +1,14 @@
 """Files as people save them, as text."""
 
-import re
+import codecs
 from typing import NamedTuple
 
-# Apart from any letter, £, ¼, ½ and ¾ say nothing of the language. The detector would take them for Ł or ľ.
-_LONE_SIGN = re.compile(rb"[\xa3\xbc-\xbe](?<![A-Za-z\x80-\xff].)(?![@-\xff])")
-_NEUTRAL_SIGN = b"\x80"  # the euro, in most Windows encodings
+import turbohtml.detect  # noqa: F401  # it registers the whatwg-* codecs
+
+# What Windows and its spreadsheets write. With all that the detector knows, a short file fits too many.
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp874 cp932 cp949 cp1250 cp1251 cp1252 cp1253
+    cp1254 cp1255 cp1256 cp1257 cp1258 gb18030 big5hkscs""".split()  # noqa: SIM905
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Decoded(NamedTuple):
@@ -15,12 +18,17 @@ class Decoded(NamedTuple):
 
 def decode_text(data: bytes, charset: str | None = None) -> Decoded:
     """As for a web page, a byte order mark outranks the declared `charset`, and that outranks a guess."""
-    from turbohtml.detect import detect
+    if charset and not data.startswith(_BYTE_ORDER_MARKS):
+        return Decoded(data.decode(f"whatwg-{charset}"), is_certain=True)
+    if data.isascii() and b"\0" not in data:  # which spares most commands the 0.1 s that loading takes
+        return Decoded(data.decode(), is_certain=True)
+    import chardet
 
-    found = detect(_LONE_SIGN.sub(_NEUTRAL_SIGN, data))
-    codec = f"whatwg-{charset}" if charset and not found.bom else found.codec
-    text = data.decode(codec or "utf-8").removeprefix("\ufeff")
-    return Decoded(text, bool(charset) or text.isascii() or (found.encoding or "").startswith("UTF-"))
+    encoding = (
+        chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+    )
+    text = data.decode(encoding).removeprefix("\ufeff")
+    return Decoded(text, text.isascii() or encoding.lower().startswith("utf-"))
 
 
 def as_text(data: bytes) -> str:

@@ -146,7 +146,7 @@ def scale_in_label(text: str) -> tuple[int, ...]:
         is_announced = lead.lower() in _IN or lead in ("(", "[", ",")
         if zeros := _ZEROS.fullmatch(word):
             is_amount = bool(zeros["one"]) and not (is_signed and (is_announced or lead.lower() == "x"))
-            if not is_amount and (is_signed or is_announced or word[0] in "'’"):
+            if not is_amount:
                 return (word.count("0"),)
             continue
         lowered = word.lower()
