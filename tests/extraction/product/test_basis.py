@@ -226,3 +226,10 @@ def test_a_column_of_quantities_may_have_a_shortened_title():
     rows = "<tr><td>1</td><td>64,00 €</td></tr><tr><td>10</td><td>60,00 €</td></tr>"
     result = read(html(f"<table><tr><th>Anz.</th><th>Preis</th></tr>{rows}</table>", lang="de"))
     assert_accepted(result, tiers=[{"quantity": 1, "price": "64.00"}, {"quantity": 10, "price": "60.00"}])
+
+
+def test_a_buyer_of_net_prices_is_offered_the_net_amount_in_a_doubt():
+    page = html(price("£10.00 ex VAT (£12.00 inc. VAT)"), product(offer("9.00", priceCurrency="GBP")))
+    result = read(page, tax="excluded")
+    assert result.reason == "evidence_mismatch"
+    assert [each.value for each in result.candidates["price"]] == ["10.00", "9.00"]

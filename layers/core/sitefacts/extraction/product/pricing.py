@@ -100,7 +100,7 @@ class Pricing:
         alone = "among words that may change it" if best.has_strange_words else "far from the product's name"
         doubt = "and nothing says which is the price" if rivals else f"but {alone}"
         detail = f"The page shows {_spelled(claims)}, {doubt}."
-        self._draft.hold("price", self.doubts.in_order(claims), Doubt("ambiguous_price", detail))
+        self._ask(claims, Doubt("ambiguous_price", detail))
 
     def _fill_against_text(self, best: Mention) -> None:
         declared, rivals = self._declared, self._visible.rivals(best)
@@ -220,7 +220,16 @@ class Pricing:
         elif settled := self.doubts.settled():
             self._accept("price", settled)
         else:
-            self._draft.hold("price", self.doubts.in_order(rivals), Doubt("evidence_mismatch", detail))
+            self._ask(rivals, Doubt("evidence_mismatch", detail))
+
+    def _ask(self, rivals: list[Claim], doubt: Doubt) -> None:
+        """Under tax = "excluded" a reviewer chooses among net amounts, since the choice becomes the price."""
+        rivals = self.doubts.in_order(rivals)
+        if self._rules.tax == "excluded":
+            pairs = ((each, self._visible.net_of(each)) for each in self._visible.mentions)
+            nets = {(gross.element, gross.claim.quote): net.claim for gross, net in pairs if net}
+            rivals = [nets.get((each.element, each.quote), each) for each in rivals]
+        self._draft.hold("price", rivals, doubt)
 
     def _hold_if_concealed(self, mention: Mention) -> None:
         is_trusted = any(claim.method == self._trusted for claim in self._declared.agreeing(mention)[:-1])
