@@ -180,3 +180,10 @@ def test_a_restricted_documents_passages_stay_out(hooked, site):
         site.serve("/terms.md", text, headers={"Content-Type": "text/markdown"})
         sent = hooked.run(specs)
     assert {line["id"]: "passages" in line for line in sent[0]["changes"]} == {"open": True, "closed": False}
+
+
+def test_a_held_list_is_one_problem_and_its_items_are_none(hooked, site):
+    site.serve("/feed", as_feed(priced(6)), headers=JSON)
+    hooked.run([Spec("acme", site.url("/feed"), many=True)])
+    site.serve("/feed", as_feed(priced(2)), headers=JSON)
+    assert problems(hooked.run()) == ["review list_shrank 1"]

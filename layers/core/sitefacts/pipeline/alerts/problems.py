@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from sitefacts.domain.digests import digest
+from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.sources import REMOVAL_WAVE, Source, SourceTag
 from sitefacts.pipeline.core.alert_queue import Problem, Told
 from sitefacts.pipeline.reporting.change_filter import ChangeFilter
@@ -82,7 +83,7 @@ def _kind(tag: SourceTag) -> _Kind | None:
         return None
     if tag.outcome == "review" or tag.reason == REMOVAL_WAVE:
         return "review" if tag.flag == "review" else None  # a reviewer has turned it down
-    return "failing"
+    return None if tag.reason in LIST_QUESTIONS else "failing"  # an item only waits for its list's answer
 
 
 def _wanted_part(host: str, trouble: _Trouble, wanted: ChangeFilter) -> tuple[Counter[str], list[Source]]:
