@@ -9,7 +9,9 @@ from sitefacts.aws.client import wait as following
 from sitefacts.aws.client.stack import Stack
 from sitefacts.aws.storage.buckets import upload
 from sitefacts.aws.storage.clients import client
+from sitefacts.aws.storage.invocations import call_function
 from sitefacts.domain.errors import BadInput, StoreError
+from sitefacts.storage.layout import Partition
 from testkit import shops
 from testkit.pages import product_page
 from tests.desk import QUICK
@@ -112,3 +114,31 @@ def test_a_shop_and_a_price_list_are_added_and_a_refresh_finds_new_pages(cloud, 
     shops.serve_sitemap(site, shops.serve_products(site, range(2)))
     dataset.run(refresh=True)
     assert sorted(cloud.prices().values()) == ["1.50", "10.50", "11.50"]
+
+
+def test_a_nudge_that_the_account_has_no_room_for_is_no_fault(cloud, dataset, site, monkeypatch):
+    site.serve("/a", product_page("10.00"))
+    nudge = following.call_function
+
+    def throttled_once(name, event):
+        monkeypatch.setattr(following, "call_function", nudge)
+        with Stubber(client("lambda")) as functions:
+            functions.add_client_error("invoke", "TooManyRequestsException", http_status_code=429)
+            return call_function(name, event)
+
+    monkeypatch.setattr(following, "call_function", throttled_once)
+    assert dataset.run([site.url("/a")]).whole
+
+
+def test_a_command_does_not_wait_for_ever_on_indexers_that_keep_failing(cloud, monkeypatch):
+    cloud.configure("shop", dataset={"search": True})
+    cloud.store.table.commit([cloud.store.index_outbox("shop").put("a", True)])
+    leases, started = cloud.store.rows(Partition.INDEXER_LEASES, float), cloud.clock.now()
+
+    def start_another(*_):
+        assert cloud.clock.now() - started < 2 * following.PATIENCE
+        leases.update("shop", lambda _: cloud.clock.now() + 900)
+
+    monkeypatch.setattr(following, "start_function", start_another)
+    monkeypatch.setattr(following, "call_function", lambda *_: [])
+    following.follow_publication(cloud.resources, cloud.store, "shop", start_another)

@@ -215,7 +215,7 @@ def test_one_indexer_works_on_a_dataset_at_a_time(cloud):
     cloud.configure("shop", dataset={"search": True})
     cloud.store.table.commit([cloud.store.index_outbox("shop").put("a", True)])
 
-    def meanwhile(*_, deadline):
+    def meanwhile(*_, **__):
         indexing.index_dataset(runtime(), "shop", 900)
         cloud.invoke("dispatch")
 

@@ -6,6 +6,7 @@ committed.
 """
 
 import io
+import shutil
 import tarfile
 import zlib
 from contextlib import suppress
@@ -181,7 +182,8 @@ def unpack_index(packed: bytes, folder: Path) -> None:
         with tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive:
             for member in archive:
                 if content := archive.extractfile(member):
-                    (folder / Path(member.name).name).write_bytes(content.read())
+                    with (folder / Path(member.name).name).open("wb") as file:
+                        shutil.copyfileobj(content, file)
     except tarfile.TarError as error:
         raise IndexDamaged from error
 

@@ -86,6 +86,10 @@ class IndexWriter:
             entry.add_bytes("passage", msgspec.msgpack.encode(passage))
             self._writer.add_document(entry)
 
+    def holds(self, source_id: str) -> bool:
+        """As of the last commit."""
+        return bool(self._chunks_of(self._index.searcher(), source_id))
+
     def remove(self, source_id: str) -> None:
         self._writer.delete_documents_by_term("source", source_id)
 
@@ -108,10 +112,13 @@ class IndexWriter:
         self._vectors.close()
         self._writer.wait_merging_threads()
 
+    def _chunks_of(self, searcher: tantivy.Searcher, source_id: str) -> list[tantivy.DocAddress]:
+        return find(searcher, tantivy.Query.term_query(self._index.schema, "source", source_id))
+
     def _rows(self, source_id: str, texts: list[str], on_embedded: Callable[[int, int], None]) -> list[int]:
         """A row for each text: the one that it has already, or a new one."""
         searcher = self._index.searcher()
-        present = find(searcher, tantivy.Query.term_query(self._index.schema, "source", source_id))
+        present = self._chunks_of(searcher, source_id)
         known: dict[int, list[int]] = {}
         for digest, row in zip(
             *(numbers(searcher, field, present) for field in ("digest", "row")), strict=True

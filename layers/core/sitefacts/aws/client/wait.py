@@ -1,7 +1,7 @@
 """Following work that Lambda does. The ticks would finish it alone; nudges only spare the wait for them."""
 
-from sitefacts.aws.handlers.indexing import is_indexing, keeps_index
-from sitefacts.aws.storage.invocations import call_function, start_function
+from sitefacts.aws.handlers.indexing import indexing_until, keeps_index
+from sitefacts.aws.storage.invocations import Throttled, call_function, start_function
 from sitefacts.aws.storage.resources import Resources
 from sitefacts.domain.errors import StoreError
 from sitefacts.domain.runs import Run
@@ -51,20 +51,25 @@ def follow_publication(resources: Resources, store: Store, dataset: str, progres
     _nudge(resources, dataset)
     started = moved_at = clock.now()
     total = 0
+    first_leases: dict[int, float] = {}  # by what was left. A second indexer for the same follows a failure
     while indexed and clock.now() - moved_at < PATIENCE:
         left = sum(1 for _ in store.index_outbox(dataset).scan())
         total = max(total, left)
         progress("Index", total - left, total)
         if not left:
             return
-        if is_indexing(store, dataset):
+        if (lease := indexing_until(store, dataset)) and first_leases.setdefault(left, lease) == lease:
             moved_at = clock.now()
         clock.sleep(_pause(clock.now() - started))
 
 
 def _nudge(resources: Resources, dataset: str) -> list[str]:
     """Gives the faults that it met."""
-    return list(call_function(resources.dispatch_function, {"dataset": dataset, "seconds": _NUDGE_SECONDS}))
+    event = {"dataset": dataset, "seconds": _NUDGE_SECONDS}
+    try:
+        return list(call_function(resources.dispatch_function, event))
+    except Throttled:
+        return []
 
 
 def _done(store: Store, dataset: str, run: Run) -> int:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from sitefacts.aws.handlers.memory_limits import check_index_size, why_index_is_full
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.storage.invocations import start_function
 from sitefacts.pipeline.core.datasets import saved_settings
@@ -20,8 +21,10 @@ def _leases(store: Store) -> Rows[float]:
     return store.rows(Partition.INDEXER_LEASES, float)
 
 
-def is_indexing(store: Store, dataset: str) -> bool:
-    return (_leases(store).value(dataset) or 0) > store.clock.now()
+def indexing_until(store: Store, dataset: str) -> float | None:
+    """None if no indexer is at work."""
+    until = _leases(store).value(dataset)
+    return until if until and until > store.clock.now() else None
 
 
 def keeps_index(store: Store, dataset: str) -> bool:
@@ -31,7 +34,7 @@ def keeps_index(store: Store, dataset: str) -> bool:
 
 def wake_indexer(runtime: Runtime, dataset: str) -> None:
     store = runtime.store
-    if is_behind(store, dataset) and keeps_index(store, dataset) and not is_indexing(store, dataset):
+    if is_behind(store, dataset) and keeps_index(store, dataset) and not indexing_until(store, dataset):
         start_function(runtime.resources.indexer_function, {"dataset": dataset})
 
 
@@ -41,13 +44,16 @@ def index_dataset(runtime: Runtime, dataset: str, seconds_left: float) -> None:
     held, now = leases.get(dataset), store.clock.now()
     if held and held.value > now:
         return
+    published = published_indexes(store).value(dataset)
+    size = check_index_size(runtime.resources.evidence_bucket, dataset, published.latest) if published else 0
     lease = leases.replace(dataset, held, now + seconds_left)
     try:
         store.table.commit([lease])
     except Conflict:
         return
     try:
-        finished = update_index(store, dataset, deadline=now + seconds_left - _RESERVED_SECONDS)
+        deadline = now + seconds_left - _RESERVED_SECONDS
+        finished = update_index(store, dataset, deadline=deadline, why_full=why_index_is_full(dataset, size))
         runtime.log.info("Index updated", dataset=dataset, finished=finished)
     finally:
         with suppress(Conflict):

@@ -8,6 +8,7 @@ from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote_plus
 
+from sitefacts.aws.handlers.memory_limits import check_manifest_size, limited_entries, most_manifest_bytes
 from sitefacts.aws.handlers.reports import write_report
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.handlers.time_budget import OVERRUN_SECONDS
@@ -17,10 +18,10 @@ from sitefacts.domain.datasets import checked_name
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import BadInput
 from sitefacts.fetch.deadlines import ending_within
-from sitefacts.manifests import MAX_MANIFEST_BYTES
+from sitefacts.manifests.reading import MAX_MANIFEST_BYTES, read_entries
 from sitefacts.pipeline.core.datasets import save_settings
 from sitefacts.pipeline.runs.advance import plan_open_runs
-from sitefacts.pipeline.runs.inputs import manifest_input
+from sitefacts.pipeline.runs.inputs import located_input
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.fetch import FetchSettings
@@ -116,9 +117,12 @@ def _start(store: Store, upload: Upload, settings: Settings) -> str:
             f"{upload.key} is in no dataset's folder. Upload it to {_PREFIX}DATASET/, where DATASET has up"
             " to 64 letters, digits, '-' and '_'."
         )
-    data = read_object(upload.bucket, upload.key, MAX_MANIFEST_BYTES, VersionId=upload.version)
+    limit = int(min(MAX_MANIFEST_BYTES, most_manifest_bytes()))
+    data = read_object(upload.bucket, upload.key, limit, VersionId=upload.version)
+    check_manifest_size(upload.key, data)
     files = UploadedFiles(upload.bucket)  # the function cannot be told the bucket that triggers it
-    entries = manifest_input(data, upload.key, lambda file: _document_key(file, dataset, files))
+    listed = limited_entries(upload.key, read_entries(data, upload.key))
+    entries = located_input(listed, lambda file: _document_key(file, dataset, files))
     if store.datasets().get(dataset) is None:
         save_settings(store, dataset, settings)
     store = replace(store, files=files)

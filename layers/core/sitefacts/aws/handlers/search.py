@@ -4,10 +4,12 @@ import msgspec
 
 from sitefacts.aws.handlers.embedding import provide_embedding
 from sitefacts.aws.handlers.gateway import Event, raw_body, reply
+from sitefacts.aws.handlers.memory_limits import IndexTooLarge, check_index_size
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.storage.readers import grants_of
 from sitefacts.domain.errors import BadInput, SitefactsError
 from sitefacts.fetch.deadlines import ending_within
+from sitefacts.pipeline.search.index_state import published_indexes
 from sitefacts.pipeline.search.labels import where_notes
 from sitefacts.pipeline.search.queries import ask, search
 
@@ -28,9 +30,10 @@ def answer_query(runtime: Runtime, event: Event, seconds_left: float) -> Event:
             return _answer(runtime, event, caller)
     except (BadInput, msgspec.DecodeError) as error:
         return reply(400, {"error": str(error)})
-    except SitefactsError:
+    except SitefactsError as error:
         runtime.log.exception("Query failed", caller=caller)
-        return reply(503, {"error": "Search is unavailable. Try again."})
+        said = str(error) if isinstance(error, IndexTooLarge) else "Search is unavailable. Try again."
+        return reply(503, {"error": said})
 
 
 def _answer(runtime: Runtime, event: Event, caller: str) -> Event:
@@ -43,6 +46,8 @@ def _answer(runtime: Runtime, event: Event, caller: str) -> Event:
         runtime.log.warning("Query refused", caller=caller)
         return reply(403, {"error": "You are not a reader of this dataset."})
     runtime.log.info("Query", caller=caller, dataset=dataset)
+    if published := published_indexes(runtime.store).value(dataset):
+        check_index_size(runtime.resources.evidence_bucket, dataset, published.serving)
     provide_embedding(runtime, dataset)
     store, groups, where = runtime.store, grants[dataset], query.where
     if event["routeKey"] == "POST /ask":

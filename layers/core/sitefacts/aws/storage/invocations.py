@@ -3,9 +3,14 @@
 from typing import Any
 
 import msgspec
+from botocore.exceptions import ClientError
 
-from sitefacts.aws.storage.clients import aws_errors, client
+from sitefacts.aws.storage.clients import aws_errors, client, error_code
 from sitefacts.domain.errors import StoreError
+
+
+class Throttled(StoreError):
+    """The account is running as many functions at once as it may."""
 
 
 def start_function(name: str, payload: object) -> None:
@@ -17,7 +22,12 @@ def start_function(name: str, payload: object) -> None:
 
 def call_function(name: str, payload: object) -> Any:
     with aws_errors(f"call {name}"):
-        reply = client("lambda").invoke(FunctionName=name, Payload=msgspec.json.encode(payload))
+        try:
+            reply = client("lambda").invoke(FunctionName=name, Payload=msgspec.json.encode(payload))
+        except ClientError as error:
+            if error_code(error) == "TooManyRequestsException":
+                raise Throttled(f"Cannot call {name}: too many functions are running.") from error
+            raise
         answer = msgspec.json.decode(reply["Payload"].read())
     if "FunctionError" in reply:
         raise StoreError(f"{name} failed: {answer.get('errorMessage')}")

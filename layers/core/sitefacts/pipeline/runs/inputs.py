@@ -48,7 +48,7 @@ def manifest_input(
     """Raises BadInput. `file_name` turns the `file` column into the name that workers read it by."""
     from sitefacts.manifests.reading import read_entries
 
-    return _located(read_entries(data, name, url_column), file_name)
+    return located_input(read_entries(data, name, url_column), file_name)
 
 
 def listed_input(
@@ -57,10 +57,10 @@ def listed_input(
     """The same for a program's entries."""
     from sitefacts.manifests.reading import read_listed
 
-    return _located(read_listed(entries, url_column), file_name)
+    return located_input(read_listed(entries, url_column), file_name)
 
 
-def _located(entries: Iterable[Entry], file_name: Callable[[str], str]) -> Input:
+def located_input(entries: Iterable[Entry], file_name: Callable[[str], str]) -> Input:
     def located(entry: Entry) -> Entry:
         spec = entry.spec
         return replace(entry, spec=replace(spec, file=file_name(spec.file))) if spec and spec.file else entry

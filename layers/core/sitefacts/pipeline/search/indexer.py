@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
-from sitefacts.domain.errors import EmbeddingError
+from sitefacts.domain.errors import EmbeddingError, SitefactsError
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.core.derived import stored_document
@@ -41,7 +41,14 @@ _FAILURES_IN_A_ROW = 3  # one may be a document that the model refuses; this man
 
 
 class Indexer:
-    def __init__(self, store: Store, dataset: str, embedding: EmbeddingSettings, progress: Progress) -> None:
+    def __init__(
+        self,
+        store: Store,
+        dataset: str,
+        embedding: EmbeddingSettings,
+        progress: Progress,
+        why_full: str | None = None,
+    ) -> None:
         self._store = store
         self._dataset = dataset
         self._embedding = embedding
@@ -49,9 +56,10 @@ class Indexer:
         self._storage = index_storage(store, dataset)
         self._outbox = store.index_outbox(dataset)
         self._progress = progress
+        self._why_full = why_full
         self._done = 0
         self._purged = False
-        self._failures: list[EmbeddingError] = []
+        self._failures: list[SitefactsError] = []
 
     def run(self, deadline: float) -> bool:
         clock = self._store.clock
@@ -134,9 +142,12 @@ class Indexer:
             for marker in batch:
                 if failed == _FAILURES_IN_A_ROW or (seen and self._store.clock.now() > until):
                     return seen, False
+                source = stored.value if (stored := sources.get(marker.name)) else None
+                if self._why_full and indexed_document(source) and not writer.holds(marker.name):
+                    self._failures = self._failures or [SitefactsError(self._why_full)]
+                    continue
                 try:
-                    source = sources.get(marker.name)
-                    self._look_at(writer, marker.name, source.value if source else None)
+                    self._look_at(writer, marker.name, source)
                 except EmbeddingError as error:
                     self._failures.append(error)
                     failed += 1

@@ -10,12 +10,18 @@ from sitefacts.storage.store import Store
 
 
 def update_index(
-    store: Store, dataset: str, progress: Progress | None = None, *, deadline: float = math.inf
+    store: Store,
+    dataset: str,
+    progress: Progress | None = None,
+    *,
+    deadline: float = math.inf,
+    why_full: str | None = None,
 ) -> bool:
     """Index what has changed; rebuild if the model has changed or the index is lost.
 
     After `deadline`, a time on the store's clock, it starts no more sources and publishes what it has. Gives
-    False if it stopped for that, and should be called again.
+    False if it stopped for that, and should be called again. With `why_full`, it raises that once it has
+    done all but add documents.
     """
     settings = saved_settings(store, dataset)
     exists, behind = published_indexes(store).get(dataset) is not None, is_behind(store, dataset)
@@ -25,4 +31,4 @@ def update_index(
     with needs_extra("search"):
         from sitefacts.pipeline.search.indexer import Indexer
 
-    return Indexer(store, dataset, settings.embedding, progress or silent).run(deadline)
+    return Indexer(store, dataset, settings.embedding, progress or silent, why_full).run(deadline)
