@@ -1,16 +1,34 @@
 import json
 import shutil
+import time
 from itertools import count
 
 import pytest
+from botocore.config import Config
 
+from sitefacts.aws.client import wait
+from sitefacts.aws.storage import clients
 from sitefacts.aws.storage.clients import client
 from testkit.context_dev import FakeContextDev
 from testkit.pages import product_page
 from testkit.web import Site
-from tests.stack.emulator import ARCHITECTURE, NAME, Deployed, ministack, sam
+from tests.stack.causes import causes
+from tests.stack.emulator import ARCHITECTURE, HUNG_SECONDS, NAME, Deployed, deploy, ministack, sam
 
 _hosts = (f"127.0.1.{number}" for number in count(1))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    if (stack := item.funcargs.get("stack")) is None:
+        return (yield)
+    since, offset = time.time(), stack.emulator_log.stat().st_size
+    try:
+        return (yield)
+    except BaseException:
+        for title, text in causes(stack, since, offset):
+            item.add_report_section("call", title, text)
+        raise
 
 
 @pytest.fixture(scope="session")
@@ -43,17 +61,15 @@ def stack(build, context_dev, tmp_path_factory):
         patch.setenv("AWS_ENDPOINT_URL", endpoint)
         for name, value in providers.items():
             patch.setenv(name, value)
+        patch.setattr(wait, "PATIENCE", HUNG_SECONDS)
+        patch.setattr(clients, "_CONFIG", clients._CONFIG.merge(Config(read_timeout=HUNG_SECONDS)))
+        patch.setattr(clients, "_SLOW", {})
         client.cache_clear()
         client("s3").create_bucket(Bucket="artifacts")
-        sam(
-            build.parent,
-            *("deploy", "--template-file", build / "template.yaml", "--stack-name", NAME),
-            *("--s3-bucket", "artifacts", "--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"),
-            *("--parameter-overrides", f"Architecture={ARCHITECTURE}"),
-            *("AllowNetworks=127.0.0.0/8", "RequestsPerSecond=20", "AlarmEmail=alarms@example.com"),
-            *(f"Subnets=subnet-{'1' * 17},subnet-{'2' * 17}", f"SecurityGroups=sg-{'1' * 17}"),
-        )
-        deployed = Deployed(endpoint)
+        network = f"Subnets=subnet-{'1' * 17},subnet-{'2' * 17}", f"SecurityGroups=sg-{'1' * 17}"
+        options = "AllowNetworks=127.0.0.0/8", "RequestsPerSecond=20", "AlarmEmail=alarms@example.com"
+        deploy(build, NAME, *network, *options)
+        deployed = Deployed(endpoint, folder / "ministack.log")
         keys = json.dumps({"CONTEXT_DEV_API_KEY": context_dev.key})
         client("secretsmanager").put_secret_value(SecretId=deployed.resources.api_keys, SecretString=keys)
         yield deployed

@@ -1,5 +1,6 @@
 """The real template, built by SAM and deployed to MiniStack on loopback with IAM enforced."""
 
+import inspect
 import json
 import os
 import socket
@@ -24,13 +25,15 @@ from testkit.aws import reports_in
 ROOT = Path(__file__).parents[2]
 NAME = "sitefacts-test"
 ARCHITECTURE = "arm64" if os.uname().machine in ("arm64", "aarch64") else "x86_64"
+# It only ends a test that would hang. No test may count on the machine to do a thing within some time.
+HUNG_SECONDS = 900
 
 
-def eventually(check, *, seconds=120, meanwhile=lambda: None):
+def eventually(check, *, meanwhile=lambda: None):
     """The first true value that `check` gives."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + HUNG_SECONDS
     while not (value := check()):
-        assert time.monotonic() < deadline, f"Nothing came of it in {seconds} seconds."
+        assert time.monotonic() < deadline, f"It never came true: {inspect.getsource(check).strip()}"
         meanwhile()
         time.sleep(0.3)
     return value
@@ -58,6 +61,24 @@ def sam(folder, *arguments):
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
 
 
+def deploy(build, name, *parameters):
+    sam(
+        build.parent,
+        *("deploy", "--template-file", build / "template.yaml", "--stack-name", name),
+        *("--s3-bucket", "artifacts", "--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"),
+        *("--parameter-overrides", f"Architecture={ARCHITECTURE}", *parameters),
+    )
+    # A function shares this machine's cores with all else. tests/aws/test_template.py holds the real timers.
+    for logical, physical in parts_of(name).items():
+        if logical.endswith("Function"):
+            client("lambda").update_function_configuration(FunctionName=physical, Timeout=HUNG_SECONDS)
+
+
+def parts_of(name):
+    parts = client("cloudformation").list_stack_resources(StackName=name)["StackResourceSummaries"]
+    return {part["LogicalResourceId"]: part["PhysicalResourceId"] for part in parts}
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -75,6 +96,7 @@ def ministack(folder, environment):
         "SFTP_ENABLED": "0",
         "IOT_MTLS_ENABLED": "0",
         "TMPDIR": str(folder),
+        "PYTHONPATH": "",  # or a function could import what its layers lack
         "DOCKER_HOST": f"unix://{folder}/none.sock",
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
     }
@@ -116,12 +138,12 @@ def listen_to(bus):
 class Deployed:
     """What an operator can do with the stack."""
 
-    def __init__(self, endpoint):
+    def __init__(self, endpoint, emulator_log):
         self.endpoint = endpoint
+        self.emulator_log = emulator_log
         self.resources = Stack(NAME).resources
         self.store = self.resources.store()
-        parts = client("cloudformation").list_stack_resources(StackName=NAME)["StackResourceSummaries"]
-        self.parts = {part["LogicalResourceId"]: part["PhysicalResourceId"] for part in parts}
+        self.parts = parts_of(NAME)
 
     def dataset(self, name, config=None):
         return sitefacts.open_dataset(name, stack=NAME, config=config)
@@ -139,9 +161,9 @@ class Deployed:
     def tick(self):
         assert self.invoke("DispatchFunction", {}) == []
 
-    def until(self, check, seconds=120):
+    def until(self, check):
         """Tick until `check` gives something."""
-        return eventually(check, seconds=seconds, meanwhile=self.tick)
+        return eventually(check, meanwhile=self.tick)
 
     def upload(self, key, data):
         return client("s3").put_object(Bucket=self.resources.manifest_bucket, Key=key, Body=data)["VersionId"]
@@ -157,11 +179,16 @@ class Deployed:
         request = AWSRequest("POST", url, {"Content-Type": "application/json", **(headers or {})}, body)
         if credentials:
             SigV4Auth(credentials, "execute-api", "us-east-1").add_auth(request)
-        return httpx.post(url, content=body, headers=dict(request.headers), timeout=120, trust_env=False)
+        headers = dict(request.headers)
+        return httpx.post(url, content=body, headers=headers, timeout=HUNG_SECONDS, trust_env=False)
+
+    def log_lines(self, since=0):
+        """All that the functions have written."""
+        paginator = client("logs").get_paginator("filter_log_events")
+        pages = paginator.paginate(logGroupName=self.parts["Logs"], startTime=int(since * 1000))
+        return [line for page in pages for event in page["events"] for line in event["message"].splitlines()]
 
     def log(self, dataset):
         """The JSON lines that the functions have written about a dataset."""
-        pages = client("logs").get_paginator("filter_log_events").paginate(logGroupName=self.parts["Logs"])
-        messages = (event["message"] for page in pages for event in page["events"])
-        lines = (json.loads(line) for text in messages for line in text.splitlines() if line.startswith("{"))
+        lines = (json.loads(line) for line in self.log_lines() if line.startswith("{"))
         return [line for line in lines if line.get("dataset") == dataset]

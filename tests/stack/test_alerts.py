@@ -23,7 +23,7 @@ def test_a_refresh_reaches_a_webhook_and_a_mailbox(stack, config, manifest):
         dataset = stack.dataset("alerted", config(tables))
         dataset.run(manifest({"a": "10.00"}))
         run = dataset.run(manifest({"a": "12.00"}), refresh=True).run
-        stack.until(lambda: hook.requests and mailbox.messages, seconds=240)
+        stack.until(lambda: hook.requests and mailbox.messages)
 
         (digest,) = (request.json() for request in hook.requests)
         assert digest["run"] == run

@@ -13,11 +13,14 @@ LAMBDA_LIMIT_BYTES = 250 * 2**20
 
 # What each function may import only when it first needs it.
 LATE_IMPORTS = {
-    "WorkerFunction": "babel.numbers jsonschema_rs pypdfium2 trafilatura sitefacts.pipeline.reading.documents"
+    "WorkerFunction": "babel.numbers sitefacts.lists.reader jsonschema_rs pypdfium2 trafilatura"
+    " sitefacts.pipeline.reading.documents"
     " sitefacts.pipeline.paid.pages sitefacts.pipeline.worker.services",
     "ManifestFunction": "sitefacts.manifests.workbooks sitefacts.pipeline.discovery.scoped",
+    "ScheduleFunction": "sitefacts.providers.context_dev.monitors",
     "DispatchFunction": "apprise sitefacts.pipeline.alerts.sending sitefacts.pipeline.discovery.scoped",
-    "IndexerFunction": "sitefacts.pipeline.search.indexer sitefacts.search.local_model",
+    "IndexerFunction": "sitefacts.pipeline.search.indexer turbohtml.detect onnxruntime"
+    " sitefacts.search.local_model",
     "SearchFunction": "sitefacts.providers.model sitefacts.search.local_model",
 }
 

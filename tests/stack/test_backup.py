@@ -4,7 +4,7 @@ import pytest
 
 import sitefacts
 from testkit.pages import product_page
-from tests.stack.emulator import ARCHITECTURE, sam
+from tests.stack.emulator import deploy
 
 pytestmark = pytest.mark.stack
 
@@ -13,14 +13,9 @@ SEARCHABLE = '[datasets.notes]\nschema = "none"\nsearch = true'
 
 @pytest.fixture
 def empty_stack(stack, build):
-    """A second one on the same emulator, since the first holds the other tests' datasets."""
+    """A second one on the same emulator, since the first holds the other tests' datasets. All is default."""
     name = "sitefacts-restored"
-    sam(
-        build.parent,
-        *("deploy", "--template-file", build / "template.yaml", "--stack-name", name),
-        *("--s3-bucket", "artifacts", "--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"),
-        *("--parameter-overrides", f"Architecture={ARCHITECTURE}", "MaximumConcurrency=2"),
-    )
+    deploy(build, name)
     return name
 
 

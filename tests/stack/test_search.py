@@ -56,7 +56,7 @@ def test_an_uploaded_pdf_is_cited_to_its_tenant_and_group_alone(stack, config, t
     def manual_hits(name):
         return [hit for hit in call(name).raise_for_status().json()["hits"] if hit["source_id"] == "manual"]
 
-    hit = stack.until(lambda: manual_hits("engineer"), 180)[0]
+    hit = stack.until(lambda: manual_hits("engineer"))[0]
     assert (hit["page"], hit["url"]) == (2, "https://docs.example.com/v22.pdf#page=2")
     assert "45 Nm" in hit["text"]
     assert "45 Nm" in call("engineer", "ask").raise_for_status().text

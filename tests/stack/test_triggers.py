@@ -24,13 +24,17 @@ def test_an_upload_becomes_records_evidence_and_a_report_with_no_other_step(stac
     key = "manifests/uploaded/spring range+größe (2).csv"
     version = stack.upload(key, manifest({"a": "10.00", "b": "20.00"}).read_bytes())
 
-    [report] = eventually(lambda: stack.reports("uploaded"), seconds=180)  # left to the stack's own clock
+    [report] = eventually(lambda: stack.reports("uploaded"))  # left to the stack's own clock
     assert (report["trigger"], report["outcomes"]["changed"]) == (f"upload {key}", 2)
     assert stack.prices("uploaded") == {"a": "10.00", "b": "20.00"}
     [explained] = stack.command("explain", "a", "--dataset", "uploaded")
     assert "10.00" in json.dumps(explained["evidence"]["price"])
-    attempts = [line for line in stack.log("uploaded") if line["message"] == "Attempt"]
-    assert {(line["run"], line["source"]) for line in attempts} == {
+
+    def attempts():  # a function's lines arrive once it has returned
+        lines = [line for line in stack.log("uploaded") if line["message"] == "Attempt"]
+        return lines if len(lines) >= 2 else None
+
+    assert {(line["run"], line["source"]) for line in eventually(attempts)} == {
         (report["run"], "a"),
         (report["run"], "b"),
     }
