@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The folder of public pages, PDFs and retrieval sets that the benchmarks read; see docs/performance.md.
 DATA ?= ../shared
 
-.PHONY: demo test test-aws test-extras test-stack bench lint setup
+.PHONY: demo test test-aws test-extras test-floors test-stack bench lint setup
 
 demo: $(UV)
 	@$(UV) sync --quiet --locked --inexact --no-dev --python $(INTERPRETER)
@@ -28,6 +28,9 @@ test-extras: setup
 	$(BIN)/python -c 'from sitefacts.search.model_files import *; model_files(EmbeddingSettings())'
 	$(BIN)/python -m testkit.script_shop
 	$(BIN)/pytest -q -m extras
+
+test-floors: $(UV)
+	scripts/test-floors
 
 test-stack: setup
 	scripts/test-stack
