@@ -199,14 +199,24 @@ class Basis:
 def _notes_in_footer(page: Page) -> Iterator[Claim]:
     """A page that marks no footer as such may have the note anywhere."""
     for footer in page.document.select("footer")[-2:] or [page.content]:
-        nodes = footer.descendants if _names_prices(footer.text) else ()
-        for node in (node for node in nodes if type(node) is Text and _names_prices(node.data)):
+        for node in _texts_with_note(footer):
             text, parent = tidy(node.data), node.parent
             note = ALL_PRICES.search(text)
             if not (note and isinstance(parent, Element) and page.visibility.shows(parent)):
                 continue
             if not (parent.closest(_NO_NOTES) or SWITCHES.find(words_of(text[: note.start()])[-2:])):
                 yield Claim(tax_said(note[0]), TEXT, parent, note[0])
+
+
+def _texts_with_note(part: Element) -> list[Text]:
+    """Scripts and style sheets, which are most of a page, are not searched."""
+    code = {text for each in part.select("script, style") for text in each.stripped_strings}
+    prose = [text for text in part.stripped_strings if text not in code]
+    if not _names_prices("\n".join(prose)):
+        return []
+    notes = {text.strip() for text in prose if _names_prices(text) and ALL_PRICES.search(tidy(text))}
+    nodes = part.descendants if notes else ()
+    return [node for node in nodes if type(node) is Text and node.data.strip() in notes]
 
 
 def _names_prices(text: str) -> bool:
