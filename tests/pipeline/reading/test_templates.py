@@ -1,5 +1,7 @@
 """What a host's pages teach about one another."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from sitefacts.extraction.product.price_doubts import PriceDoubts
@@ -7,6 +9,7 @@ from sitefacts.pipeline.changes import changes
 from sitefacts.pipeline.core import versions
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.host_pages import host_pages
+from sitefacts.pipeline.reading import read
 from sitefacts.pipeline.reporting.explain import explain
 from sitefacts.pipeline.review import site_rules
 from sitefacts.pipeline.worker.replay import Replay
@@ -61,6 +64,25 @@ def test_a_page_that_was_read_first_is_settled_when_it_is_read_again(local_rig, 
     local_rig.run(shop(site))
     again(local_rig)
     assert local_rig.record("x")["data"]["price"] == "20.00"
+
+
+@pytest.fixture
+def readings(monkeypatch):
+    """The path of each page whose fields are read."""
+    paths, read_fields = [], read.read_fields
+
+    def noting(page, *arguments, **pins):
+        paths.append(urlsplit(page.url).path)
+        return read_fields(page, *arguments, **pins)
+
+    monkeypatch.setattr(read, "read_fields", noting)
+    return paths
+
+
+def test_a_page_without_the_usual_place_is_read_only_once(local_rig, site, readings):
+    local_rig.run(shop(site))
+    assert local_rig.run(serve(site, x=page("x", '<p class="our-price">£20.00</p>'))) == {"changed": 1}
+    assert readings.count("/x") == 1
 
 
 def test_two_pages_make_no_template(local_rig, site):
@@ -223,6 +245,16 @@ def test_a_rule_that_gives_every_product_one_amount_is_held_in_a_replay(local_ri
     local_rig.configure(dataset={"fields": {"price": "#x"}})
     assert set(replay(local_rig).values()) == {"review"}
     assert prices_of(local_rig) == PRICES
+
+
+def test_a_replay_that_moves_every_price_asks_each_other_page_once(local_rig, site, readings):
+    local_rig.run(
+        shop(site, lambda name, price: usual(name, price, script=f'<footer><b id="x">£{price[:-1]}5</b>'))
+    )
+    local_rig.configure(dataset={"fields": {"price": "#x"}})
+    readings.clear()
+    replay(local_rig)
+    assert max(map(readings.count, readings)) == 2
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from turbohtml import Axis, Element
 
 from sitefacts.extraction.product.mentions import Mention, Role
 from sitefacts.extraction.product.visible_prices import VisiblePrices
+from sitefacts.html.page import Page
 
 _ANCESTORS = 3
 _OWN_CLASSES = 4
@@ -30,6 +31,11 @@ def _step(element: Element, most_classes: int) -> str:
 def is_distinctive(place: str) -> bool:
     """Whether it has a class. Any page has a `main > p`."""
     return "." in place
+
+
+def has_any(page: Page, places: Iterable[str]) -> bool:
+    """Whether anything stands in one of the places. If not, `usual_price` finds nothing on the page."""
+    return any(map(page.document.select_one, filter(is_distinctive, places)))
 
 
 def exact_places(visible: VisiblePrices) -> dict[str, Mention]:

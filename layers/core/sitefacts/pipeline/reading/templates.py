@@ -9,7 +9,7 @@ from sitefacts.domain.sources import FILES, StoredPage
 from sitefacts.domain.templates import BY_RULE, HostPages, Template
 from sitefacts.domain.verdicts import Doubt, Extraction
 from sitefacts.extraction.product.claims import TEXT
-from sitefacts.extraction.product.places import place_of, selector_of
+from sitefacts.extraction.product.places import has_any, place_of, selector_of
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.host_pages import host_pages
 from sitefacts.pipeline.core.job import Job
@@ -58,8 +58,13 @@ def _may_matter(template: Template, alone: Extraction, page: Page) -> bool:
     values = alone.product or alone.data or {}
     if template.currency and values.get("currency") is None:
         return True
-    if not template.places or alone.outcome != "accepted":
-        return bool(template.places) and alone.reason in _MAY_BE_SETTLED
+    return bool(template.places) and _is_unsure(template, alone, page) and has_any(page, template.places)
+
+
+def _is_unsure(template: Template, alone: Extraction, page: Page) -> bool:
+    """Whether the price is in doubt, or rests on nothing but text in an unusual place."""
+    if alone.outcome != "accepted":
+        return alone.reason in _MAY_BE_SETTLED
     cited = [vars(each) for each in alone.evidence.get("price", ())]
     return [each["method"] for each in cited] == [TEXT] and _place(page, cited) not in template.places
 

@@ -72,6 +72,14 @@ def _is_no_better(result: Result, page: StoredPage) -> bool:
     return result.page is not None and (result.page.reason, result.page.nulls) == (page.reason, page.nulls)
 
 
+def _price_on(job: Job, page: StoredPage) -> str | None:
+    with suppress(SourceFault), errors_as_faults():
+        found = read(job, stored_inputs(job, page)).extraction
+        price: str | None = as_product_value("price", (found.product or found.data or {}).get("price"))
+        return price
+    return None
+
+
 @dataclasses.dataclass(frozen=True)
 class Replay:
     tries: ClassVar[int] = 1  # processes that a source may take down before it counts as lost
@@ -82,6 +90,10 @@ class Replay:
     dry_run: bool = False  # commits nothing and pays for nothing
     secret: Secrets = os.environ.get
     parsing: Callable[[], AbstractContextManager[None]] = nullcontext
+    # A host's few sample pages are asked about for each of its prices that moves.
+    _unread_prices: dict[tuple[str, str, str], str | None] = dataclasses.field(
+        default_factory=dict, init=False
+    )
 
     def over(self, rows: Iterable[Stored[Source]] | None = None) -> Iterator[Replayed]:
         """Every source by default. Stopping halfway loses nothing: the next replay skips what is done."""
@@ -89,7 +101,11 @@ class Replay:
 
     def portable(self) -> dict[str, Any]:
         """Its arguments, less those that another process has to make for itself."""
-        names = {field.name for field in dataclasses.fields(self)} - {"store", "secret", "parsing"}
+        names = {field.name for field in dataclasses.fields(self) if field.init} - {
+            "store",
+            "secret",
+            "parsing",
+        }
         return {name: getattr(self, name) for name in names}
 
     def is_due(self, source: Source) -> bool:
@@ -163,11 +179,10 @@ class Replay:
         job = dataclasses.replace(self._job(source), dry_run=True)
         if source.page is None or source.page.judged_by == judged_by(job):
             return None
-        with suppress(SourceFault), errors_as_faults():
-            found = read(job, stored_inputs(job, source.page)).extraction
-            price: str | None = as_product_value("price", (found.product or found.data or {}).get("price"))
-            return price
-        return None
+        key = source.spec.id, source.page.content_hash, job.site.recipe_id
+        if key not in self._unread_prices:
+            self._unread_prices[key] = _price_on(job, source.page)
+        return self._unread_prices[key]
 
     def _wait(self, until: float) -> None:
         clock = self.store.clock
