@@ -8,7 +8,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
-from turbohtml import Element, Text
+from turbohtml import Element, NodeFilter, Text, TreeWalker
 
 from sitefacts.extraction.product.basis_words import (
     ALL_PRICES,
@@ -45,19 +45,8 @@ _PER_PACK = re.compile(r"(?:price )?per (?:pack|packing)")
 _MINIMUM = re.compile(r"(?:^| )minimum (?:'is' |of )?count(?P<rest>.*)")
 _NO_NOTES = "label, option, button, script, template"
 _closing_notes: WeakKeyDictionary[Page, list[Claim]] = WeakKeyDictionary()  # each of a list's cards asks
-_PRICES = (
-    "rices",
-    "Preis",
-    "prijzen",
-    "priser",
-    "prix",
-    "precios",
-    "preços",
-    "prezzi",
-    "ceny",
-    "hinnat",
-    "цены",
-)
+# A quick first test for `ALL_PRICES`.
+_PRICES = re.compile("rices|Preis|prijzen|priser|prix|precios|preços|prezzi|ceny|hinnat|цены")
 _DIGIT = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"[;|]|(?<=\w{4})[.,] |(?<=\d), |(?<=\d) (?=\w+: ?\d)| \((?=\D{4,}\d)")
 _COUNTABLE = re.compile(r"[^\d$€£¥%]*\d[\d.,' ]*[^\d$€£¥%]*")  # one number, and no sum of money
@@ -189,7 +178,7 @@ class Basis:
         notes = [
             _tax_note(line)
             for line in self._region.lines
-            if _names_prices(line.text) and ALL_PRICES.search(line.text)
+            if _PRICES.search(line.text) and ALL_PRICES.search(line.text)
         ]
         if page not in _closing_notes:
             _closing_notes[page] = list(_notes_in_footer(page))
@@ -199,7 +188,7 @@ class Basis:
 def _notes_in_footer(page: Page) -> Iterator[Claim]:
     """A page that marks no footer as such may have the note anywhere."""
     for footer in page.document.select("footer")[-2:] or [page.content]:
-        for node in _texts_with_note(footer):
+        for node in _texts_on_prices(footer):
             text, parent = tidy(node.data), node.parent
             note = ALL_PRICES.search(text)
             if not (note and isinstance(parent, Element) and page.visibility.shows(parent)):
@@ -208,20 +197,12 @@ def _notes_in_footer(page: Page) -> Iterator[Claim]:
                 yield Claim(tax_said(note[0]), TEXT, parent, note[0])
 
 
-def _texts_with_note(part: Element) -> list[Text]:
+def _texts_on_prices(part: Element) -> Iterator[Text]:
     """Scripts and style sheets, which are most of a page, are not searched."""
-    code = {text for each in part.select("script, style") for text in each.stripped_strings}
-    prose = [text for text in part.stripped_strings if text not in code]
-    if not _names_prices("\n".join(prose)):
-        return []
-    notes = {text.strip() for text in prose if _names_prices(text) and ALL_PRICES.search(tidy(text))}
-    nodes = part.descendants if notes else ()
-    return [node for node in nodes if type(node) is Text and node.data.strip() in notes]
-
-
-def _names_prices(text: str) -> bool:
-    """A quick first test for `ALL_PRICES`, which is slow on a long text."""
-    return any(map(text.__contains__, _PRICES))
+    code = set(part.select("script, style"))
+    for node in iter(TreeWalker(part, NodeFilter.SHOW_TEXT).next_node, None):
+        if type(node) is Text and node.parent not in code and _PRICES.search(node.data):
+            yield node
 
 
 def _tax_note(line: Line) -> Claim | None:
