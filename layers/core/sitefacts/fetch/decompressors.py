@@ -4,14 +4,13 @@ from contextlib import suppress
 from typing import Protocol, Self, cast
 
 import brotli
-from isal import isal_zlib
+from isal import igzip_lib
 
 from sitefacts.fetch.zstd import zstd
 
 # The cast is for isal's stub, which calls the class an instance.
-CORRUPTION = (cast(type[Exception], isal_zlib.error), brotli.error, zstd.ZstdError)
+CORRUPTION = (cast(type[Exception], igzip_lib.IsalError), brotli.error, zstd.ZstdError)
 
-_GZIP_WINDOW, _ZLIB_WINDOW, _RAW_WINDOW = 31, 15, -15
 _ZSTD_WINDOW_LOG = 23  # 8 MiB, the most that HTTP allows (RFC 9659)
 
 
@@ -34,24 +33,24 @@ class Decompressor(Protocol):
 class Inflater:
     window_bytes = 0
 
-    def __init__(self, body: bytes, window: int) -> None:
+    def __init__(self, body: bytes, wrapping: int) -> None:
         self._unread = body
-        self._stream = isal_zlib.decompressobj(window)
+        self._stream = igzip_lib.IgzipDecompressor(wrapping)
 
     @classmethod
     def of_gzip(cls, body: bytes) -> Self:
-        return cls(body, _GZIP_WINDOW)
+        return cls(body, igzip_lib.DECOMP_GZIP)
 
     @classmethod
     def of_deflate(cls, body: bytes) -> Self:
         """By "deflate" some servers mean a zlib stream, as the standard says, and some a bare one."""
         header = int.from_bytes(body[:2])
-        return cls(body, _ZLIB_WINDOW if header & 0x0F00 == 0x0800 and header % 31 == 0 else _RAW_WINDOW)
+        is_zlib = header & 0x0F00 == 0x0800 and header % 31 == 0
+        return cls(body, igzip_lib.DECOMP_ZLIB if is_zlib else igzip_lib.DECOMP_DEFLATE)
 
     def read(self, size: int) -> bytes:
-        piece = self._stream.decompress(self._unread, size)
-        self._unread = self._stream.unconsumed_tail
-        return piece
+        unread, self._unread = self._unread, b""
+        return self._stream.decompress(unread, size)
 
     @property
     def is_finished(self) -> bool:
