@@ -198,20 +198,10 @@ class Dataset:
 
     def replay(self, *, dry_run: bool = False, progress: Progress = silent) -> list[Replayed]:
         """Read the stored pages again under today's rules. Gives the sources that were read anew."""
-        from sitefacts.api.replaying import in_processes
-        from sitefacts.pipeline.core.datasets import save_settings
-        from sitefacts.pipeline.worker.replay import Replay
+        from sitefacts.api.replaying import replay_all
 
         arguments.function("progress", progress)
-        store, settings = self.store, self.settings()
-        if not dry_run:
-            save_settings(store, self.name, settings)
-        total, replayed = store.count_sources(self.name), []
-        replay, rows = Replay(store, self.name, settings, dry_run), store.sources(self.name).scan()
-        for done, each in enumerate(in_processes(self.deployment, replay, rows), 1):
-            progress("Replay", done, total)
-            if each.outcome != "skipped":
-                replayed.append(each)
+        replayed = replay_all(self.deployment, self.store, self.name, self.settings(), dry_run, progress)
         if not dry_run:
             self.deployment.publish(self.name, progress)
         return replayed

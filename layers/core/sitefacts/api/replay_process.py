@@ -1,5 +1,6 @@
 """The program that `replaying.py` starts: a replay and its sources come in, and their results go out."""
 
+import gc
 import os
 import pickle
 import sys
@@ -24,6 +25,7 @@ def main() -> None:
         answers.flush()
 
     parsing = partial(Watchdog(Path(os.devnull)).parsing, "")
+    gc.freeze()  # what was imported never becomes garbage, so no collection need look at it
     opened = cache(open_dataset)
     replay: Replay | None = None
     while True:

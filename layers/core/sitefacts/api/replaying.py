@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,16 +13,19 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from sitefacts.domain.errors import SitefactsError
+from sitefacts.laptop.children import start_child, usable_cores
 
 if TYPE_CHECKING:  # a process can then start while this one loads the extractor
     from sitefacts.domain.sources import Source
-    from sitefacts.pipeline.core.deployment import Deployment
+    from sitefacts.pipeline.core.deployment import Deployment, Progress
     from sitefacts.pipeline.worker.replay import Replay, Replayed
+    from sitefacts.settings.dataset import Settings
     from sitefacts.storage.rows import Stored
+    from sitefacts.storage.store import Store
 
-_MOST_PROCESSES = 4
+_MOST_PROCESSES = 8  # a container may see far more cores than it has memory for
 _SOURCES_A_PROCESS = 50  # fewer are read sooner than another process starts
-_AHEAD = 16
+_AHEAD = 128  # so that one slow page leaves no process idle
 
 
 class _Child:
@@ -37,11 +38,7 @@ class _Child:
     def start(self) -> None:
         if self._process is None or self._process.poll() is not None:
             self.stop()
-            command = [sys.executable, "-P", "-m", "sitefacts.api.replay_process"]
-            # In a session of its own, since Ctrl-C is the command's to handle.
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-            )
+            self._process = start_child("sitefacts.api.replay_process")
 
     def replay(self, setup: bytes, stored: Stored[Source]) -> Replayed | None:
         """None if the process died of it."""
@@ -98,7 +95,7 @@ class Processes:
     def over(self, replay: Replay, rows: Iterable[Stored[Source]]) -> Iterator[Replayed]:
         """As `replay.over(rows)`, in the same order."""
         setup = pickle.dumps((self._deployment.address, type(replay), replay.portable()))
-        most = min(os.cpu_count() or 1, _MOST_PROCESSES)
+        most = min(len(usable_cores()), _MOST_PROCESSES)
         children: list[_Child] = []
         idle: LifoQueue[_Child] = LifoQueue()
         is_ending = False
@@ -151,9 +148,21 @@ class Processes:
             other.stop()
 
 
-def in_processes(
-    deployment: Deployment, replay: Replay, rows: Iterable[Stored[Source]]
-) -> Iterator[Replayed]:
-    """One replay, in processes that end with it."""
+def replay_all(
+    deployment: Deployment, store: Store, dataset: str, settings: Settings, dry_run: bool, progress: Progress
+) -> list[Replayed]:
+    """Gives the sources that were read anew."""
     with closing(Processes(deployment)) as processes:
-        yield from processes.over(replay, rows)
+        processes.start()
+        from sitefacts.pipeline.core.datasets import save_settings
+        from sitefacts.pipeline.worker.replay import Replay
+
+        if not dry_run:
+            save_settings(store, dataset, settings)
+        total, replayed = store.count_sources(dataset), []
+        replay, rows = Replay(store, dataset, settings, dry_run), store.sources(dataset).scan()
+        for done, each in enumerate(processes.over(replay, rows), 1):
+            progress("Replay", done, total)
+            if each.outcome != "skipped":
+                replayed.append(each)
+        return replayed

@@ -2,7 +2,6 @@
 
 import os
 import random
-import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -14,6 +13,7 @@ import msgspec
 
 from sitefacts.domain.errors import SitefactsError, suppress_closed_pipe
 from sitefacts.domain.sources import Ticket
+from sitefacts.laptop.children import start_child, usable_cores
 from sitefacts.pipeline.runs.recovery import take_back
 from sitefacts.storage.store import Store
 
@@ -21,12 +21,6 @@ THREADS = 64  # in each process; most of them wait for a server
 RENDERS = "--renders"  # given to the first process alone, so that a run has one browser
 
 _MOST_PROCESSES = 4  # enough to outrun any polite pace, in under 500 MB
-# Otherwise glibc keeps a heap for each thread, each as large as its largest page needed.
-_ALLOCATOR = {
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
-}
 
 
 class Report(msgspec.Struct, omit_defaults=True):
@@ -51,22 +45,7 @@ class _Process:
         self.renders = renders
         self.tickets: dict[str, Ticket] = {}
         self.started = False
-        self._child = subprocess.Popen(
-            # -P keeps a file in the working directory from standing in for a module.
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "sitefacts.laptop.process",
-                folder,
-                mark,
-                *([RENDERS] if renders else []),
-            ],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=_ALLOCATOR | dict(os.environ),
-            start_new_session=True,  # Ctrl-C is the run's to handle
-        )
+        self._child = start_child("sitefacts.laptop.process", folder, mark, *([RENDERS] if renders else []))
         if core is not None and sys.platform == "linux":
             # Its threads take turns anyway, and handing over on one core is far cheaper than waking another.
             with suppress(OSError):
@@ -103,8 +82,8 @@ class Pool:
         self._inbox: SimpleQueue[tuple[_Process, Report | None]] = SimpleQueue()
         self._processes: list[_Process] = []
         self._rendered_hosts: set[str] = set()
-        cores = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
-        self._cores = random.sample(list(cores), len(cores))  # so that two runs seldom choose the same
+        cores = usable_cores()
+        self._cores = random.sample(cores, len(cores))  # so that two runs seldom choose the same
 
     def __enter__(self) -> Self:
         return self
