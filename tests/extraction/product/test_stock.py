@@ -165,3 +165,11 @@ def test_markup_gives_the_count_and_the_wait():
     result = page("", availability="InStock", inventoryLevel={"value": 7}, deliveryLeadTime=wait)
     assert_accepted(result, stock=7, lead_time_days=14)
     assert_accepted(page("", availability="InStock", inventoryLevel=0), stock=None)
+
+
+@pytest.mark.parametrize("entry", ["Coming soon", "Pre-order", "Sold out", "In stock", "Bald verfügbar"])
+@pytest.mark.parametrize("button", [BUTTON, ""])
+def test_a_link_in_a_menu_says_nothing_of_this_product(entry, button):
+    links = [("/new", "New"), ("/part", entry), ("/help", "Help")]
+    menu = "".join(f'<li><a href="{path}">{text}</a></li>' for path, text in links)
+    assert_accepted(page(f"<ul>{menu}</ul>", button=button), availability=None)

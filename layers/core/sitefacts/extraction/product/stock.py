@@ -206,11 +206,9 @@ def _in_prose(region: Region) -> list[Claim]:
 
 
 def _awaited(region: Region) -> list[Claim]:
-    return [
-        line.claim("out_of_stock")
-        for line in region.lines
-        if line.distance <= NEAR_PRICE and (phrase := STOCK.opening(line.words)) and phrase.label == "awaited"
-    ]
+    near = (line for line in region.lines if line.distance <= NEAR_PRICE)
+    awaiting = (line for line in near if (phrase := STOCK.opening(line.words)) and phrase.label == "awaited")
+    return [line.claim("out_of_stock") for line in awaiting if _is_own(region, line)]
 
 
 def _statement(region: Region, line: Line) -> Claim | None:
