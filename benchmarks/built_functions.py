@@ -39,7 +39,8 @@ import app
 imported = time.process_time()
 import json, types
 context = types.SimpleNamespace(get_remaining_time_in_millis=lambda: 900_000)
-event = json.load(sys.stdin)
+event, prelude = json.load(sys.stdin)
+exec(prelude)
 answer = app.handler(event, context) if event else None
 peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(json.dumps([1000 * (imported - started), 1000 * (time.process_time() - started), peak / 1024, answer]))
@@ -65,6 +66,7 @@ class Functions:
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": endpoint,
+            "AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "512",
             "ORT_DISABLE_TELEMETRY": "1",
             "SITEFACTS_REQUESTS_PER_SECOND": "1",
             "TMPDIR": tempfile.gettempdir(),
@@ -74,12 +76,12 @@ class Functions:
         files = (file for layer in LAYERS[name] for file in (self._layers / layer).rglob("*"))
         return sum(file.stat().st_size for file in files if file.is_file()) / 2**20
 
-    def call(self, name: str, event: dict | None = None) -> Call:
-        """With no event it is only imported."""
+    def call(self, name: str, event: dict | None = None, prelude: str = "") -> Call:
+        """With no event it is only imported. `prelude` is Python to run before the handler."""
         path = [ROOT / "functions" / name, *(self._layers / layer / "python" for layer in LAYERS[name])]
         done = subprocess.run(
             [self._python, "-I", "-S", "-B", "-c", _PROGRAM, *path],
-            input=json.dumps(event),
+            input=json.dumps([event, prelude]),
             env=self._environment,
             capture_output=True,
             text=True,

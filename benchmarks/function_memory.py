@@ -1,6 +1,6 @@
-"""The peak memory of the functions whose input can be large. aws/handlers/memory_limits.py rests on it.
+"""Peak memory on the largest inputs that aws/handlers/memory_limits.py lets a function of 512 MB take.
 
-python -m benchmarks.function_memory [ROWS [CHUNKS]]
+python -m benchmarks.function_memory [manifests] [index]
 """
 
 import random
@@ -20,30 +20,41 @@ from benchmarks.cold_starts import add_document, search
 from sitefacts.documents.reader import read_document
 from sitefacts.html.page import Page
 from sitefacts.manifests.writing import write_manifest
-from sitefacts.pipeline.search.index_state import published_indexes
+from sitefacts.pipeline.runs.summary import latest_runs
+from sitefacts.pipeline.search.index_state import mark, published_indexes
 from sitefacts.pipeline.search.index_storage import index_storage
 from sitefacts.search.index import open_index
 from sitefacts.search.index_writer import IndexWriter
 from sitefacts.search.local_model import LocalModel
 
+# One letter beyond the Basic Multilingual Plane makes Python keep the whole text at four bytes a letter.
+_EMOJI = "\U0001f527"
+_MANIFESTS = [("csv", _EMOJI, 360_000), ("json", _EMOJI, 295_000), ("xlsx", "a", 130_000)]
+# It takes a few sources at a time, and on moto minutes.
+_NO_PLANNING = "sys.modules['sitefacts.aws.handlers.intake']._STEP_SECONDS = 0"
+
+_CHUNKS = 115_000
 _WORDS_A_CHUNK = 130
 _CHUNKS_A_DOCUMENT = 100
 
 
-def manifests(functions: Functions, rows: int) -> None:
+def manifests(functions: Functions) -> None:
     functions.configure("large")
-    # One letter beyond the Basic Multilingual Plane makes Python keep the whole text at four bytes a letter.
-    for extension, label in [("csv", "a"), ("csv", "\U0001f527"), ("json", "\U0001f527"), ("xlsx", "a")]:
-        urls = (f"https://shop{number % 50}.example/products/item-{number}?size=3" for number in range(rows))
+    for extension, label, rows in _MANIFESTS:
+        path = "products/valves/ball-valve-of-brass-with-a-lever"
+        urls = (f"https://shop{number % 50}.example/{path}-{number}?size=3" for number in range(rows))
         with tempfile.TemporaryDirectory() as folder:
-            write_manifest(
-                ({"url": url, "found_in": label} for url in urls), path := Path(folder, f"a.{extension}")
-            )
-            data = path.read_bytes()
-        call = functions.call("manifest", functions.put(f"manifests/large/{path.name}", data))
+            file = Path(folder, f"a.{extension}")
+            write_manifest(({"url": url, "found_in": label} for url in urls), file)
+            data = file.read_bytes()
+        runs = len(list(latest_runs(functions.store, "large")))
+        call = functions.call("manifest", functions.put(f"manifests/large/{file.name}", data), _NO_PLANNING)
+        is_taken = len(list(latest_runs(functions.store, "large"))) > runs
         print(
             f"manifest, {extension:4} {label!a:12} {rows:>9,} rows {len(data) / 2**20:6.1f} MB:"
-            f" peak {call.peak_megabytes:4.0f} MB, {call.whole_milliseconds / 1000:5.1f} s of CPU"
+            f" peak {call.peak_megabytes:4.0f} MB, {call.whole_milliseconds / 1000:5.1f} s of CPU,"
+            f" {'taken' if is_taken else 'refused'}",
+            flush=True,
         )
 
 
@@ -78,12 +89,12 @@ def pad_index(functions: Functions, dataset: str, chunks: int) -> tuple[int, flo
     return count, functions.store.blobs.size(storage.place + name) / 2**20
 
 
-def index(functions: Functions, chunks: int) -> None:
+def index(functions: Functions) -> None:
     functions.configure("notes", dataset={"schema": "none", "search": True})
     add_document(functions, "notes", "first")
     functions.call("indexer", {"dataset": "notes"})
-    count, megabytes = pad_index(functions, "notes", chunks)
-    add_document(functions, "notes", "second")
+    count, megabytes = pad_index(functions, "notes", _CHUNKS)
+    mark(functions.store, "notes", ["first"])  # a full index takes no new document
     calls = {"indexer": functions.call("indexer", {"dataset": "notes"}), "search": search(functions, "notes")}
     for name, call in calls.items():
         print(
@@ -92,13 +103,11 @@ def index(functions: Functions, chunks: int) -> None:
         )
 
 
-def main(rows: int = 100_000, chunks: int = 100_000) -> None:
+def main(parts: list[str]) -> None:
     with built_functions() as functions:
-        if chunks:
-            index(functions, chunks)
-        if rows:
-            manifests(functions, rows)
+        for part in parts or ["manifests", "index"]:
+            {"manifests": manifests, "index": index}[part](functions)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1:])

@@ -119,7 +119,7 @@ def test_the_description_holds_what_a_record_is_reproduced_from():
 def test_reading_a_product_or_a_csv_loads_no_schema_or_workbook_library():
     script = f"""
 import sys, sitefacts
-import sitefacts.extraction.recipes as e, sitefacts.manifests as m, sitefacts.settings.rules as r
+import sitefacts.extraction.recipes as e, sitefacts.manifests.reading as m, sitefacts.settings.rules as r
 e.check_recipe(r.Recipe())
 sitefacts.extract({page("<h1>Mug</h1>$9")!r}, {URL!r})
 list(m.read_manifest({URL.encode()!r}, "a.csv"))

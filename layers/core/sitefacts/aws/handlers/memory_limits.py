@@ -18,7 +18,7 @@ from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Missing
 
 MANIFEST_BASE_MEGABYTES = 112  # before it has read anything, with Lambda's own runtime
-_BYTES_A_MANIFEST_BYTE = 10
+_BYTES_A_MANIFEST_BYTE = 12
 _BYTES_A_MANIFEST_ROW = 1000
 
 _INDEX_BASE_MEGABYTES = 272  # with the embedding model
