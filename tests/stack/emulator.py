@@ -21,6 +21,7 @@ from sitefacts.aws.client.stack import Stack
 from sitefacts.aws.storage.clients import client
 from sitefacts.aws.storage.invocations import call_function
 from testkit.aws import reports_in
+from testkit.template import functions
 
 ROOT = Path(__file__).parents[2]
 NAME = "sitefacts-test"
@@ -70,7 +71,7 @@ def deploy(build, name, *parameters):
     )
     # A function shares this machine's cores with all else. tests/aws/test_template.py holds the real timers.
     for logical, physical in parts_of(name).items():
-        if logical.endswith("Function"):
+        if logical in functions():
             client("lambda").update_function_configuration(FunctionName=physical, Timeout=HUNG_SECONDS)
 
 
