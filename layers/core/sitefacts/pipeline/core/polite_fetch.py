@@ -130,6 +130,11 @@ class Visit:
         """Before one more request that giving up would waste. It has the full patience for its turn."""
         self.under_way, self._patience = True, _REDIRECT_PATIENCE
 
+    def resume(self) -> None:
+        """After its answer has waited to be read, so that a success ends the faults counted meanwhile."""
+        if self._turn:
+            self._turn.look_again()
+
     def aside(self, url: str) -> "Visit":
         """A visit for a request that a rendered page makes. It tells its host's breaker of no fault."""
         visit = Visit(self._store, self.session, self._settings, self._holder, self.requested_at)

@@ -13,8 +13,8 @@ from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store
 
 PATIENCE = 2.0  # seconds that a worker waits for its turn; longer waits belong to the dispatcher
+POLL_SECONDS = 0.02  # between its looks for a free slot
 
-_POLL_SECONDS = 0.02
 _PROVIDER = "provider:"
 _RATE_LIMITED = "provider_rate_limited"
 _FIRST_PAUSE = 15 * MINUTE  # for a fault that only a person can fix; it doubles, as bad tries can lock a key
@@ -90,7 +90,7 @@ class Turn:
         clock = self._store.clock
         deadline = clock.now() + patience
         while (start := retrying(lambda: self._enter(seconds, deadline, insist, for_robots))) is None:
-            clock.sleep(_POLL_SECONDS)
+            clock.sleep(POLL_SECONDS)
         if (wait := min(start, deadline) - clock.now()) > 0:
             clock.sleep(wait)
             self._confirm()
@@ -145,6 +145,10 @@ class Turn:
         except Deferred:
             self._gates.update(self.name, lambda gate: gate and gates.evict(gate, (self._holder,)))
             raise
+
+    def look_again(self) -> None:
+        """Learn of the faults that the breaker was told of since this holder's request ended."""
+        self._seen = self._seen and read_gate(self._store, self.name)
 
     def succeeded(self) -> None:
         if self._seen and not self._seen.healthy:

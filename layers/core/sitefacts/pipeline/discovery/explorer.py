@@ -1,42 +1,41 @@
 """The engine of discovery: one task at a time, each request through the same checks as a run's."""
 
 import heapq
+import math
 from contextlib import suppress
-from functools import partial
+from typing import Self
 
 from sitefacts.documents.kinds import kind_of
 from sitefacts.domain.clock import DAY, HOUR
 from sitefacts.domain.digests import digest
 from sitefacts.domain.gates import is_ahead
-from sitefacts.domain.retrieval import Request, Response, SourceFault
+from sitefacts.domain.retrieval import Response, SourceFault
 from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.extraction.screening import screen
 from sitefacts.fetch.bodies import decode, size_limit
 from sitefacts.fetch.robots import Robots
 from sitefacts.fetch.sitemaps import read_sitemap
-from sitefacts.fetch.statuses import status_fault
 from sitefacts.html.links import links_of, locate
 from sitefacts.html.page import Page
 from sitefacts.html.rendered import lack_of
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import Progress
-from sitefacts.pipeline.core.fetchers import site_request
 from sitefacts.pipeline.core.job import errors_as_faults
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.rendering import (
-    BrowserFetcher,
     fallback_of,
     is_cut,
     is_rendered,
     why_not_rendered,
 )
 from sitefacts.pipeline.core.throttle import Deferred
-from sitefacts.pipeline.discovery.bounds import Bounds, site_of
+from sitefacts.pipeline.discovery.bounds import Bounds
 from sitefacts.pipeline.discovery.candidates import Candidates
+from sitefacts.pipeline.discovery.fetching import Merged, TaskFetcher
 from sitefacts.pipeline.discovery.frontier import Frontier, Task
 from sitefacts.pipeline.discovery.page_cache import CrawledPages
+from sitefacts.pipeline.discovery.prefetch import Prefetch, Prefetcher
 from sitefacts.pipeline.discovery.traps import recurrence, rooted
-from sitefacts.pipeline.signin.pages import fetch_signed_in, is_signed_in, would_sign_out
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.fetch import BROWSER
 from sitefacts.settings.scope import Scope, joint_id
@@ -47,10 +46,6 @@ _NO_PAGE = {"not_found", "robots_denied", "out_of_scope"}
 _LEFT_OUT = _NO_PAGE | {"soft_404", "login_required", "excluded", "not_a_page"}
 _ABSENT = _NO_PAGE | {"not_a_sitemap", "access_denied", "http_error", "redirect_loop"}  # of a guessed sitemap
 _FAILURES = {"start": "start_failed", "page": "page_failed", "provider": "provider_failed"}
-
-
-class _Merged(Exception):
-    """A redirect leads to a page that the crawl has already."""
 
 
 def new_frontier(scopes: list[Scope], now: float) -> Frontier:
@@ -79,12 +74,25 @@ class Explorer:
         self.holder = store.new_token()
         self._take_up_scope()
         self._session = FetchSession()
-        self._visit = self._new_visit()
+        self._visit = self._new_visit(self.holder)
+        self._prefetcher = Prefetcher(store, self._new_visit)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            self._prefetcher.close(wait=error is None or isinstance(error, Exception))
+        finally:
+            self._session.close()
 
     def _take_up_scope(self) -> None:
         self.scope = self._scopes[self.frontier.at]
         self.bounds = Bounds(self.scope)
         self.candidates = Candidates(self.scope, self.bounds, self.frontier, self._rules)
+        self._fetcher = TaskFetcher(
+            self.settings, self.secret, self.scope, self.bounds, self.frontier, self.crawled
+        )
 
     def go_on(self) -> None:
         """Begin the next scope, if there is one and this one is done."""
@@ -93,25 +101,29 @@ class Explorer:
             self._take_up_scope()
             _queue_start(self.frontier, self.scope)
 
-    def close(self) -> None:
-        self._session.close()
-
     def show(self, progress: Progress) -> None:
         made = self.frontier.tasks_made
         progress("Discover", made - len(self.frontier.tasks), made)
 
-    def step(self) -> float | None:
-        """Do the next task, or give the time before which none can be done."""
+    def step(self, overlap_until: float = math.inf) -> float | None:
+        """Do the next task, or give the time before which none can be done.
+
+        It begins the requests of later tasks too, if their turn should come before `overlap_until`.
+        """
         tasks, fault = self.frontier.tasks, None
         now = self.store.clock.now()
         if tasks[0].due_at > now and not is_ahead(tasks[0].due_at, now, HOUR):  # no retry waits longer
             return tasks[0].due_at
-        task, self._visit = self.frontier.take(), self._new_visit()
+        self._prefetcher.look_ahead(self._fetcher, overlap_until)
+        task = self.frontier.take()
+        prefetch = self._prefetcher.wait_for(task)
+        self._visit = prefetch.visit if prefetch else self._new_visit(self.holder)
         try:
             with self._visit, errors_as_faults():
-                self._do(task)
+                self._do(task, prefetch)
         except Deferred as wait:
             heapq.heappush(tasks, task)
+            self._prefetcher.end_visits()
             return wait.until
         except SourceFault as raised:
             fault = raised
@@ -135,8 +147,8 @@ class Explorer:
         elif not (self.frontier.has_sitemap or self.frontier.tasks or self.scope.crawl):
             self.frontier.miss("no_sitemap", self.bounds.origin, "The site has no sitemap. Try a crawl.")
 
-    def _new_visit(self) -> Visit:
-        return Visit(self.store, self._session, self.settings, self.holder, self.frontier.started_at)
+    def _new_visit(self, holder: str) -> Visit:
+        return Visit(self.store, self._session, self.settings, holder, self.frontier.started_at)
 
     def _rules(self, url: str) -> Robots:
         """For URLs that are only being listed. It waits here, since coming back would repeat a request.
@@ -166,12 +178,14 @@ class Explorer:
         if frontier.tasks and now - frontier.failing_since > DAY:
             frontier.abandon("host_unavailable", "The host has failed for a day.")
 
-    def _do(self, task: Task) -> None:
+    def _do(self, task: Task, prefetch: Prefetch | None) -> None:
         if task.kind == "start":
             self._start()
         elif task.kind == "page":
-            with suppress(_Merged):
-                self._crawl(task)
+            try:
+                self._crawl(task, prefetch.result() if prefetch else None)
+            except Merged:
+                self._redirect(canonical_url(task.url))
         elif task.kind == "provider":
             from sitefacts.pipeline.discovery.via_provider import ProviderDiscovery
 
@@ -187,7 +201,7 @@ class Explorer:
                 self.crawled,
             ).run()
         else:
-            self._read_sitemap(task)
+            self._read_sitemap(task, prefetch.result() if prefetch else None)
 
     def _start(self) -> None:
         bounds, frontier = self.bounds, self.frontier
@@ -210,13 +224,8 @@ class Explorer:
                 why = bounds.objection(key) or "robots_denied"
                 frontier.miss("start_failed", bounds.start_page, f"{why}: the start page is not crawled")
 
-    def _read_sitemap(self, task: Task) -> None:
-        def check(url: str) -> None:
-            if site_of(canonical_url(url)) not in self.frontier.sitemap_sites:
-                raise SourceFault("out_of_scope", "it redirects to another host")
-
-        response = self._visit.fetch(site_request(self.settings, task.url, self.secret), check)
-        _require_success(response)
+    def _read_sitemap(self, task: Task, fetched: Delivery | None) -> None:
+        response = (fetched or self._fetcher.fetch(task, self._visit)).response
         sitemap = read_sitemap(response)
         self.candidates.offer_sitemaps(sitemap.sitemaps, response.url, task.depth + 1)
         self.candidates.offer_pages(sitemap.pages, response.url)
@@ -224,17 +233,15 @@ class Explorer:
             raise sitemap.flaw
         self.frontier.has_sitemap = True
 
-    def _crawl(self, task: Task) -> None:
+    def _crawl(self, task: Task, fetched: Delivery | None) -> None:
         key = canonical_url(task.url)
-        kept = self.crawled.get(key) if self.crawled else None
-        is_ours = kept and (not kept.response.provider or is_rendered(kept.response.provider))
-        is_ours = kept and is_ours and is_signed_in(self.settings, task.url, kept.response)
+        kept = None if fetched else self._fetcher.kept(task)
         is_for_browser = self.settings.site(host_of(key)).via == BROWSER
-        delivery = kept if kept and is_ours else self._get_page(task, key, rendered=is_for_browser)
+        delivery = fetched or kept or self._fetcher.fetch(task, self._visit, rendered=is_for_browser)
         page, reason, detail = _screened(delivery.response)
         may_render = fallback_of(self.settings) == BROWSER and not is_rendered(delivery.response.provider)
         if reason == "needs_javascript" and may_render:
-            delivery = self._get_page(task, key, rendered=True)
+            delivery = self._fetcher.fetch(task, self._visit, rendered=True)
             page, reason, detail = _screened(delivery.response)
         response = delivery.response
         if reason in ("challenge_page", "soft_404", "login_required"):
@@ -255,38 +262,6 @@ class Explorer:
             raise SourceFault("data_missing", lack)
         if is_cut(response):
             self.frontier.miss("page_failed", task.url, "The page has more to load than was loaded.")
-
-    def _get_page(self, task: Task, key: str, *, rendered: bool) -> Delivery:
-        check = partial(self._check_hop, key)
-        if would_sign_out(self.settings, task.url):
-            raise SourceFault("excluded", "it would end the session")
-
-        def fetch(request: Request) -> Delivery:
-            response = self._visit.fetch(request, check)
-            return Delivery(response, self.store.clock.now() - response.age)
-
-        is_last_try = task.failures + 1 >= self.settings.retry.attempts
-        browser = BrowserFetcher(self.scope.id, expand=True, is_last_try=is_last_try, check=check)
-        render = partial(browser.fetch, visit=self._visit)
-        delivery = fetch_signed_in(
-            self.settings,
-            self.secret,
-            self._visit,
-            site_request(self.settings, task.url, self.secret),
-            render if rendered else fetch,
-            render=render if fallback_of(self.settings) == BROWSER else None,
-        )
-        _require_success(delivery.response)
-        return delivery
-
-    def _check_hop(self, key: str, url: str) -> None:
-        target = canonical_url(url)
-        objection = self.bounds.objection(target)
-        if objection not in (None, "not_included"):
-            raise SourceFault(objection, "it redirects out of the scope")
-        if target != key and target in self.frontier.taken and target not in self.frontier.redirected:
-            self._redirect(key)
-            raise _Merged
 
     def _redirect(self, key: str) -> None:
         self.frontier.listed.pop(key, None)
@@ -323,11 +298,6 @@ class Explorer:
         if key in self.frontier.listed:
             link = locate(page.canonical_url, key) if page.canonical_url else None
             self.frontier.note_content(link[0] if link else key, key, digest(page.text))
-
-
-def _require_success(response: Response) -> None:
-    if not 200 <= (response.status or 200) < 300:
-        raise status_fault(response.status or 0)
 
 
 def _screened(response: Response) -> tuple[Page | None, str | None, str]:

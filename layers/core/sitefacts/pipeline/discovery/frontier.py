@@ -82,6 +82,13 @@ class Frontier(msgspec.Struct):
     def take(self) -> Task:
         return heapq.heappop(self.tasks)
 
+    def upcoming(self, count: int) -> list[Task]:
+        """Of the next tasks, those that no task found meanwhile can displace, and that wait for no retry."""
+        tasks = [self.take() for _ in range(min(count, len(self.tasks)))]
+        for task in tasks:
+            heapq.heappush(self.tasks, task)
+        return [task for task in tasks if not task.due_at and task.is_page == tasks[0].is_page]
+
     def list_page(self, key: str, url: str) -> None:
         """Of several spellings the first is kept, unless the canonical one comes too."""
         if url == key:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -89,7 +89,7 @@ class _Expedition:
         if frontier is None or frontier.scope != joint_id(scopes):
             frontier = new_frontier(scopes, clock.now())
         crawled = CrawledPages(store, self._dataset, self._run.id)
-        with closing(Explorer(store, settings, scopes, frontier, secret, crawled)) as explorer:
+        with Explorer(store, settings, scopes, frontier, secret, crawled) as explorer:
             self._explore(explorer, deadline, progress)
         return None
 
@@ -104,7 +104,8 @@ class _Expedition:
         # After a crash, the tasks that it may have come from are saved one by one, to single out its cause.
         careful_until = self._save_at + _SAVE_SECONDS if crashes else 0
         while frontier.tasks and clock.now() < deadline:
-            if (until := explorer.step()) is not None:
+            is_careful = clock.now() < careful_until
+            if (until := explorer.step(overlap_until=0 if is_careful else deadline)) is not None:
                 if until > min(deadline, clock.now() + LONGEST_WAIT):
                     break
                 self._lease.renew(until - clock.now())

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 
 from sitefacts.domain.clock import LONGEST_WAIT
 from sitefacts.domain.discoveries import REVIEW, Discovery
@@ -54,7 +53,7 @@ def discover(deployment: Deployment, settings: Settings, scope: Scope, progress:
 
 def explore(store: Store, settings: Settings, scope: Scope, secret: Secrets, progress: Progress) -> Survey:
     clock, frontier = store.clock, new_frontier([scope], store.clock.now())
-    with closing(Explorer(store, settings, [scope], frontier, secret)) as explorer:
+    with Explorer(store, settings, [scope], frontier, secret) as explorer:
         try_providers_again(store, {scope.via})
         while frontier.tasks:
             if (until := explorer.step()) is not None:
