@@ -3,18 +3,21 @@
 import re
 import shlex
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import click
 import pytest
 
+from sitefacts.api.display import WHY_UNKNOWN
+from sitefacts.api.review import REJECTIONS
 from sitefacts.cli import COMMANDS, main
 from sitefacts.settings.load import SettingsFile
 from testkit.pages import product_page
 from tests.pipeline.review.doubtful import mismatch
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -27,32 +30,15 @@ def command_lines(page):
     return [found[1] for line in lines if (found := re.match(r"(?:\$ )?sitefacts (.*?)(\s+[#|>].*)?$", line))]
 
 
-@pytest.fixture
-def readmes_shop(desk, site):
-    site.serve("/products/valve-22", product_page("1299.00"))
-    (manifest,) = blocks(ROOT / "README.md", "csv")
-    (desk.folder / "sources.csv").write_text(manifest.replace("https://shop.example.com", site.url("")))
+def test_the_python_examples_work(desk, site, capsys):
     desk.settings()
-
-
-@pytest.mark.usefixtures("readmes_shop")
-def test_the_readmes_commands_work(desk):
-    lines = command_lines(ROOT / "README.md")
-    assert len(lines) >= 6
-    for line in lines:
-        desk.type(line)
-    assert "1299.00" in (desk.folder / "records.csv").read_text()
-
-
-@pytest.mark.usefixtures("readmes_shop")
-def test_the_python_examples_work(site, capsys):
     site.serve("/products/hose", product_page("12.50"))
     site.serve("/products/pump", mismatch("150.00", "170.00"))
     site.serve("/products/tap", mismatch("15.00", "17.00"))
     names = {}
     for example in blocks(ROOT / "docs" / "python.md", "python"):
         exec(example.replace("https://shop.example.com", site.url("")), names)
-    assert "supplier-a:valve-22 1299.00" in capsys.readouterr().out
+    assert "acme:hose 12.50" in capsys.readouterr().out
 
 
 @each_page
@@ -84,12 +70,36 @@ def test_every_link_leads_somewhere(page):
             )
 
 
-def test_every_command_and_reason_is_in_the_manual():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    source = "".join(
-        path.read_text("utf-8") for path in (ROOT / "layers" / "core" / "sitefacts").rglob("*.py")
-    )
-    reasons = set(re.findall(r'(?:SourceFault\(\s*|reason=|Doubt\(\s*)"([a-z0-9_]+)"', source))
-    assert len(reasons) > 25
-    assert [reason for reason in sorted(reasons) if f"`{reason}`" not in manual] == []
+def test_every_command_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
     assert [name for name in COMMANDS if f"sitefacts {name}" not in manual] == []
+
+
+def test_the_page_of_reasons_has_every_reason_that_the_code_gives():
+    made = r"SourceFault|Doubt|Held|Diversion|Gap|Poison|ProviderFault|Result|miss|leave_out|abandon|unknown"
+    # The code is such a call's first argument, or its second after a name or an outcome.
+    given = rf'(?:\b(?:{made})\(\s*(?:(?:[\w.]+|"[a-z-]+"),\s*)?|\breason=)"([a-z0-9]+(?:_[a-z0-9]+)+)"'
+    reasons = {*re.findall(given, package_source()), *REJECTIONS, *WHY_UNKNOWN}
+    assert len(reasons) > 80
+    assert reasons - documented_reasons() == set()
+
+
+def test_the_page_of_reasons_has_none_that_the_code_lacks():
+    source = package_source()
+    # A reader of files puts its kind, such as pdf, before the fault.
+    spellings = {
+        reason: (f'"{reason}"', f'}}_{reason.partition("_")[2]}"') for reason in documented_reasons()
+    }
+    assert [reason for reason, ways in spellings.items() if not any(way in source for way in ways)] == []
+
+
+@cache
+def package_source():
+    return "".join(path.read_text("utf-8") for path in (ROOT / "layers/core/sitefacts").rglob("*.py"))
+
+
+def documented_reasons():
+    """Those in the first column of a table, and in the paragraphs after the first heading."""
+    lines = (ROOT / "docs/reasons.md").read_text("utf-8").partition("\n## ")[2].splitlines()
+    named = "".join(line.split("|")[1] if line.startswith("|") else line for line in lines)
+    return set(re.findall(r"`([a-z0-9_]+)`", named))

@@ -40,7 +40,7 @@ def test_digests_wait_in_order_for_a_failing_alert_and_hold_up_no_other(hooked, 
     tried = [*hooked.offer(a="11.00"), *hooked.offer(a="12.00")]
     assert prices(each for each in tried if each["path"] == "/other") == [["11.00"], ["12.00"]]
     refused, unset = stuck_alerts(hooked.rig.store, "default")
-    assert refused.sentence.endswith("It answered with HTTP 500. Digests kept for later: 2.")
+    assert refused.sentence.endswith("It answered with HTTP 500. Messages kept for later: 2.")
     assert "${UNSET} is not set" in unset.error
 
     hook.serve("/s3cret", "")

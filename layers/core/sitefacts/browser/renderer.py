@@ -176,5 +176,5 @@ async def _succeeds(step: Coroutine[Any, Any, None]) -> bool:
 
 def _why_not_started(error: Error) -> str:
     if "sandbox" in error.message.lower().replace("--no-sandbox", ""):
-        return "Chromium cannot set up its sandbox here, and is not run without it. See docs/browser.md."
+        return "Chromium cannot set up its sandbox here, and is not run without it. See docs/access.md."
     return f"Chromium did not start: {error.message.splitlines()[0][:200]}"

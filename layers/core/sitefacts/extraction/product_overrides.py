@@ -180,7 +180,7 @@ def hold_to_pin(
         finding, pinned = findings[name], _own_finding(base, name)
         varies = not same(unpinned.get(name), pinned.value, shape)
         if varies and pinned.value is not None and not same(finding.value, pinned.value, shape):
-            detail = f"The rule for {name} does not give the pinned variant's {brief(pinned.value)}."
+            detail = f"The rule for {name} does not give the chosen variant's {brief(pinned.value)}."
             finding.doubts.append(Doubt("selector_ambiguous", detail))
             finding.rivals = [each.as_candidate() for each in (pinned, finding) if each.evidence]
 

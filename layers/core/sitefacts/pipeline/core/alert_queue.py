@@ -65,7 +65,7 @@ class StuckAlert(msgspec.Struct, frozen=True):
 
     @property
     def sentence(self) -> str:
-        kept = f" Digests kept for later: {self.waiting:,}." if self.waiting else ""
+        kept = f" Messages kept for later: {self.waiting:,}." if self.waiting else ""
         return f"{self.alert} has been stuck since {self.since[:19]}Z: {self.error}{kept}"
 
 
