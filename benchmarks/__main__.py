@@ -25,7 +25,8 @@ def arguments(data: str) -> dict[str, list[str]]:
         **{name: [] for name in ("pace", "scale", "manifests", "sitemaps", "console", "lists")},
         "search": [data],
         "simulation": [],
-        **{name: [] for name in ("growth", "hostile", "kills", "browser", "installs", "aws_costs")},
+        **{name: [] for name in ("growth", "hostile", "kills", "browser", "installs")},
+        "aws_costs": [data],
         **{name: [] for name in ("cold_starts", "function_memory")},
     }
 

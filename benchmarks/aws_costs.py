@@ -1,221 +1,199 @@
-"""The worker's cold import, and what the stack costs: the real handlers' requests at list prices.
+"""What the stack costs: the real handlers' requests on the simulated stack, at list prices.
 
-python -m benchmarks.aws_costs
+python -m benchmarks.aws_costs DATA [PAGES] [--only few|own|list|idle] [NAME=VALUE ...]
 """
 
-import io
-import os
-import platform
-import random
-import statistics
-import subprocess
-import tempfile
-import time
+import argparse
+import re
 from collections import Counter
-from contextlib import ExitStack, redirect_stdout
+from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.aws_meter import Meter
-from sitefacts.demo.shop import Product
+from isal import igzip
+
+import sitefacts
+from benchmarks import sdk_cpu
+from benchmarks.aws_prices import MONTH, in_dollars, listing, storage
+from benchmarks.lists import price_list
+from benchmarks.pages import product_pages
+from benchmarks.storage import with_tokens
 from sitefacts.domain.clock import DAY, HOUR, MINUTE
-from testkit.aws import schedule_event
-from testkit.cloud import metrics_in, moto_cloud
-from testkit.template import functions, resources, template
-from testkit.web import Site
+from sitefacts.pipeline.core.datasets import save_settings
+from sitefacts.pipeline.runs.summary import latest_runs, summarize
+from sitefacts.settings.dataset import Settings
+from testkit.simulation.stack import START, SimulatedStack, simulated_stack
+from testkit.simulation.usage import Usage
+from testkit.simulation.web import Answer
 
-ROOT = Path(__file__).parents[1]
-SOURCES = 200  # moto copies its table for each transaction, so its time grows with the square of this
-HOSTS = 100
-MONTH = 730 * 3600
+DATASET = "shop"
+FEW_HOSTS = 5
 
-# USD for one, in us-east-1, with no free tier.
-PRICES = {
-    "write units": 0.625e-6,
-    "read units": 0.125e-6,
-    "S3 writes": 5e-6,
-    "S3 reads": 0.4e-6,
-    "S3 deletes": 0,
-    "SQS requests": 0.4e-6,
-    "events": 1e-6,
-    "secret reads": 5e-6,
-    "invocations": 0.2e-6,
-    "GB-seconds": 13.3334e-6,
-    "log bytes": 0.5e-9,
-    "alarms": 0.10,
-    "metrics": 0.30,
-    "secrets": 0.40,
-    "dashboards": 3.00,
+_AFTERMATH = 15 * MINUTE  # in which hosts fall asleep, and the day's sweep is made
+_MONTHLY = {
+    "alarms": "AWS::CloudWatch::Alarm",
+    "dashboards": "AWS::CloudWatch::Dashboard",
+    "secrets": "AWS::SecretsManager::Secret",
 }
 
-# What an emulator cannot measure.
-PAGE_SECONDS = 0.3  # that a site takes to answer
-REQUEST_SECONDS = {"S3 PUT": 0.03, "S3 GET": 0.02, "TransactWriteItems": 0.015}
-OTHER_REQUEST_SECONDS = 0.005
-MEGABYTES_A_CPU = 1769
-PLATFORM_LOG_BYTES = 300  # the START, END and REPORT lines
-IDLE_POLLS_A_MINUTE = 3 * (5 + 2)  # of 20 s: five pollers under MaximumConcurrency, two on the other queue
 
-_FILLER = "".join(f'<li><a href="/category/{number}">Category {number}</a></li>' for number in range(2000))
+class Page(NamedTuple):
+    before: bytes
+    after: bytes  # with another price
 
 
-def cold_import_milliseconds() -> float:
-    """Of the built layer under Lambda's Python, with nothing else on the path."""
-    python = subprocess.check_output([ROOT / "scripts/lambda-python"], text=True).strip()
-    machine = platform.machine().replace("arm64", "aarch64")
-    with tempfile.TemporaryDirectory() as layer:
-        subprocess.run([ROOT / "layers/build", "CoreLayer", machine, layer], check=True)
-        program = (
-            f"import sys, time; sys.path[:0] = {[str(ROOT / 'functions/worker'), f'{layer}/python']};"
-            "started = time.process_time(); import app; print(time.process_time() - started)"
-        )
-        line = [python, "-I", "-S", "-B", "-c", program]
-        return 1000 * statistics.median(float(subprocess.check_output(line)) for _ in range(9))
+def pages_with_two_prices(data: Path) -> list[Page]:
+    """The real pages that are accepted as they are, and also with one added to their price."""
+    pages = []
+    for _, body in product_pages(data):
+        if (price := _accepted_price(body)) is None:
+            continue
+        whole, _, cents = f"{price.normalize():f}".partition(".")
+        if int(whole) >= 10 and not whole.endswith("9"):
+            amount = rb"(?<![\d.,])%s(?=[.,]%s|\b)" % (whole.encode(), cents.encode())
+            after = re.sub(amount, b"%d" % (int(whole) + 1), body)
+            if _accepted_price(after) == price + 1:
+                pages.append(Page(body, after))
+    return pages
+
+
+def _accepted_price(body: bytes) -> Decimal | None:
+    found = sitefacts.extract(body, "https://shop-0.example/products/0")
+    return Decimal(found.data["price"]) if found.outcome == "accepted" and found.data["price"] else None
+
+
+class Idle(NamedTuple):
+    """What a stack with a dataset uses by itself."""
+
+    each_second: Usage
+    metrics: set[str]
 
 
 class Bill:
-    """Meters the handlers of a cloud, and nothing that the benchmark itself does to it."""
+    def __init__(self, stack: SimulatedStack, idle: Idle) -> None:
+        self.stack, self._idle = stack, idle
+        self.day = 0
 
-    def __init__(self, cloud, sites: list[Site]) -> None:
-        self.meter, self._sites, self._log = Meter(), sites, io.StringIO()
-        self._clock = cloud.clock
-        self._invoke, cloud.invoke = cloud.invoke, self._metered
+    def run(self, day: int, manifest: str | None = None) -> tuple[Usage, Counter, dict]:
+        """Upload it, or wait for the day's refresh. Gives what that adds to an idle stack's usage."""
+        stack, self.day = self.stack, day
+        stack.skip(START + day * DAY)
+        began, used, stored = stack.timeline.time, stack.usage(), storage(stack)
+        rows, metrics = stack.table.items.stored.copy(), stack.log.metric_hours.copy()
+        if manifest:
+            stack.do(lambda: stack.upload(f"manifests/{DATASET}/sources.csv", manifest.encode()))
+        stack.run(began + 6 * MINUTE)
+        while not (summary := stack.do(self._latest)).finished:
+            stack.run(stack.timeline.time + MINUTE)
+        stack.run(stack.timeline.time + _AFTERMATH)
+        if stack.log.problems:
+            raise RuntimeError("\n".join(stack.log.problems))
+        usage = stack.usage().plus(used, -1).plus(self._idle.each_second, began - stack.timeline.time)
+        usage.billed.update(storage(stack) - stored)
+        sent = stack.log.metric_hours - metrics
+        usage.billed["metric hours"] = sum(name not in self._idle.metrics for name, _ in sent)
+        return usage, stack.table.items.stored - rows, summary.outcomes
 
-    def _pages(self) -> int:
-        return sum(len(site.requests) for site in self._sites)
-
-    def _metered(self, function: str, event: dict | None = None):
-        meter = self.meter
-        asked, pages, emulated = meter.requests.copy(), self._pages(), meter.emulator_seconds
-        logged, started, began = self._log.tell(), time.process_time(), self._clock.now()
-        with meter.running(), redirect_stdout(self._log):
-            answer = self._invoke(function, event)
-        cpu = time.process_time() - started - (meter.emulator_seconds - emulated)
-        waits = PAGE_SECONDS * (self._pages() - pages) + sum(
-            count * REQUEST_SECONDS.get(name, OTHER_REQUEST_SECONDS)
-            for name, count in (meter.requests - asked).items()
-        )
-        slept = self._clock.now() - began  # mostly at a host's gate
-        megabytes = _memory(function)
-        self._log.seek(logged)
-        self.meter.metrics |= _metric_names(self._log.read())
-        self.meter.slept += slept
-        meter.counts += {
-            "invocations": 1,
-            "GB-seconds": megabytes / 1024 * (waits + slept + cpu * max(MEGABYTES_A_CPU / megabytes, 1)),
-            "log bytes": self._log.tell() - logged + PLATFORM_LOG_BYTES,
-            "SQS requests": 2 * (function == "worker"),  # Lambda's receive and delete
-        }
-        return answer
+    def _latest(self):
+        store = self.stack.outputs.store()
+        return summarize(store, DATASET, next(latest_runs(store, DATASET)))
 
 
-def _metric_names(log: str) -> set[tuple]:
-    return {
-        (metric["Name"], line.get("Reason"), line.get("Stage"))
-        for line in metrics_in(log)
-        for metric in line["_aws"]["CloudWatchMetrics"][0]["Metrics"]
-        if metric["Name"] != "Heartbeat"
-    }
+def show_run(name: str, usage: Usage, stored: Counter, outcomes: dict) -> None:
+    count, dollars = sum(outcomes.values()), in_dollars(+usage.billed)
+    seconds = usage.billed["GB-seconds"] / count
+    print(f"1,000 {name}: ${dollars.total() * 1000 / count:.4f}   ({listing(Counter(outcomes), places=0)})")
+    print(f"  dollars: {listing(dollars, count / 1000, places=4)}")
+    print(f"  For each: {1000 * usage.cpu / count:.1f} ms of CPU, {seconds:.3f} GB-seconds")
+    for title, amounts in {
+        "requests": usage.requests,
+        "write units": usage.writes,
+        "read units": usage.reads,
+    }.items():
+        print(f"  {(+amounts).total() / count:.1f} {title}: {listing(+amounts, count)}")
+    print(f"  {stored.total() / count:,.0f} bytes of rows: {listing(stored, count, places=0)}", flush=True)
 
 
-def _memory(function: str) -> int:
-    size = functions()[f"{function.title()}Function"]["MemorySize"]
-    return template()["Parameters"][size]["Default"] if isinstance(size, str) else size
+def show_pages(bill: Bill, pages: list[Page], count: int, hosts: int) -> None:
+    def answer(host: str, path: str) -> Answer:
+        number = int(path.rpartition("-")[2])
+        body = with_tokens(pages[number % len(pages)][bill.day > 0], number, bill.day)
+        return Answer(igzip.compress(body, 2), encoding=b"gzip")
+
+    bill.stack.web.answer = answer
+    lines = (
+        f"supplier-a:valve-{number},https://shop-{number % hosts}.example/products/ball-valve-{number}\n"
+        for number in range(count)
+    )
+    where = f"on {hosts} hosts" if hosts < count else "on a host each"
+    show_run(f"new pages {where}", *bill.run(0, "id,url\n" + "".join(lines)))
+    show_run(f"changed pages {where}", *bill.run(1))
+    show_run(f"unchanged pages {where}", *bill.run(2))
 
 
-def dollars(counts: Counter) -> float:
-    return sum(PRICES[name] * count for name, count in counts.items())
+def show_list(bill: Bill, count: int) -> None:
+    _serve_list(bill.stack, count)
+    show_run("new items of a list", *bill.run(0, _LIST_MANIFEST))
+    show_run("unchanged items of a list", *bill.run(1))
 
 
-def listing(counts: Counter, divisor: float) -> str:
-    return ", ".join(f"{name} {n / divisor:,.2f}" for name, n in counts.most_common() if n / divisor >= 0.01)
+_LIST_MANIFEST = "id,url,many\nsupplier-a,https://supplier.example/prices.csv,yes\n"
 
 
-def show_run(name: str, meter: Meter, sources: int) -> None:
-    print(f"1,000 {name}: ${dollars(meter.counts) * 1000 / sources:.4f}. For each source:")
-    print(f"  {meter.requests.total() / sources:.1f} requests: {listing(meter.requests, sources)}")
-    print(f"  billed: {listing(meter.counts, sources)}")
-    print(f"  write units: {listing(meter.writes, sources)}")
-    print(f"  asleep in a function: {meter.slept / sources:.2f} s")
-    hourly = PRICES["metrics"] * HOUR / MONTH
-    print(f"  And for the run, an hour of {len(meter.metrics)} metrics: ${hourly * len(meter.metrics):.4f}")
-    meter.reset()
+def _serve_list(stack: SimulatedStack, count: int) -> None:
+    body = price_list(count, raised=False).encode()
+    stack.web.answer = lambda host, path: Answer(body, content_type=b"text/csv")
 
 
-def carry_out(cloud) -> None:
-    """Each ticket comes when SQS would show it, and a tick each minute, at any fraction of a second."""
-    clock, lateness, tickets = cloud.clock, random.Random(0), []
-    while list(cloud.store.open_runs("shop").scan()):
-        tick_at = clock.now() + MINUTE + lateness.random()
-        tickets = sorted(tickets + cloud.tickets(), key=cloud.visible_at.get)
-        while tickets and cloud.visible_at[tickets[0]] < tick_at:
-            clock.time = cloud.visible_at[tickets[0]]  # even backwards, since workers run side by side
-            cloud.deliver(tickets.pop(0))
-        clock.time = tick_at
-        assert cloud.invoke("dispatch") == []
+def measure_idle(stack: SimulatedStack, count: int) -> Idle:
+    """Of a dataset of so many records that is not refreshed: some hours of its ticks, and a day's sweep."""
+    settings = Settings.model_validate({"dataset": {"refresh_every_hours": 0}})
+    stack.do(lambda: save_settings(stack.outputs.store(), DATASET, settings))
+    _serve_list(stack, count)
+    stack.do(lambda: stack.upload(f"manifests/{DATASET}/sources.csv", _LIST_MANIFEST.encode()))
+    stack.run(START + HOUR / 2)
+    stack.skip(START + DAY - HOUR / 2)
+    stack.run(START + DAY)
+    stack.log.metric_hours.clear()
+    first = stack.usage()
+    stack.run(START + DAY + HOUR)  # with the sweep
+    second = stack.usage()
+    stack.run(START + DAY + 2 * HOUR)
+    hour = stack.usage().plus(second, -1)
+    metrics = {name for name, _ in stack.log.metric_hours}
+    sweep = second.plus(first, -1).plus(hour, -1)
 
-
-def serve(sites: list[Site], price: str) -> dict[str, str]:
-    """A product page of 110 KB for each entry, with an id and an address of a usual length."""
-    urls = {}
-    for number, site in enumerate(sites):
-        page = Product(f"Stainless ball valve, series {number}", f"V-{number}", price).page().body.decode()
-        path = f"/products/valves/stainless-ball-valve-series-{number}"
-        site.serve(path, page.replace("</body>", f"<footer><ul>{_FILLER}</ul></footer></body>"))
-        urls[f"supplier-a:valve-{number}"] = site.url(path)
-    return urls
-
-
-def show_runs(cloud, meter: Meter, sites: list[Site], pages: str) -> None:
-    cloud.upload("manifests/shop/sources.csv", serve(sites, "100.00"))
-    carry_out(cloud)
-    show_run(f"new {pages}", meter, len(sites))
-    serve(sites, "104.00")
-    for outcome in ("changed", "unchanged"):
-        cloud.clock.sleep(DAY)
-        cloud.invoke("schedule", schedule_event(cloud.clock.now()))
-        carry_out(cloud)
-        assert cloud.runs()[-1].outcomes[outcome] == len(sites)
-        show_run(f"{outcome} {pages}", meter, len(sites))
-
-
-def show_idle(cloud, meter: Meter) -> None:
-    cloud.configure("shop", dataset={"refresh_every_hours": 0})
-    cloud.clock.sleep(DAY)
-    meter.reset()
-    cloud.invoke("schedule", schedule_event(cloud.clock.now()))
-    sweeps = Counter({name: n * MONTH / DAY for name, n in meter.counts.items()})
-    meter.reset()
-    minutes = 60
-    for minute in range(minutes):
-        cloud.clock.sleep(MINUTE)
-        cloud.invoke("dispatch")
-        if minute % 5 == 0:
-            cloud.invoke("schedule", schedule_event(cloud.clock.now()))
-    meter.counts["SQS requests"] += minutes * IDLE_POLLS_A_MINUTE
-    month = Counter({name: n * MONTH / (minutes * MINUTE) for name, n in meter.counts.items()})
-    month += sweeps
-    month += {
-        "alarms": len(resources("AWS::CloudWatch::Alarm")),
-        "dashboards": len(resources("AWS::CloudWatch::Dashboard")),
-        "secrets": len(resources("AWS::SecretsManager::Secret")),
-        "metrics": 1,  # the heartbeat
-    }
-    parts = Counter({name: PRICES[name] * count for name, count in month.items()})
-    print(f"An idle month with one such dataset: ${dollars(month):.2f}: {listing(parts, 1)}")
+    month = Usage().plus(hour, MONTH / HOUR).plus(sweep, MONTH / DAY)
+    month.billed.update({name: len(stack.resources(kind)) for name, kind in _MONTHLY.items()})
+    month.billed.update(storage(stack) + Counter({"metric hours": len(metrics) * MONTH / HOUR}))
+    dollars = in_dollars(+month.billed)
+    print(f"An idle month with {count:,} records: ${dollars.total():.2f}: {listing(dollars)}")
+    print(f"  A day's sweep: ${in_dollars(+sweep.billed).total():.4f}: {listing(+sweep.requests, places=0)}")
+    print(f"  An hour: {listing(+hour.requests, places=0)}\n  read units: {listing(+hour.reads, places=0)}")
+    return Idle(Usage().plus(hour, 1 / HOUR), metrics)
 
 
 def main() -> None:
-    print(f"The worker's cold import: {cold_import_milliseconds():.0f} ms of CPU")
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        del os.environ[name]
-    os.environ.update(AWS_DEFAULT_REGION="us-east-1", AWS_EC2_METADATA_DISABLED="true")
-    with moto_cloud() as cloud, Site() as site:  # moto sets dummy keys
-        meter = Bill(cloud, [site]).meter
-        show_runs(cloud, meter, [site] * SOURCES, "pages")
-        show_idle(cloud, meter)
-    with moto_cloud() as cloud, ExitStack() as servers:
-        sites = [servers.enter_context(Site(f"127.0.1.{number + 1}")) for number in range(HOSTS)]
-        show_runs(cloud, Bill(cloud, sites).meter, sites, "pages, each on a host of its own")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("pages", type=int, nargs="?", default=1000)
+    parser.add_argument("parameters", nargs="*", help="of the template, as NAME=VALUE")
+    parser.add_argument("--only", choices=["few", "own", "list", "idle"], help="hosts, or one of the rest")
+    given = parser.parse_intermixed_args()
+    parameters, cpu = dict(each.split("=", 1) for each in given.parameters), sdk_cpu.measure()
+    with simulated_stack(parameters, cpu) as stack:
+        idle = measure_idle(stack, given.pages)
+    if given.only in (None, "list"):
+        with simulated_stack(parameters, cpu) as stack:
+            show_list(Bill(stack, idle), given.pages)
+    hosts = {"few": FEW_HOSTS, "own": given.pages}
+    if chosen := [count for name, count in hosts.items() if given.only in (None, name)]:
+        pages = pages_with_two_prices(given.data)
+        size = sum(len(page.before) for page in pages) // len(pages)
+        print(f"{len(pages)} real pages, of {size:,} bytes on average")
+        for count in chosen:
+            with simulated_stack(parameters, cpu) as stack:
+                show_pages(Bill(stack, idle), pages, given.pages, count)
 
 
 if __name__ == "__main__":

@@ -79,8 +79,7 @@ class Scenario:
             for number in range(_MOST_WEBHOOKS_A_DAY):
                 pages = range(size.small_hosts) if number % 2 else range(size.small_hosts, size.sources)
                 page = self._chance.choice(pages or range(size.sources))
-                is_sound = not (shops.is_missing(page, day) or shops.has_outage(shops.host_of(page)))
-                if is_sound and page not in shops.first_fetches:
+                if shops.answers_all_day(page, day) and page not in shops.first_fetches:
                     self._send_webhook(page)
                 self.stack.timeline.sleep(_WEBHOOK_SECONDS)
                 if not self._is_refreshing(store):
@@ -144,7 +143,7 @@ class Scenario:
             is_current = price is not None and shops.day_of(said_at) == size.days - 1
             if record["status"] == "fresh" and not is_current:
                 yield "A record is fresh, though its site gave no price on the last day."
-            if record["status"] != "fresh" and (is_item or not shops.is_missing(number, size.days - 1)):
+            if record["status"] != "fresh" and (is_item or shops.answers_all_day(number, size.days - 1)):
                 yield f"A record is {record['status']} ({record['reason']}), though its site answers."
         if count != size.sources + size.lists * size.items:
             yield f"There are {count:,} records."

@@ -76,6 +76,9 @@ class Shops:
     def is_missing(self, page, day):
         return page % _MISSING == 7 or (page % _MISSING == 8 and day > 0)
 
+    def answers_all_day(self, page, day):
+        return not (self.is_missing(page, day) or (day == 1 and self.has_outage(self.host_of(page))))
+
     def announce_change(self, page):
         self._announced[page] += 1
         self.first_fetches[page] = self._timeline.time, None

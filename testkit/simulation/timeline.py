@@ -113,8 +113,9 @@ class Timeline:
 @contextmanager
 def _collecting_by_hand():
     """A collection walks the fakes' millions of objects, and a task would be charged for it."""
-    gc.disable()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)  # which, unlike `disable`, a function's cold start does not undo
     try:
         yield
     finally:
-        gc.enable()
+        gc.set_threshold(*thresholds)
