@@ -3,8 +3,6 @@
 import codecs
 from typing import NamedTuple
 
-import turbohtml.detect  # noqa: F401  # it registers the whatwg-* codecs
-
 # What Windows and its spreadsheets write. With all that the detector knows, a short file fits too many.
 _ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp874 cp932 cp949 cp1250 cp1251 cp1252 cp1253
     cp1254 cp1255 cp1256 cp1257 cp1258 gb18030 big5hkscs""".split()  # noqa: SIM905
@@ -19,6 +17,8 @@ class Decoded(NamedTuple):
 def decode_text(data: bytes, charset: str | None = None) -> Decoded:
     """As for a web page, a byte order mark outranks the declared `charset`, and that outranks a guess."""
     if charset and not data.startswith(_BYTE_ORDER_MARKS):
+        import turbohtml.detect  # noqa: F401  # it registers the whatwg-* codecs
+
         return Decoded(data.decode(f"whatwg-{charset}"), is_certain=True)
     if data.isascii() and b"\0" not in data:  # which spares most commands the 0.1 s that loading takes
         return Decoded(data.decode(), is_certain=True)

@@ -1,6 +1,6 @@
 """Who fetches a site's pages, and what every fetcher provides."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from sitefacts.documents.kinds import kind_by_name
 from sitefacts.domain.errors import BadInput
@@ -8,17 +8,19 @@ from sitefacts.domain.retrieval import Request, SourceFault
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.deliveries import Delivery
-from sitefacts.pipeline.core.polite_fetch import Visit
 from sitefacts.settings.dataset import Settings, SiteSettings
 from sitefacts.settings.fetch import resolve_headers
 from sitefacts.settings.providers import CONTEXT_DEV
 from sitefacts.settings.secrets import Secrets
 
+if TYPE_CHECKING:  # a tick asks who fetches, and needs no HTTP client
+    from sitefacts.pipeline.core.polite_fetch import Visit
+
 DIRECT = "direct"
 
 
 class Fetcher(Protocol):
-    def fetch(self, request: Request, visit: Visit) -> Delivery:
+    def fetch(self, request: Request, visit: "Visit") -> Delivery:
         """The site's answer, whatever its status. Each request to a site takes its turn through `visit`.
 
         Raises SourceFault where there is no answer, and Deferred where the request has to wait.
@@ -26,7 +28,7 @@ class Fetcher(Protocol):
 
 
 class Direct:
-    def fetch(self, request: Request, visit: Visit) -> Delivery:
+    def fetch(self, request: Request, visit: "Visit") -> Delivery:
         response = visit.fetch(request)
         return Delivery(response, visit.clock.now() - response.age)
 

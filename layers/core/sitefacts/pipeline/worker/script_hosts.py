@@ -4,13 +4,17 @@ The first page of each refresh, and a share of the rest, is still asked for plai
 makes the host an ordinary one again.
 """
 
+from typing import TYPE_CHECKING
+
 import msgspec
 
 from sitefacts.domain.digests import digest
-from sitefacts.pipeline.core.job import Job
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
+
+if TYPE_CHECKING:  # a tick reads these rows, and needs no parser
+    from sitefacts.pipeline.core.job import Job
 
 _PAGES_TO_BE_SURE = 3
 _CHECK_ONE_IN = 20
@@ -27,7 +31,7 @@ def is_script_host(store: Store, dataset: str, host: str) -> bool:
     return need is not None and need.pages >= _PAGES_TO_BE_SURE
 
 
-def always_needs_scripts(job: Job) -> bool:
+def always_needs_scripts(job: "Job") -> bool:
     source = job.source
     if int(digest(source.spec.id, source.serving), 16) % _CHECK_ONE_IN == 0:
         return False
@@ -37,7 +41,7 @@ def always_needs_scripts(job: Job) -> bool:
     return source.requested_at <= need.seen_at <= job.store.clock.now()
 
 
-def note_need(job: Job) -> None:
+def note_need(job: "Job") -> None:
     """A plain request has brought a page that needs scripts."""
     now = job.store.clock.now()
     _hosts(job.store, job.dataset).update(
@@ -45,7 +49,7 @@ def note_need(job: Job) -> None:
     )
 
 
-def note_no_need(job: Job) -> None:
+def note_no_need(job: "Job") -> None:
     hosts = _hosts(job.store, job.dataset)
     if hosts.get(job.source.host):
         job.store.table.commit([hosts.delete(job.source.host)])
