@@ -924,6 +924,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  StalledRunAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A run has not moved for an hour, and waits for nothing known. Search the log for "Run stalled".
+      Namespace: sitefacts
+      MetricName: StalledRuns
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   PausedProviderAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -962,7 +977,7 @@ Resources:
         {"start": "-P7D", "widgets": [
           {"type": "alarm", "width": 24, "height": 2, "properties": {"alarms": [
             "${DeadLettersAlarm.Arn}", "${OldestWorkAlarm.Arn}", "${SilentDispatcherAlarm.Arn}",
-            "${FaultsAlarm.Arn}", "${PausedProviderAlarm.Arn}", "${DriftAlarm.Arn}"]}},
+            "${FaultsAlarm.Arn}", "${StalledRunAlarm.Arn}", "${PausedProviderAlarm.Arn}", "${DriftAlarm.Arn}"]}},
           {"type": "metric", "width": 8, "properties": {
             "title": "Funnel of finished runs", "region": "${AWS::Region}", "stat": "Sum", "view": "bar",
             "setPeriodToTimeRange": true, "metrics": [

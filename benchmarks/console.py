@@ -1,6 +1,6 @@
-"""The console's pages and `review list`, on a store of 100,000 sources.
+"""The console's pages, `status` and `review list`, on a store of 100,000 sources.
 
-python -m benchmarks.console [FOLDER]    a folder keeps the store for the next time
+python -m benchmarks.console [FOLDER [SOURCES [HOSTS]]]    a folder keeps the store for the next time
 """
 
 import json
@@ -21,13 +21,16 @@ SOURCES = 100_000
 _REPEATS = 15
 
 
-def main(store: Path) -> None:
+def main(store: Path, sources: int = SOURCES, hosts: int = 50) -> None:
     if not local.exists(store):
-        build(store, SOURCES).table.close()
+        build(store, sources, hosts=hosts).table.close()
+    for words in (["status"], ["review", "list"]):
+        cpu = statistics.median(timed([SITEFACTS, *words, "--store", store], store).cpu for _ in range(5))
+        print(f"{' '.join(words)}: {cpu:.2f} s of CPU")
     listings = [timed([SITEFACTS, "review", "list", "--json", "--store", store], store) for _ in range(5)]
     groups = [json.loads(line) for line in listings[0].output.splitlines()]
     wall, cpu = (statistics.median(getattr(each, name) for each in listings) for name in ("wall", "cpu"))
-    print(f"review list, {sum(each['count'] for each in groups):,} waiting: {wall:.2f} s, {cpu:.2f} s of CPU")
+    print(f"review list --json, {len(groups):,} groups: {wall:.2f} s, {cpu:.2f} s of CPU")
 
     doubtful = next(each["group"] for each in groups if each["reason"] == "evidence_mismatch")
     pages = {
@@ -54,6 +57,10 @@ def main(store: Path) -> None:
             url = json.loads(server.stdout.readline())["url"]
             print(f"start: {time.perf_counter() - started:.1f} s")
             with httpx.Client(base_url=url, trust_env=False) as client:
+                print(f"records, at once: {_milliseconds(client, '/records'):.0f} ms")
+                while "still being read" in client.get("/records").text:
+                    time.sleep(1)
+                print(f"all read: {time.perf_counter() - started:.1f} s")
                 for name, path in pages.items():
                     times = [_milliseconds(client, path) for _ in range(_REPEATS)]
                     print(f"{name}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
@@ -69,4 +76,4 @@ def _milliseconds(client: httpx.Client, path: str) -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch).absolute())
+        main(Path(sys.argv[1] if sys.argv[1:] else scratch).absolute(), *map(int, sys.argv[2:]))

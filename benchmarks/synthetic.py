@@ -11,7 +11,6 @@ import json
 import random
 from collections.abc import Iterator
 from dataclasses import replace as with_fields
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -36,7 +35,7 @@ from sitefacts.pipeline.worker.work import read_delivery, result_of
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.local import open_local
-from sitefacts.storage.protocols import MAX_WRITES, Write
+from sitefacts.storage.protocols import Write
 from sitefacts.storage.store import Store, run_name
 
 DATASET = "default"
@@ -91,9 +90,8 @@ class _Builder:
                 store.open_runs(DATASET).put(run_name(run), name),
             ]
         )
-        writes = (write for number in range(count) for write in self._settle(run, number))
-        while batch := list(islice(writes, MAX_WRITES)):
-            store.table.commit(batch)
+        for number in range(count):
+            store.table.commit(list(self._settle(run, number)))
         fold_counts(store, DATASET)
         reconcile(store, DATASET, name)
 
@@ -159,6 +157,7 @@ class _Builder:
             page=replace(result.page, content_hash=page_hash, url=url, retrieved_at=now),
             record=result.record and record,
             held=result.held and replace(result.held, best=record),
+            writes=[],
             differences={"price": (old_price, values["price"])} if kind == "moved" else {},
         )
         return result, replace(attempt, started_at=now, final_url=url, content_hash=page_hash)

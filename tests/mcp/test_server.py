@@ -106,6 +106,18 @@ def test_records_are_found_by_words_and_labels_a_page_at_a_time(shop, call):
     assert ids(call("find_records", where={"supplier": "bolt"})["records"]) == ["z"]
 
 
+def test_a_call_searches_only_so_many_sources_and_says_where_to_go_on(shop, call, monkeypatch):
+    everything = ids(call("find_records")["records"])
+    monkeypatch.setattr("sitefacts.mcp.tools._SOURCES_A_CALL", 1)
+    answers = [call("find_records")]
+    while cursor := answers[-1].get("next_cursor"):
+        assert "Not every source" in answers[-1]["notes"][0]
+        answers.append(call("find_records", cursor=cursor))
+    assert [ids(each["records"]) for each in answers] == [[name] for name in everything]
+    notes = call("find_records", where={"supplier": "bolt"})["notes"]
+    assert not any("No source" in note for note in notes)
+
+
 def test_a_value_is_explained_and_says_when_it_is_stale(shop, call):
     shop.serve("a", "<p>Down</p>", 500)
     shop.rig.run([shop.spec("a")], refresh=True)

@@ -31,8 +31,7 @@ def test_waiting_spends_no_receives(stack, site, manifest, config):
         assert stack.invoke("DispatchFunction", {"dataset": "large", "seconds": 1}) == []
 
     def watch(task, done, total):
-        tag_counts = store.tag_counts("large")
-        waiting.add(sum(count for standing, count in tag_counts.items() if standing.activity == "waiting"))
+        waiting.add(sum(row.value.phase == "waiting" for row in store.sources("large").scan()))
 
     summary = dataset.carry_out("large", watch)
 

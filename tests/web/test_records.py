@@ -74,12 +74,27 @@ def test_a_download_has_the_rows_as_shown_and_no_formula(client, shop):
 
 def test_a_large_dataset_catches_up_in_the_background(client, console, rig, site, shop, monkeypatch):
     monkeypatch.setattr("sitefacts.api.catalogue._SMALL", 0)
+    console.open("default").finder.prepare(60)
     assert ids(client, "find=gasket") == []
     rig.run(serve(site, new=product_page(name="Gasket")))
     assert read(client.get("/records?find=gasket")).select("[data-busy] .behind")
     console.open("default").finder._task.wait()
     assert ids(client, "find=gasket") == ["new"]
     assert not read(client.get("/records")).select(".behind")
+
+
+def test_no_page_waits_for_the_first_reading_of_a_large_dataset(client, console, shop, monkeypatch):
+    everything = ids(client, "")
+    monkeypatch.setattr("sitefacts.api.catalogue._SMALL", 0)
+    monkeypatch.setattr("sitefacts.api.catalogue._MEANWHILE", 1)
+    finder = console.open("default").finder
+    finder._catalogue = None
+    with finder._turn:  # the reading cannot begin
+        assert ids(client, "") == everything[:1]
+        assert "still being read" in client.get("/records").text
+        assert [client.get(path).status_code for path in ("/", "/run", "/changes")] == [200] * 3
+    finder._task.wait()
+    assert ids(client, "") == everything
 
 
 def test_the_columns_are_those_of_the_schema_and_hold_no_json(client, rig, site):

@@ -139,7 +139,7 @@ def test_a_tick_that_never_ends_has_announced_that_the_last_one_failed(cloud):
 def test_a_tick_lists_more_hosts_once_it_has_served_the_first(cloud):
     with patch("sitefacts.aws.handlers.intake.plan_open_runs", return_value=set()):
         cloud.upload("manifests/shop/list.csv", {f"a{n}": f"http://127.0.1.{n}/" for n in range(1, 10)})
-    with patch("sitefacts.pipeline.runs.dispatch._FIRST_LISTING", 2):
+    with patch("sitefacts.pipeline.core.unsettled._FIRST_LISTING", 2):
         cloud.invoke("dispatch")
     assert sum(len(read_tickets(body)) for body in cloud.tickets()) == 9
 

@@ -6,7 +6,9 @@ from sitefacts.domain.clock import DAY
 from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
-from sitefacts.pipeline.reporting.drift import current_drift, weigh_run
+from sitefacts.domain.sources import Source
+from sitefacts.domain.specs import Spec
+from sitefacts.pipeline.reporting.drift import current_drift, weigh_hosts
 from sitefacts.pipeline.reporting.status import status
 from testkit.web import Site
 from tests.pipeline.shops import FAST, invoke, reported_run, stock
@@ -21,7 +23,9 @@ def weigh(store, day, pages, *, nulls=0, schema="1", host="shop.example", trigge
         fields = ("brand",) * (number < nulls)
         funnel.add(Attempt(0, outcome="unchanged", host=host, nulls=fields, schema_version=schema), 0)
     run = Run(f"day-{day}", trigger, day * DAY, "finished", day * DAY + 1, entries=pages)
-    return [(each.kind, each.name) for each in weigh_run(store, "default", run, funnel)]
+    store.sources("default").update(host, lambda _: Source(Spec(host, f"https://{host}/"), host, ""))
+    weighed = weigh_hosts(store, "default", run, funnel)
+    return [(each.kind, each.name) for some in weighed for drift in some.values() for each in drift]
 
 
 def test_one_hosts_redesign_raises_drift_while_the_others_stay_quiet(local_rig, site, tmp_path):

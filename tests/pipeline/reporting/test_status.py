@@ -6,9 +6,9 @@ import pytest
 
 from sitefacts.domain.discoveries import Discovery
 from sitefacts.pipeline.discovery.coverage import discoveries
-from sitefacts.pipeline.reporting import status as status_module
 from sitefacts.pipeline.reporting.reports import report_finished_runs, run_report
 from sitefacts.pipeline.reporting.status import status
+from sitefacts.pipeline.runs import summary
 from testkit.pages import product_page
 from tests.pipeline.shops import FAST, invoke, reported_run, stock
 
@@ -69,13 +69,14 @@ def test_a_run_that_was_killed_before_its_report_still_shows_its_funnel(local_ri
 
 @pytest.mark.parametrize("members_read", [2000, 0])
 def test_an_open_run_shows_its_progress(local_rig, site, monkeypatch, members_read):
-    monkeypatch.setattr(status_module, "_MOST_MEMBERS_READ", members_read)
+    monkeypatch.setattr(summary, "_MOST_MEMBERS_READ", members_read)
     local_rig.start(stock(site, 5))
     for ticket in local_rig.dispatch()[:2]:
         local_rig.work(ticket)
     found = status(local_rig.store, "default")
     assert (found.finished, found.all_accepted, found.done, found.coverage.queued) == (False, False, 2, 3)
-    assert {name: count for name, count in found.outcomes.items() if count} == {"changed": 2, "pending": 3}
+    tallied = {"changed": 2, "pending": 3} if members_read else {"pending": 5}
+    assert {name: count for name, count in found.outcomes.items() if count} == tallied
     assert found.report.funnel.accepted == (2 if members_read else 0)
 
 

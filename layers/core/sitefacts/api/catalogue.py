@@ -21,9 +21,10 @@ from sitefacts.pipeline.core.decision_log import newest_first
 from sitefacts.pipeline.core.records import Json, exported, records
 from sitefacts.pipeline.export.columns import Layout
 from sitefacts.pipeline.export.exporting import FORMATS, write_rows
-from sitefacts.pipeline.reporting.catalogue import ID, RETRIEVED, Catalogue, Field, Query
+from sitefacts.pipeline.reporting.catalogue import ID, RETRIEVED, Catalogue, Field, Query, likely_sources
 from sitefacts.pipeline.reporting.change_lines import TEXT
 from sitefacts.pipeline.runs.summary import latest_runs
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.rows import Stored
 
 __all__ = ["ID", "RETRIEVED", "Choices", "Field", "Finder", "Found", "Query"]
@@ -36,6 +37,8 @@ _REST = 2  # after a reading in the background, this many times as long goes by 
 _RUN_SECONDS = 5  # how soon an open run is taken to have changed something
 _TRUSTED_SECONDS = 60
 _AT_ONCE = 100
+_MEANWHILE = 500  # sources that an answer looks at until the first reading has ended
+_MOST_HOSTS = 201  # one more than a page offers
 
 
 class Found(NamedTuple):
@@ -45,12 +48,13 @@ class Found(NamedTuple):
     pages: int
     fields: list[Field]  # the columns of the schema that some record fills
     is_behind: bool  # which records match, and their order, may lack the latest changes
+    is_partial: bool  # the dataset is still being read, and only a few of its sources were looked at
 
 
 class Choices(NamedTuple):
     """What a dataset can be filtered by."""
 
-    hosts: list[str]
+    hosts: list[str]  # of very many, those with the most problems
     reasons: list[str]
     labels: list[str]  # each as NAME=VALUE
     fields: list[str]  # of the schema
@@ -68,13 +72,13 @@ class Finder:
         self._turn, self._starting = threading.Lock(), threading.Lock()
 
     def prepare(self, timeout: float = 0) -> None:
-        """Begin the first reading, which the first answer would otherwise wait for."""
+        """Begin the first reading, without which a large dataset's answers are partial."""
         if self._catalogue is None:
             self._read_in_background(0).wait(timeout)
 
     def find(self, query: Query, page: int = 1, size: int = PAGE_SIZE) -> Found:
         """A page beyond the last gives the last."""
-        catalogue, is_behind = self._current()
+        catalogue, is_behind = self._current(query)
         places = self._places(catalogue, query)
         pages = max(-(-len(places) // arguments.positive("size", size)), 1)
         page = min(arguments.positive("page", page), pages)
@@ -88,14 +92,16 @@ class Finder:
             pages,
             list(filter(catalogue.is_used, catalogue.fields)),
             is_behind,
+            catalogue.is_partial,
         )
 
     def choices(self) -> Choices:
         known = self._catalogue if self._version == self._present_version() else None
-        catalogue = known or self._current()[0]
+        catalogue = known or self._current(Query())[0]
+        counts = SourceCounts(self._dataset.store, self._dataset.name)
         return Choices(
-            sorted({tag.host for tag in catalogue.tags}),
-            sorted({tag.reason for tag in catalogue.tags} - {""}),
+            sorted(counts.neediest_hosts(_MOST_HOSTS)),
+            sorted({standing.reason for standing in counts.standings} - {""}),
             catalogue.labels,
             list(dict.fromkeys(field.path[0] for field in self._all_fields())),
         )
@@ -103,7 +109,7 @@ class Finder:
     def export(self, query: Query, file: BinaryIO, format: str) -> None:
         """Write all that match, in order, as `Dataset.export` would."""
         store, name = self._dataset.store, self._dataset.name
-        catalogue, is_behind = self._current()
+        catalogue, is_behind = self._current(query)
         catalogue = self._read_now() if is_behind else catalogue
         sources = self._sources(catalogue.ids(self._places(catalogue, query)))
         write_rows(
@@ -120,12 +126,15 @@ class Finder:
             found = sources.get_many(batch)
             yield from (found[name] for name in batch if name in found)
 
-    def _current(self) -> tuple[Catalogue, bool]:
-        """The catalogue, and whether it is behind. A small one is simply read again."""
-        if self._catalogue is None and self._task:
-            self._task.wait()
-        if (catalogue := self._catalogue) is None or len(catalogue) <= _SMALL:
-            return self._read_now(), False
+    def _current(self, query: Query) -> tuple[Catalogue, bool]:
+        """The catalogue, and whether it is behind. A small one is read again, and none waits for a large."""
+        store, name, catalogue = self._dataset.store, self._dataset.name, self._catalogue
+        if catalogue is None or len(catalogue) <= _SMALL:
+            if SourceCounts(store, name).total <= _SMALL:
+                return self._read_now(), False
+            self._read_in_background(_PAUSE_SECONDS)
+            only = likely_sources(store, name, query, _MEANWHILE)
+            return Catalogue(store, name, self._fields(), only=only), True
         now, is_behind = time.monotonic(), self._version != self._present_version()
         # A replay can settle sources and leave no other trace, so even a current one is read again in time.
         if now >= self._rests_until and (is_behind or now >= self._rests_until + _TRUSTED_SECONDS):

@@ -296,15 +296,18 @@ class Dataset:
         page_hash = arguments.optional_text("content_hash", content_hash)
         return stored_page(self.store, self.name, arguments.text("id", source_id), page_hash)
 
-    def overview(self, run_id: str | None = None) -> Status:
-        """A run's progress and funnel (by default the latest's), with the dataset's coverage and drift."""
+    def overview(self, run_id: str | None = None, *, whole: bool = False) -> Status:
+        """A run's progress and funnel (by default the latest's), with the dataset's coverage and drift.
+
+        Of hosts, lists and a breakdown's parts it gives the first hundred or so; with `whole`, all.
+        """
         from sitefacts.pipeline.reporting.status import status
 
-        return status(self.store, self.name, arguments.optional_text("run_id", run_id))
+        return status(self.store, self.name, arguments.optional_text("run_id", run_id), whole=whole)
 
-    def status(self, run_id: str | None = None) -> Json:
+    def status(self, run_id: str | None = None, *, whole: bool = False) -> Json:
         """The overview as a dictionary."""
-        return dict(msgspec.to_builtins(self.overview(run_id)))
+        return dict(msgspec.to_builtins(self.overview(run_id, whole=whole)))
 
     def changes(
         self,

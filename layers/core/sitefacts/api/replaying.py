@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from sitefacts.domain.errors import SitefactsError
 from sitefacts.laptop.children import start_child, usable_cores
+from sitefacts.storage.counts.reading import SourceCounts
 
 if TYPE_CHECKING:  # a process can then start while this one loads the extractor
     from sitefacts.domain.sources import Source
@@ -159,7 +160,7 @@ def replay_all(
 
         if not dry_run:
             save_settings(store, dataset, settings)
-        total, replayed = store.count_sources(dataset), []
+        total, replayed = SourceCounts(store, dataset).total, []
         replay, rows = Replay(store, dataset, settings, dry_run), store.sources(dataset).scan()
         for done, each in enumerate(processes.over(replay, rows), 1):
             progress("Replay", done, total)

@@ -50,9 +50,8 @@ class Run:
         return self._task is not None and self._task.working
 
     def summary(self) -> RunSummary:
-        """Its outcomes so far. The rest are `pending`."""
-        store, name = self._connection.store, self._connection.name
-        return summarize(store, name, find_run(store, name, self.id))
+        """Its outcomes so far. The rest are `pending`, as are those of a large run until they are tallied."""
+        return _summary(self._connection, self.id, exact=False)
 
     def resume(self, progress: Progress = silent) -> "Run":
         """Carry it out in the background, unless that is under way."""
@@ -72,7 +71,12 @@ class Run:
             self._task.wait(timeout)
             if self._task.error:
                 raise self._task.error
-        return self.summary()
+        return _summary(self._connection, self.id, exact=not self.working)
+
+
+def _summary(connection: Connection, run_id: str, *, exact: bool) -> RunSummary:
+    store, name = connection.store, connection.name
+    return summarize(store, name, find_run(store, name, run_id), exact=exact)
 
 
 def find(connection: Connection, run_id: str | None) -> Run:
@@ -117,7 +121,7 @@ def carry_out(connection: Connection, run_id: str, progress: Progress) -> RunSum
     try_providers_again(store, saved_settings(store, name).providers_in_use)
     try_hosts_again(store, name)
     connection.deployment.carry_out(name, run_id, progress)
-    return Run(connection, run_id).summary()
+    return _summary(connection, run_id, exact=True)
 
 
 def _prepare(

@@ -12,6 +12,7 @@ from sitefacts.api.dataset import Dataset
 from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.reporting.change_lines import TEXT
+from sitefacts.pipeline.reporting.visible import Reach as Reach
 from sitefacts.pipeline.reporting.visible import Visible
 from sitefacts.pipeline.search.access import Where, checked_access
 from sitefacts.pipeline.search.label_notes import by_label, label_notes
@@ -54,21 +55,28 @@ class View:
         return passages(self._store, self.name, source_id, groups=self._groups)
 
     def records(
-        self, words: str = "", *, where: Where | None = None, hosts: Names = (), after: str = ""
+        self,
+        words: str = "",
+        *,
+        where: Where | None = None,
+        hosts: Names = (),
+        after: str = "",
+        reach: Reach | None = None,
     ) -> Iterator[Json]:
         """By id, those whose id, address, title or values hold each of the words. Not removed ones."""
         if after and not could_name_a_row(after):
             raise arguments.wrong("after", "a source's id", after)
         wanted = [squash(folded(word)) for word in words.split()]
-        for record in self._visible(where).records(checked_filter((), 0, hosts, None, ()), after):
+        for record in self._visible(where).records(checked_filter((), 0, hosts, None, ()), after, reach):
             if not wanted or _has_words(record, wanted):
                 yield record
 
-    def record_notes(self, where: Where | None) -> list[str]:
-        """A sentence for each label or value that no source has. It reads every source."""
+    def record_notes(self, where: Where | None, reach: Reach | None = None) -> list[str]:
+        """A sentence for each label or value that no source has. None if some are beyond reach."""
         wanted = checked_access(self._groups, where).labels
-        rows = self._visible().sources() if wanted else ()
-        return label_notes(wanted, by_label(label for row in rows for label in row.value.spec.labels.items()))
+        rows = self._visible().sources(reach=reach) if wanted else ()
+        known = by_label(label for row in rows for label in row.value.spec.labels.items())
+        return [] if reach and reach.stopped_at else label_notes(wanted, known)
 
     def explain(self, source_id: str) -> Json:
         """Without what waits for review, and without the attempts, whose details can name other sources."""

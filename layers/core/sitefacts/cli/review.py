@@ -12,6 +12,7 @@ from sitefacts.cli.fields import show_candidates
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table, warn
 
+_GROUPS = 100
 _SHOWN = 10
 
 
@@ -28,7 +29,9 @@ def command() -> None:
 @command.command("list")
 @click.argument("group", required=False)
 @click.option(
-    "--limit", type=click.IntRange(1), help=f"Of a group's items.  [default: {_SHOWN}; with --json, all]"
+    "--limit",
+    type=click.IntRange(1),
+    help=f"Of the groups, or of a group's items.  [default: {_GROUPS} or {_SHOWN}; with --json, all]",
 )
 @on_dataset
 def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: bool) -> None:
@@ -40,13 +43,17 @@ def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: b
     """
     if group:
         return _list_items(dataset, group, limit, as_json)
-    groups = dataset.review.groups()
+    if as_json and limit is None:
+        return emit(each.line() for each in dataset.review.groups())
+    groups, total, _ = dataset.review.waiting(limit or _GROUPS)
     if as_json:
         return emit(each.line() for each in groups)
     if not groups:
         return say("Nothing waits for review.")
     rows = [(each.id, f"{each.size:,}", each.reason, each.host or None) for each in groups]
     table([("GROUP", "COUNT", "REASON", "HOST"), *rows])
+    if total > len(groups):
+        say(f"And {total - len(groups):,} more: {suggestion('review', 'list', '--limit', str(total))}")
     return warn(f"To see the largest: {suggestion('review', 'list', groups[0].id)}")
 
 

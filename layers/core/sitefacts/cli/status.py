@@ -2,7 +2,7 @@ import click
 from msgspec.structs import asdict
 
 from sitefacts.api import Dataset
-from sitefacts.api.status import BREAKDOWNS, Coverage, Figures, Health, Report, RunProgress, Status
+from sitefacts.api.status import BREAKDOWNS, Coverage, Figures, Report, RunProgress, Status
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
 from sitefacts.cli.summary import describe_list, describe_outcomes, show_discovery
@@ -14,15 +14,16 @@ _STAGES = ("submitted", "retrieved", "meaningful", "schema_valid", "accepted")
 @click.command("status")
 @click.argument("run_id", metavar="[RUN]", required=False)
 @click.option("--by", type=click.Choice(BREAKDOWNS), help="Break the funnel down, with every line.")
+@click.option("--all", "whole", is_flag=True, help="List every host and list, however many there are.")
 @on_dataset
-def command(dataset: Dataset, run_id: str | None, by: str | None, as_json: bool) -> None:
+def command(dataset: Dataset, run_id: str | None, by: str | None, whole: bool, as_json: bool) -> None:
     """Show a run's progress and outcomes, the dataset's coverage, the funnel, and any drift.
 
     \b
     sitefacts status
     sitefacts status --by template
     """
-    found = dataset.overview(run_id)
+    found = dataset.overview(run_id, whole=whole or by is not None)
     if as_json:
         return emit([found])
     _show_runs(found)
@@ -30,13 +31,13 @@ def command(dataset: Dataset, run_id: str | None, by: str | None, as_json: bool)
     if found.report and found.report.funnel.submitted:
         _show_report(found.report, by)
     _show_lists(found)
-    _show_hosts(found.hosts)
+    _show_hosts(found, whole)
     if found.drift:
         say("\nDrift:")
         table([(each.sentence,) for each in found.drift], indent=2)
     for stuck in found.stuck_alerts:
         say(f"\n{stuck.sentence}")
-    if any(host.in_review for host in found.hosts):
+    if found.host_totals.in_review:
         say(f"\nTo decide what is in review: {suggestion('review', 'list')}")
     return None
 
@@ -72,6 +73,8 @@ def _show_lists(found: Status) -> None:
             [(each.id, each.status, each.reason or "", describe_list(asdict(each))) for each in found.lists],
             indent=2,
         )
+    if found.has_more_lists:
+        say(f"  and more: {suggestion('status', '--all')}")
 
 
 def _show_report(report: Report, by: str | None) -> None:
@@ -89,10 +92,12 @@ def _show_report(report: Report, by: str | None) -> None:
     for name in (
         [by] if by else [name for name in BREAKDOWNS if len(report.breakdowns[name].keys() - {""}) > 1]
     ):
-        _show_breakdown(name, report.breakdowns[name], everything=by is not None)
+        _show_breakdown(
+            name, report.breakdowns[name], report.more_parts.get(name, 0), everything=by is not None
+        )
 
 
-def _show_breakdown(name: str, parts: dict[str, Figures], *, everything: bool) -> None:
+def _show_breakdown(name: str, parts: dict[str, Figures], left_out: int, *, everything: bool) -> None:
     worst = sorted(parts.items(), key=lambda part: part[1].accepted - part[1].submitted)
     rows = [
         (
@@ -108,20 +113,27 @@ def _show_breakdown(name: str, parts: dict[str, Figures], *, everything: bool) -
     say()
     table([(name, *_STAGES, "duplicates", "cost", "p95", "reasons"), *rows], indent=2)
     if len(rows) < len(parts):
-        say(f"  and {len(parts) - len(rows):,} more: {suggestion('status', '--by', name)}")
+        say(f"  and {len(parts) + left_out - len(rows):,} more: {suggestion('status', '--by', name)}")
 
 
-def _show_hosts(hosts: list[Health]) -> None:
-    ailing = [host for host in hosts if host.reasons or host.drifting]
+def _show_hosts(found: Status, whole: bool) -> None:
+    ailing = [host for host in found.hosts if host.reasons or host.drifting]
     if not ailing:
         return
     names = ("sources", "fresh", "stale", "missing", "queued", "in_review")
     rows = [
-        (host.host, *(f"{getattr(host, name):,}" for name in names), _counts(host.reasons))
-        for host in ailing[:_MOST_LINES]
+        (host.host, *(_number(getattr(host, name)) for name in names), _counts(host.reasons))
+        for host in ailing[: None if whole else _MOST_LINES]
     ]
-    say(f"\nHosts that need attention: {len(ailing):,} of {len(hosts):,}")
+    needy = found.host_totals.with_problems + sum(not host.reasons for host in ailing)
+    say(f"\nHosts that need attention: {needy:,} of {found.host_totals.hosts:,}")
     table([("host", *names, "reasons"), *rows], indent=2)
+    if needy > len(rows):
+        say(f"  and {needy - len(rows):,} more: {suggestion('status', '--all')}")
+
+
+def _number(count: int | None) -> str | None:
+    return None if count is None else f"{count:,}"
 
 
 def _counts(counts: dict[str, int], most: int = 3) -> str:

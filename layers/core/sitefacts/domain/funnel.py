@@ -1,6 +1,7 @@
 """Counts of a run's final attempts, which can be added to a step at a time."""
 
 import math
+from collections import Counter
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -43,6 +44,16 @@ class Funnel:
 
     def encode(self) -> bytes:
         return msgspec.json.encode(list(self.cells.items()))
+
+    def merge(self, other: "Funnel") -> None:
+        """The other's cells become its own."""
+        for facet, more in other.cells.items():
+            if (cell := self.cells.setdefault(facet, more)) is not more:
+                cell.count += more.count
+                cell.credits += more.credits
+                cell.nulls = dict(Counter(cell.nulls) + Counter(more.nulls))
+                for stage, histogram in more.latencies.items():
+                    cell.latencies[stage] = dict(Counter(cell.latencies.get(stage)) + Counter(histogram))
 
     def add(self, attempt: Attempt, requested_at: float) -> None:
         facet = Facet(

@@ -57,6 +57,8 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     items: dict[str, int] = {}
     new: int = 0  # of the `changed` members and items, those that got their first record
     funnel: str | None = None  # the blob of finer counts
+    earlier_funnels: list[str] = []  # the rest of them, if there are many
+    removed_through: str | None = None  # once removals are confirmed: how far its own have been counted
     # Of the sources that its manifest lists: those removed before, which it brought back, and purged ones.
     returned: int = 0
     purged: int = 0
@@ -64,6 +66,15 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def discovering(self) -> bool:
         return self.discovery is not None and not self.discovery.finished
+
+    @property
+    def funnels(self) -> list[str]:
+        return [*self.earlier_funnels, *filter(None, [self.funnel])]
+
+    @property
+    def uncounted(self) -> int:
+        """Of the members that it has planned."""
+        return max(self.planned - sum(self.outcomes.values()), 0)
 
     @property
     def total(self) -> int:

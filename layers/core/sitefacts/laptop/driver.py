@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from sitefacts.domain.clock import LONGEST_WAIT
@@ -13,17 +14,21 @@ from sitefacts.laptop.tickets import TicketQueue
 from sitefacts.pipeline.alerts.queueing import report_runs
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress
+from sitefacts.pipeline.core.unsettled import count_unsettled, held_by_others, note_pending
 from sitefacts.pipeline.paid.batch_orders import out_of_reach
 from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
 from sitefacts.pipeline.runs.advance import finish_open_runs, plan_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
+from sitefacts.pipeline.runs.summary import is_large
 from sitefacts.pipeline.runs.tickets import Queues
+from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.store import Store
 
 _HORIZON = 5
 _MOST_TICKETS = 10_000
 _HOSTS_AT_ONCE = 20  # between two rounds of feeding the workers
 _LOOK_AROUND_SECONDS = 10
+_NOTE_SECONDS = 2  # how often `status` is told how far a large run has come
 _POLL_SECONDS = 0.2  # while another run on this store has the work
 
 
@@ -76,6 +81,7 @@ class _Driver:
         while True:
             take_over_from_the_dead(self._store, self._folder)
             woken = plan_open_runs(self._store, self._dataset, progress=self._progress)
+            fold_counts(self._store, self._dataset)
             self._work()
             elsewhere = self._busy()  # read first, or work that ends in between would be missed
             if finish_open_runs(self._store, self._dataset):
@@ -92,11 +98,7 @@ class _Driver:
     def _busy(self) -> bool:
         """Whether another run or a provider's batch has work that is worth waiting for."""
         stuck = out_of_reach(self._store, self._dataset, self._store.clock.now() + LONGEST_WAIT)
-        return self._count("busy") > stuck
-
-    def _count(self, *activities: str) -> int:
-        tag_counts = self._store.tag_counts(self._dataset)
-        return sum(count for tag, count in tag_counts.items() if tag.activity in activities)
+        return next(islice(held_by_others(self._store, self._dataset), stuck, None), None) is not None
 
     def _next_due(self) -> float:
         self._agenda.add(self._dispatcher.awake_hosts(), self._store.clock.now())
@@ -107,14 +109,19 @@ class _Driver:
     def _work(self) -> None:
         """Until this run holds no ticket and none is coming soon."""
         clock, tickets, agenda = self._store.clock, self._tickets, self._agenda
-        unsettled = self._count("waiting", "busy")
+        sealed, awake = self._sealed_runs(), self._dispatcher.awake_hosts()
+        unsettled = count_unsettled(self._store, self._dataset, awake)
         if not unsettled:
             return
         total = self._settled + unsettled
         self._pool.start(unsettled)
-        agenda.add(self._dispatcher.awake_hosts(), clock.now())
-        looked_around = clock.now()
+        agenda.add(awake, clock.now())
+        looked_around = noted = clock.now()
         while True:
+            if clock.now() - noted > _NOTE_SECONDS:
+                for run_id in sealed:
+                    note_pending(self._store, self._dataset, run_id, max(total - self._settled, 0))
+                noted = clock.now()
             if clock.now() - looked_around > _LOOK_AROUND_SECONDS:
                 self._look_around()
                 looked_around = clock.now()
@@ -126,10 +133,16 @@ class _Driver:
             self._collect(until=min(next_look, tickets.next_release(), clock.now() + 1))
             self._progress("Sources", self._settled, max(total, self._settled))
 
+    def _sealed_runs(self) -> list[str]:
+        run_ids = [row.value for row in self._store.open_runs(self._dataset).scan()]
+        rows = self._store.runs(self._dataset).get_many(run_ids).values()
+        return [row.name for row in rows if row.value.state == "sealed" and is_large(row.value)]
+
     def _look_around(self) -> None:
         """Pick up work that has come from elsewhere: a provider's finished batch, or a run that has died."""
         store, now = self._store, self._store.clock.now()
         self._agenda.add(plan_open_runs(store, self._dataset, now + 1), now)
+        fold_counts(store, self._dataset, store.clock.now() + 1)
         weigh_open_runs(store, self._dataset, store.clock.now() + 1)
         Note(self._folder, self._dataset).renew()
         if take_over_from_the_dead(store, self._folder):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sitefacts.api import BadInput, Json
-from sitefacts.api.view import View
+from sitefacts.api.view import Reach, View
 from sitefacts.mcp import results
 from sitefacts.mcp.sizes import first_page, fitted
 
@@ -15,6 +15,11 @@ _Cursor = Annotated[
     str | None, Field(description="The next_cursor of the last call, whose other arguments must be repeated.")
 ]
 _Limit = Annotated[int, Field(ge=1, le=50, description="The most results to give.")]
+_SOURCES_A_CALL = 10_000
+_NOT_ALL_SEARCHED = (
+    "Not every source has been searched yet. Call again with next_cursor to search the next ones."
+)
+
 _Where = Annotated[
     dict[str, str | list[str]] | None,
     Field(
@@ -99,10 +104,14 @@ class Tools:
         the status "missing" has no record. Compare two prices only if their currency, tax, unit and
         price_quantity agree.
         """
-        records = self._view.records(query, where=where, hosts=host or (), after=cursor or "")
+        reach = Reach(_SOURCES_A_CALL)
+        records = self._view.records(query, where=where, hosts=host or (), after=cursor or "", reach=reach)
         page, has_more = first_page(map(results.record_result, records), limit)
-        notes = self._view.record_notes(where)
-        return _listed("records", page, next_cursor=has_more and page[-1]["source_id"], notes=notes)
+        notes = self._view.record_notes(where, Reach(_SOURCES_A_CALL))
+        if reach.stopped_at and not has_more:
+            notes.append(_NOT_ALL_SEARCHED)
+        next_cursor = page[-1]["source_id"] if has_more else reach.stopped_at
+        return _listed("records", page, next_cursor=next_cursor, notes=notes)
 
     def explain_value(
         self,

@@ -20,9 +20,17 @@ from sitefacts.domain.urls import canonical_url, host_of
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.pipeline.core.evidence import NewPage, SourcePages
 from sitefacts.pipeline.core.records import observations
+from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing, Write
 from sitefacts.storage.rows import retrying
-from sitefacts.storage.store import FORMAT_VERSION, Store, attempt_name, format_1_page, source_blobs
+from sitefacts.storage.store import (
+    FORMAT_VERSION,
+    Store,
+    attempt_name,
+    drift_lane,
+    format_1_page,
+    source_blobs,
+)
 
 _SOURCES_A_CURSOR = 100
 
@@ -72,7 +80,17 @@ def _advance(store: Store, dataset: str, steps: Steps, deadline: float) -> Steps
         cursor = row.name
         if store.clock.now() >= deadline:
             break
+    if cursor is None and steps.step == Step.SOURCES:
+        _line_up_drift(store, dataset)
     return Steps(steps.step + 1) if cursor is None else replace(steps, cursor=cursor)
+
+
+def _line_up_drift(store: Store, dataset: str) -> None:
+    """Format 1 only tagged the hosts that drift."""
+    for row in store.table.dump(Partition.DRIFT.key(dataset)):
+        if row.tag and row.lane is None:
+            with suppress(Conflict):  # it has been weighed since
+                store.table.commit([replace(row, expect=row.etag, lane=drift_lane(dataset), due_at=0)])
 
 
 def _migrate_source(store: Store, dataset: str, source: Source) -> None:

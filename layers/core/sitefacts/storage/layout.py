@@ -29,6 +29,7 @@ class Partition(Enum):
     POLLS = "POLLED"  # dataset: when its monitors were last polled
     SWEEPS = "SWEEPS"  # dataset: how far retention has come
     CONFIRMED = "CONFIRMED"  # dataset: how far an unfinished confirmation of removals has come
+    DUPLICATE_COUNTS = "DUPLICATES"  # dataset: how far an unfinished count of duplicates has come
     TIDIED_RUNS = "TIDIED"  # dataset: the last run whose leftovers are deleted
 
     # The same, but only on a stack.
@@ -68,6 +69,8 @@ class Partition(Enum):
     OPEN_RUNS = "OPEN#{dataset}"  # starting time: the run, while it is unfinished
     MEMBERS = "MEMBER#{dataset}#{run}#*"  # source: the generation that answers the run's request
     RENEWALS = "RENEWED#{dataset}"  # run: how far its members' expiry has been put off
+    PENDING = "PENDING#{dataset}"  # run: at most how many of its members are unanswered
+    STALLS = "STALL#{dataset}"  # run: since when it has not moved
     CREDITS_SPENT = "SPENT#{dataset}"  # run
     SCHEDULE = "SCHEDULE#{dataset}"  # task: when a stack or `watch` last started it
 

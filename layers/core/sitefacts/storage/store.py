@@ -203,6 +203,10 @@ def hosts_lane(dataset: str) -> str:
     return f"hosts#{dataset}"
 
 
+def drift_lane(dataset: str) -> str:
+    return f"drift#{dataset}"
+
+
 def generation_name(generation: int) -> str:
     return f"{generation:010}"
 

@@ -55,7 +55,7 @@ def run() -> str:
         arrivals=[
             row
             for row in newest.records
-            if row["provenance"] and row["provenance"]["retrieved_at"] >= started
+            if not newest.is_partial and row["provenance"] and row["provenance"]["retrieved_at"] >= started
         ],
         has_changes=_has_changes(status.started_at),
     )

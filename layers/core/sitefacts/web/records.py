@@ -73,15 +73,16 @@ def record() -> str:
         abort(404, str(error))
     item, found = desk().review.item(source_id), dataset.explain(source_id)
     history = history_rows(dataset.history(source_id), prices)
+    items = desk().finder.find(Query(listed_by=source_id), size=_ITEMS) if "list" in found else None
     return render_template(
         "record.html",
         record=found,
         history=history,
         chart=price_chart(prices, history) if prices else None,
         group=item.group if item else None,
-        items=desk().finder.find(Query(listed_by=source_id), size=_ITEMS) if "list" in found else None,
+        items=items,
         has_text=document_of(dataset, source_id) is not None,
-        is_busy=is_busy,
+        is_busy=is_busy or bool(items and items.is_partial),
     )
 
 

@@ -28,16 +28,16 @@ _UNKNOWN = "-"  # is typed for a value that the page does not give
 @routes.get("")
 def groups() -> str | Response:
     review, is_busy, host = desk().review, desk().is_busy, argument("host")
-    found = [each for each in review.groups() if host in ("", each.host)]
+    found, all_groups, waiting = review.waiting(_GROUPS, host or None)
     if host and len(found) == 1:
         return redirect(url_for(".group", group_id=found[0].id))
     return render_template(
         "groups.html",
         host=host,
         is_busy=is_busy,
-        groups=found[:_GROUPS],
-        all_groups=len(found),
-        waiting=sum(each.size for each in found),
+        groups=found,
+        all_groups=all_groups,
+        waiting=waiting,
         rules=review.rules(),
         decisions=_recent(review.log()),
     )
@@ -57,8 +57,9 @@ def _recent(log: Iterable[Decision]) -> list[list[Decision]]:
 def group(group_id: str) -> str | Response:
     """After a decision that was refused, it shows the form again as it was sent."""
     review, after, is_busy = desk().review, argument("after"), desk().is_busy
-    found = next((each for each in review.groups() if each.id == group_id), None)
-    if found is None:
+    try:
+        found = review.group(group_id)
+    except BadInput:
         return redirect(url_for(".groups"))
     # Each form says what it saw, so browsing here must not vouch for a decision on the command line.
     window = list(islice(review.items(found, after=after, as_seen=False), _ITEMS + 1))

@@ -8,7 +8,9 @@ from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.core.throttle import paused_providers
-from sitefacts.pipeline.runs.summary import find_run, summarize
+from sitefacts.pipeline.core.unsettled import glance, most_pending
+from sitefacts.pipeline.runs.outages import only_slow_hosts_have_work
+from sitefacts.pipeline.runs.summary import find_run, is_large, summarize
 from sitefacts.storage.store import Store
 
 PATIENCE = 120  # seconds without progress, after which the rest is left to the stack
@@ -16,7 +18,6 @@ PATIENCE = 120  # seconds without progress, after which the rest is left to the 
 _PAUSED_PATIENCE = 5  # the same while a provider is paused, which need not hold up every source
 _NUDGE_SECONDS = 8
 _FAULTS_IN_A_ROW = 3
-_EXACT_UP_TO = 2000  # uncounted members. An exact count reads a row for each.
 
 
 def follow_run(resources: Resources, store: Store, dataset: str, run_id: str, progress: Progress) -> None:
@@ -38,7 +39,7 @@ def follow_run(resources: Resources, store: Store, dataset: str, run_id: str, pr
         elif clock.now() - moved_at > _PAUSED_PATIENCE and _paused_for_long(store, dataset):
             return
         elif clock.now() - moved_at > PATIENCE:
-            if not any(tag.activity == "busy" for tag in store.tag_counts(dataset)):
+            if not _is_under_way(store, dataset):
                 return
             moved_at = clock.now()
         clock.sleep(_pause(0 if run.state == "planning" else clock.now() - started))
@@ -73,11 +74,17 @@ def _nudge(resources: Resources, dataset: str) -> list[str]:
 
 
 def _done(store: Store, dataset: str, run: Run) -> int:
-    counted = sum(run.outcomes.values())
-    if run.total - counted > _EXACT_UP_TO:
-        return counted
+    if is_large(run):
+        return run.planned - most_pending(store, dataset, run)
     summary = summarize(store, dataset, run)
     return summary.total - summary.outcomes["pending"]
+
+
+def _is_under_way(store: Store, dataset: str) -> bool:
+    seen = glance(store, dataset)
+    if seen.is_whole:
+        return any(source.busy for source in seen.sources)
+    return not only_slow_hosts_have_work(store, dataset)
 
 
 def _paused_for_long(store: Store, dataset: str) -> bool:

@@ -11,6 +11,7 @@ from sitefacts.aws.handlers.time_budget import Share, share_out
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import NO_DATASET
 from sitefacts.pipeline.core.throttle import paused_providers
+from sitefacts.pipeline.core.unsettled import due_hosts
 from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
 from sitefacts.pipeline.runs.advance import (
     finish_open_runs,
@@ -18,7 +19,8 @@ from sitefacts.pipeline.runs.advance import (
     plan_open_runs,
     send_dead_letters,
 )
-from sitefacts.pipeline.runs.dispatch import due_hosts
+from sitefacts.pipeline.runs.stalls import stalled_runs
+from sitefacts.storage.counts.folding import fold_counts
 
 _TICK_SECONDS = 50
 _NOTICE_SECONDS = 8
@@ -66,8 +68,14 @@ def _carry_on(share: Share) -> None:
     runtime, store, dataset = share.runtime, share.runtime.store, share.dataset
     with share.step("dispatch", 0.6) as deadline:
         runtime.dispatcher(dataset).dispatch_all(due_hosts(store, dataset), deadline)
+    with share.step("fold counts", 0.4) as deadline:
+        fold_counts(store, dataset, deadline)
+    is_idle = False
     with share.step("finish runs", 0.5) as deadline:
-        if not finish_open_runs(store, dataset, deadline):
+        is_idle = finish_open_runs(store, dataset, deadline)
+    if not is_idle:  # also where that step has failed
+        with share.step("watch open runs", 0.2) as deadline:
+            _watch_stalls(runtime, dataset, deadline)
             _watch_providers(runtime, dataset)
     with share.step("announce changes", 0.7) as deadline:
         announce_changes(runtime, dataset, deadline)
@@ -79,6 +87,12 @@ def _carry_on(share: Share) -> None:
         wake_indexer(runtime, dataset)
     with share.step("send alerts", 1) as deadline:  # last, since a receiver may hang
         send_alerts(runtime, dataset, deadline)
+
+
+def _watch_stalls(runtime: Runtime, dataset: str, deadline: float) -> None:
+    if stalled := stalled_runs(runtime.store, dataset, deadline):
+        runtime.log.warning("Run stalled", dataset=dataset, runs=stalled)
+        send_metrics({"StalledRuns": len(stalled)})
 
 
 def _watch_providers(runtime: Runtime, dataset: str) -> None:

@@ -7,10 +7,12 @@ from typing import Literal
 
 from sitefacts.domain.digests import digest
 from sitefacts.domain.lists import LIST_QUESTIONS
-from sitefacts.domain.sources import REMOVAL_WAVE, Source, SourceTag
+from sitefacts.domain.sources import REMOVAL_WAVE, Source
+from sitefacts.domain.standings import Standing, standing_of
 from sitefacts.pipeline.core.alert_queue import Problem, Told
 from sitefacts.pipeline.reporting.change_filter import ChangeFilter
 from sitefacts.pipeline.reporting.drift import current_drift
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.store import Store
 
 _MOST_READ = 2000  # sources; the others are known only by their counts
@@ -32,15 +34,15 @@ class Troubles:
 
     def __init__(self, store: Store, dataset: str) -> None:
         self._troubles: dict[tuple[str, _Kind], _Trouble] = defaultdict(_Trouble)
-        counts = store.tag_counts(dataset)
-        troubled = {tag: kind for tag in counts if (kind := _kind(tag))}
-        for tag, kind in troubled.items():
-            self._troubles[tag.host, kind].reasons[tag.reason] += counts[tag]
-        rows = store.sources_where(dataset, troubled.__contains__) if troubled else iter(())
-        for row in islice(rows, _MOST_READ):
-            self._note(row.value, troubled[row.value.tag])
-        live = {tag.host for tag in counts if tag.status != "removed"}
-        self._drift = [each for each in current_drift(store, dataset) if each.host in live]
+        counts = SourceCounts(store, dataset)
+        for host, standings in counts.neediest_hosts(min(counts.ailing_hosts, _MOST_KEPT)).items():
+            for standing, count in standings.items():
+                if kind := _kind(standing):
+                    self._troubles[host, kind].reasons[standing.reason] += count
+        for _, row in islice(counts.sources(lambda standing: bool(_kind(standing))), _MOST_READ):
+            if (kind := _kind(standing_of(row.value))) and (row.value.host, kind) in self._troubles:
+                self._note(row.value, kind)
+        self._drift = current_drift(store, dataset, _MOST_KEPT)
 
     def _note(self, source: Source, kind: _Kind) -> None:
         trouble = self._troubles[source.host, kind]
@@ -78,12 +80,12 @@ class Troubles:
         return sorted(problems, key=lambda each: -each.sources), told
 
 
-def _kind(tag: SourceTag) -> _Kind | None:
-    if tag.status == "removed" or tag.reason in ("", "source_changed"):
+def _kind(standing: Standing) -> _Kind | None:
+    if not standing.has_problem or standing.reason == "source_changed":
         return None
-    if tag.outcome == "review" or tag.reason == REMOVAL_WAVE:
-        return "review" if tag.flag == "review" else None  # a reviewer has turned it down
-    return None if tag.reason in LIST_QUESTIONS else "failing"  # an item only waits for its list's answer
+    if standing.outcome == "review" or standing.reason == REMOVAL_WAVE:
+        return "review" if standing.in_review else None  # a reviewer has turned it down
+    return None if standing.reason in LIST_QUESTIONS else "failing"  # an item waits for its list's answer
 
 
 def _wanted_part(host: str, trouble: _Trouble, wanted: ChangeFilter) -> tuple[Counter[str], list[Source]]:

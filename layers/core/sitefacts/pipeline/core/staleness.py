@@ -18,7 +18,7 @@ from sitefacts.storage.rows import Stored, retrying
 from sitefacts.storage.store import Store, attempt_name, host_lane
 
 _AT_ONCE = MAX_WRITES // 3
-_SMALL_LANE = 5000
+_SMALL_LANE = 20_000  # whose ids can be read again for each step
 _BETWEEN_PASSES = MINUTE / 2
 
 

@@ -22,6 +22,7 @@ from sitefacts.pipeline.core.fetchers import sent_headers
 from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.core.staleness import mark_stale
 from sitefacts.pipeline.core.throttle import Deferred, Paused, provider_gate, read_gate
+from sitefacts.pipeline.core.unsettled import held_by_others
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS, Order, State, orders
 from sitefacts.pipeline.paid.batch_selection import Contents, is_untried, order_blobs
@@ -221,9 +222,9 @@ class BatchRunner:
         order = stored.value
         if order.batch_id:  # the service charges for it all the same
             stored = replace(stored, value=replace(order, credits=order.reserved))
-        busy = self._store.sources_where(self._dataset, lambda tag: tag.activity == "busy")
+        busy = held_by_others(self._store, self._dataset)
         with suppress(Conflict):  # another runner has ended it
-            self._store.table.commit(self._release(stored, [row.name for row in busy]))
+            self._store.table.commit(self._release(stored, [source.spec.id for source in busy]))
 
     def _release(self, stored: Stored[Order], source_ids: Iterable[str]) -> list[Write]:
         """Sources that got no result wait again, with no attempt lost."""

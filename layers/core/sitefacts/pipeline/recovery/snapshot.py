@@ -22,7 +22,7 @@ from sitefacts.pipeline.paid.batch_orders import orders
 from sitefacts.pipeline.recovery.copying import as_put, blob_keys, copy_blob, readable, write_all
 from sitefacts.pipeline.recovery.loose_ends import tie_loose_ends
 from sitefacts.pipeline.recovery.source_copy import SourceCopier
-from sitefacts.pipeline.reporting.reports import report_key
+from sitefacts.pipeline.reporting.reports import report_keys
 from sitefacts.pipeline.runs.plan import input_keys
 from sitefacts.storage.counts import ledger
 from sitefacts.storage.keys import place_of
@@ -41,7 +41,7 @@ _FIRST = (
     Partition.DECISIONS, Partition.SOURCES, Partition.SAMPLES,
 )  # fmt: skip
 _LAST = (Partition.DATASETS, Partition.OPEN_DECISIONS, Partition.CHANGE_OUTBOX)
-# Secrets, and the counts and all that belongs to a search index, which are made anew.
+# Secrets, and all that belongs to a count or a search index, which are made anew.
 _LEFT_OUT = (
     Partition.HOOKS,
     Partition.SESSIONS,
@@ -49,6 +49,8 @@ _LEFT_OUT = (
     Partition.INDEXES,
     Partition.INDEXER_LEASES,
     Partition.INDEX_OUTBOX,
+    Partition.DUPLICATE_COUNTS,
+    Partition.PENDING,
     *ledger.PARTITIONS,
 )
 # The other folders' blobs are copied before the third step, or with the rows that name them, or not at all.
@@ -122,7 +124,9 @@ class Snapshot:
         def named(run: Run) -> list[str]:
             parts = input_keys(dataset, run) if run.state == "planning" else []
             return [
-                key for key in (run.frontier if run.state == "planning" else None, run.funnel, *parts) if key
+                key
+                for key in (run.frontier if run.state == "planning" else None, *run.funnels, *parts)
+                if key
             ]
 
         self._with_blobs(self._origin.runs(dataset), run_id, named)
@@ -133,7 +137,7 @@ class Snapshot:
         def keys() -> Iterator[str]:
             for run in readable(self._copy.runs(dataset)):
                 if run.value.state == "finished":
-                    yield report_key(dataset, run.name)
+                    yield from report_keys(dataset, run.name)
                 else:
                     yield from blob_keys(self._origin.blobs, crawled_pages(dataset, run.name))
 

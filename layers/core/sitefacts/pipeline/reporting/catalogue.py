@@ -13,11 +13,13 @@ import msgspec
 
 from sitefacts.domain.records import Data
 from sitefacts.domain.sources import Source, SourceTag
+from sitefacts.domain.standings import standing_in
 from sitefacts.pipeline.reporting.listing import Filter
 from sitefacts.pipeline.reporting.status import covered_as
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import DamagedRow, Row
-from sitefacts.storage.store import Store
+from sitefacts.storage.store import Store, could_name_a_row
 from sitefacts.values.lexicon import folded
 
 ID, RETRIEVED = "id", "retrieved_at"
@@ -68,7 +70,7 @@ class Query(NamedTuple):
         return (
             Filter(self.status, self.reason, self.host).admits(tag)
             and self.outcome in (None, tag.outcome if tag.activity == "idle" else "pending")
-            and self.coverage in (None, covered_as(tag))
+            and self.coverage in (None, covered_as(standing_in(tag)) if tag.activity == "idle" else "queued")
         )
 
 
@@ -112,15 +114,24 @@ class Catalogue:
         fields: Sequence[Field],
         earlier: "Catalogue | None" = None,
         pause: float = 0,
+        only: Iterable[str] | None = None,
     ) -> None:
-        """Only rows that have changed since `earlier` are decoded. Each `pause` lets other threads work."""
+        """Only rows that have changed since `earlier` are decoded. Each `pause` lets other threads work.
+
+        With `only`, it is of just those sources.
+        """
+        self.is_partial = only is not None
         self.fields = list(fields)
         self._store, self._dataset = store, dataset
         known = (
             {each.id: each for each in earlier._entries} if earlier and earlier.fields == self.fields else {}
         )
         entries: list[_Entry] = []
-        rows = store.table.scan(store.sources(dataset).pk)
+        sources = store.sources(dataset)
+        if only is None:
+            rows = store.table.scan(sources.pk)
+        else:
+            rows = filter(None, store.table.get_many([sources.key(name) for name in sorted(set(only))]))
         while batch := list(islice(rows, _BATCH)):
             changed = [row for row in batch if row.sk not in known or known[row.sk].etag != row.etag]
             read = {entry.id: entry for entry in self._read(changed)}
@@ -142,10 +153,6 @@ class Catalogue:
     @property
     def orders(self) -> Collection[str]:
         return self._orders.keys()
-
-    @property
-    def tags(self) -> Collection[SourceTag]:
-        return self._tags.values()
 
     def is_used(self, field: Field) -> bool:
         """Whether any record has a value in it."""
@@ -232,6 +239,25 @@ class Catalogue:
             folded("\n".join(["", *parts, ""])),
             (*own, *keys),
         )
+
+
+def likely_sources(store: Store, dataset: str, query: Query, most: int) -> Iterator[str]:
+    """The ids of a few that may match, found without reading the others."""
+    sources, wanted = store.sources(dataset), Filter(query.status, query.reason)
+    if could_name_a_row(query.find):
+        yield query.find
+    if query.find.lower().startswith(("http://", "https://")):
+        with suppress(ValueError):
+            yield from (row.name for row in islice(store.aliases(dataset, query.find).scan(), most))
+    if query.reason or query.status in ("stale", "removed"):
+        counts = SourceCounts(store, dataset)
+        if query.host:
+            unusual = counts.sources_of(query.host, wanted.admits_standing)
+        else:
+            unusual = (row for _, row in counts.sources(wanted.admits_standing))
+        yield from (row.name for row in islice(unusual, most))
+    else:
+        yield from (row.sk for row in islice(store.table.scan(sources.pk, after=query.listed_by or ""), most))
 
 
 def _order_of(keys: list[Any]) -> _Order:

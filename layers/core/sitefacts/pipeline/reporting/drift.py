@@ -13,9 +13,13 @@ from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import ACCEPTED
+from sitefacts.pipeline.migration import Step, has_migrated
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.layout import Partition
-from sitefacts.storage.rows import Index, Rows
-from sitefacts.storage.store import Store
+from sitefacts.storage.parallel import batches
+from sitefacts.storage.protocols import MAX_WRITES
+from sitefacts.storage.rows import Index, Rows, retrying
+from sitefacts.storage.store import Store, drift_lane
 
 FEWEST_PAGES = 5
 _CHANCE = 0.005  # a rise that luck gives more often than this is not drift
@@ -23,6 +27,7 @@ _BASELINE_RUNS = 5
 _NEW_NORMAL = 7 * DAY  # a host that stays as it is for so long is measured against that
 _OUTDATED = 30 * DAY
 _DRIFTING = "drifting"
+_MOST_HOSTS = 100
 
 
 class Drift(msgspec.Struct, frozen=True):
@@ -60,32 +65,51 @@ class _Watch(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def _watches(store: Store, dataset: str) -> Rows[_Watch]:
-    return store.rows(
-        Partition.DRIFT, _Watch, dataset, index=lambda watch: Index(_DRIFTING if watch.drift else None)
-    )
+    def index(watch: _Watch) -> Index:
+        if not watch.drift:
+            return Index()
+        return Index(_DRIFTING, drift_lane(dataset), -max(each.pages for each in watch.drift))
+
+    return store.rows(Partition.DRIFT, _Watch, dataset, index=index)
 
 
-def current_drift(store: Store, dataset: str) -> list[Drift]:
-    """Of each host, as of the last run that read enough of it."""
-    return [
-        drift for row in _watches(store, dataset).scan(tagged=_DRIFTING.__eq__) for drift in row.value.drift
-    ]
-
-
-def weigh_run(store: Store, dataset: str, run: Run, funnel: Funnel) -> list[Drift]:
-    """Add a finished run to each host's history, and give the drift that it shows. Safe to repeat."""
-    return [drift for _, found in weigh_hosts(store, dataset, run, funnel) for drift in found]
+def current_drift(store: Store, dataset: str, most_hosts: int | None = _MOST_HOSTS) -> list[Drift]:
+    """Of the largest hosts that drift and have sources left, as of the last run that read enough of each."""
+    watches = _watches(store, dataset)
+    if most_hosts is not None and has_migrated(store, dataset, Step.SOURCES):
+        lane = store.table.due(drift_lane(dataset), until=math.inf, limit=most_hosts)
+        rows = list(watches.get_many(sorted(due.sk for due in lane)).values())
+    else:
+        rows = list(watches.scan(tagged=bool))
+    hosts = SourceCounts(store, dataset).of_hosts(row.name for row in rows) if rows else {}
+    live = (row for row in rows if any(standing.status != "removed" for standing in hosts[row.name]))
+    return [drift for row in live for drift in row.value.drift]
 
 
 def weigh_hosts(
-    store: Store, dataset: str, run: Run, funnel: Funnel, skip: Container[str] = ()
-) -> Iterator[tuple[str, list[Drift]]]:
-    """The same, a host at a time. A run counts once for each host, whether it is open or finished by then."""
-    watches, now = _watches(store, dataset), store.clock.now()
-    for host, sample in sorted(_samples(funnel).items()):
-        if sample.pages >= FEWEST_PAGES and host not in skip:
-            watch = watches.update(host, partial(_weigh, host=host, sample=sample, run=run, now=now))
-            yield host, watch.drift if watch and watch.run == run.id else []
+    store: Store, dataset: str, run: Run, funnel: Funnel, skip: Container[str] = (), after: str = ""
+) -> Iterator[dict[str, list[Drift]]]:
+    """Add a run to its hosts' histories, and give the drift that it shows: some hosts at a time, in order.
+
+    A run counts once for each host, whether it is open or finished by then, so it is safe to repeat.
+    """
+    watches, now, samples = _watches(store, dataset), store.clock.now(), _samples(funnel)
+
+    def weigh(hosts: list[str]) -> dict[str, list[Drift]]:
+        rows, found, writes = watches.get_many(hosts), {}, []
+        for host in hosts:
+            old = rows[host].value if host in rows else None
+            watch = _weigh(old, host=host, sample=samples[host], run=run, now=now)
+            if watch and watch != old:
+                writes.append(watches.replace(host, rows.get(host), watch))
+            found[host] = watch.drift if watch and watch.run == run.id else []
+        if writes:
+            store.table.commit(writes)
+        return found
+
+    due = (host for host, each in samples.items() if each.pages >= FEWEST_PAGES and host not in skip)
+    for some in batches(sorted(host for host in due if host > after), MAX_WRITES):
+        yield retrying(partial(weigh, some))
 
 
 def refreshes_all(run: Run) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -13,8 +14,10 @@ from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
+from sitefacts.pipeline.core.unsettled import note_pending
 from sitefacts.pipeline.reporting.drift import Drift, weigh_hosts
-from sitefacts.pipeline.runs.reconcile import funnel_of, uncounted_members
+from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.storage.store import Store, hosts_lane, run_blobs
 
 _FIRST_COUNT = 5 * MINUTE  # most runs have finished by then
@@ -29,6 +32,7 @@ class _Count(msgspec.Struct):
     waiting: set[str] = set()  # hosts
     weighed: set[str] = set()
     ended_at: float | None = None
+    unanswered: int = 0  # members
 
 
 def weigh_open_runs(
@@ -77,15 +81,17 @@ def _advance(store: Store, dataset: str, run: Run, count: _Count, deadline: floa
             funnel.add(member, run.started_at)
         else:
             count.waiting.add(member.host)
+            count.unanswered += 1
         count.through = source_id
         if clock.now() >= deadline:
             count.funnel = funnel.encode()
             return []
     count.funnel = funnel.encode()
     found: list[Drift] = []
-    for host, drift in weigh_hosts(store, dataset, run, funnel, skip=count.waiting | count.weighed):
-        found += drift
-        count.weighed.add(host)
+    note_pending(store, dataset, run.id, count.unanswered)
+    for some in weigh_hosts(store, dataset, run, funnel, skip=count.waiting | count.weighed):
+        found += chain.from_iterable(some.values())
+        count.weighed.update(some)
         if clock.now() >= deadline:
             return found
     count.ended_at, count.funnel = clock.now(), Funnel().encode()

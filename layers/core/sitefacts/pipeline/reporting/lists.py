@@ -1,5 +1,7 @@
 """How each list stands."""
 
+from itertools import islice
+
 import msgspec
 
 from sitefacts.domain.clock import timestamp
@@ -19,8 +21,8 @@ class ListStatus(msgspec.Struct, frozen=True):
     pages_fetched: int | None  # by the reading that is under way
 
 
-def list_statuses(store: Store, dataset: str) -> list[ListStatus]:
-    rows = store.sources(dataset).get_many([row.name for row in store.lists(dataset).scan()])
+def list_statuses(store: Store, dataset: str, most: int | None = None) -> list[ListStatus]:
+    rows = store.sources(dataset).get_many([row.name for row in islice(store.lists(dataset).scan(), most)])
     return [list_status(row.value) for row in rows.values() if row.value.spec.many]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
+from itertools import chain, islice
 
 import msgspec
 from msgspec.structs import replace
@@ -13,8 +14,8 @@ from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.domain.sources import ACCEPTED
 from sitefacts.pipeline.core.spare_blobs import read_spare
-from sitefacts.pipeline.reporting.drift import Drift, refreshes_all, weigh_run
-from sitefacts.pipeline.reporting.duplicates import Duplicates, Place, count_duplicates
+from sitefacts.pipeline.reporting.drift import Drift, refreshes_all, weigh_hosts
+from sitefacts.pipeline.reporting.duplicates import Duplicates, Place, count_duplicates, count_on
 from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.rows import Rows
@@ -23,6 +24,7 @@ from sitefacts.storage.store import Store, run_blobs
 BREAKDOWNS = ("host", "template", "schema_version", "extractor_version")
 
 _OUTDATED = 30 * DAY
+_IN_BRIEF = 100  # the largest parts of a breakdown, and as many of the worst
 
 
 class Figures(msgspec.Struct, frozen=True):
@@ -52,6 +54,14 @@ class Report(msgspec.Struct, frozen=True):
     outcomes: dict[str, int]
     funnel: Figures
     breakdowns: dict[str, dict[str, Figures]]  # by each of BREAKDOWNS, largest part first
+    drift: list[Drift] = []
+    more_parts: dict[str, int] = {}  # by breakdown: how many a report in brief leaves out
+
+
+class _Weighing(msgspec.Struct, frozen=True):
+    """How far a finished run's drift has been weighed."""
+
+    through: str = ""
     drift: list[Drift] = []
 
 
@@ -84,14 +94,41 @@ def report_key(dataset: str, run_id: str) -> str:
     return f"{run_blobs(dataset, run_id)}report.json"
 
 
-def stored_report(store: Store, dataset: str, run_id: str) -> Report | None:
-    return read_spare(store, report_key(dataset, run_id), Report)
+def report_keys(dataset: str, run_id: str) -> tuple[str, str]:
+    """Of the report and, if that is long, of the same in brief."""
+    return report_key(dataset, run_id), f"{run_blobs(dataset, run_id)}brief.json"
 
 
-def run_report(store: Store, dataset: str, run_id: str, deadline: float = math.inf) -> Report:
-    """A finished run's report. The first call weighs its drift, counts duplicates and stores it.
+def stored_report(store: Store, dataset: str, run_id: str, *, brief: bool = False) -> Report | None:
+    whole, in_brief = report_keys(dataset, run_id)
+    return (read_spare(store, in_brief, Report) if brief else None) or read_spare(store, whole, Report)
 
-    Only the count of duplicates heeds the deadline: it is left out if it would take longer.
+
+def briefly(report: Report) -> Report:
+    breakdowns, more = {}, {}
+    for name, parts in report.breakdowns.items():
+        worst = sorted(parts, key=lambda value: parts[value].accepted - parts[value].submitted)
+        kept = {*islice(parts, _IN_BRIEF), *worst[:_IN_BRIEF]}
+        breakdowns[name] = {value: figures for value, figures in parts.items() if value in kept}
+        if len(kept) < len(parts):
+            more[name] = len(parts) - len(kept)
+    if not more:
+        return report
+    drift = sorted(report.drift, key=lambda each: -each.pages)[:_IN_BRIEF]
+    return replace(report, breakdowns=breakdowns, drift=drift, more_parts=more)
+
+
+def _store_report(store: Store, dataset: str, report: Report) -> None:
+    whole, in_brief = report_keys(dataset, report.run)
+    if (brief := briefly(report)).more_parts:
+        store.blobs.put(in_brief, msgspec.json.encode(brief))
+    store.blobs.put(whole, msgspec.json.encode(report))
+
+
+def run_report(store: Store, dataset: str, run_id: str, deadline: float = math.inf) -> Report | None:
+    """A finished run's report. The first calls weigh its drift, count duplicates and store it.
+
+    None if the deadline came before the drift was weighed. It does not wait for the count of duplicates.
     """
     if report := stored_report(store, dataset, run_id):
         return report
@@ -99,16 +136,30 @@ def run_report(store: Store, dataset: str, run_id: str, deadline: float = math.i
     assert run is not None
     assert run.finished_at is not None
     funnel, duplicates = funnel_of(store, run), None
-    drift = weigh_run(store, dataset, run, funnel)
+    if (drift := _weigh(store, dataset, run, funnel, deadline)) is None:
+        return None
     if takes_headline(run, headlines(store).value(dataset), store.clock.now()):
-        duplicates = count_duplicates(store, dataset, deadline)
+        duplicates = count_duplicates(store, dataset, run.id, deadline)
         new = Headline(run.id, run.finished_at, duplicates.sources.total() if duplicates else run.total)
         headlines(store).update(
             dataset, lambda old: new if takes_headline(run, old, store.clock.now()) else None
         )
     report = replace(draw_report(run, funnel, duplicates), drift=drift)
-    store.blobs.put(report_key(dataset, run_id), msgspec.json.encode(report))
+    _store_report(store, dataset, report)
     return report
+
+
+def _weigh(store: Store, dataset: str, run: Run, funnel: Funnel, deadline: float) -> list[Drift] | None:
+    """None if the deadline came first. Each call weighs some hosts, and the next goes on."""
+    key = f"{run_blobs(dataset, run.id)}weighing.json"
+    so_far = read_spare(store, key, _Weighing) or _Weighing()
+    drift = list(so_far.drift)
+    for number, some in enumerate(weigh_hosts(store, dataset, run, funnel, after=so_far.through)):
+        drift += chain.from_iterable(some.values())
+        if number and store.clock.now() >= deadline:
+            store.blobs.put(key, msgspec.json.encode(_Weighing(max(some), drift)))
+            return None
+    return drift
 
 
 def report_finished_runs(
@@ -121,10 +172,15 @@ def report_finished_runs(
     outbox = store.finished_outbox(dataset)
     runs = store.runs(dataset).get_many([row.name for row in outbox.scan()])
     for run in sorted(runs.values(), key=lambda row: row.value.finished_at or 0):
-        if store.clock.now() >= deadline:
+        if store.clock.now() >= deadline or not (report := run_report(store, dataset, run.name, deadline)):
             return
-        announce(run_report(store, dataset, run.name, deadline))
+        announce(report)
         store.table.commit([outbox.delete(run.name)])
+    for run_id, duplicates in count_on(store, dataset, deadline):
+        counted, report = store.runs(dataset).value(run_id), stored_report(store, dataset, run_id)
+        if counted and report:
+            redrawn = draw_report(counted, funnel_of(store, counted), duplicates)
+            _store_report(store, dataset, replace(redrawn, drift=report.drift))
 
 
 def draw_report(run: Run, funnel: Funnel, duplicates: Duplicates | None = None) -> Report:

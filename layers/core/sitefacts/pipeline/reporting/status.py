@@ -1,7 +1,8 @@
-"""How a dataset stands. It reads counts and stored reports, never each source's row."""
+"""How a dataset stands. It reads counts and stored reports, never a row for each source or host."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from collections import Counter
+from itertools import islice
+from typing import Any, get_args
 
 import msgspec
 from msgspec.structs import replace
@@ -9,33 +10,36 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.discoveries import Discovery
 from sitefacts.domain.runs import OUTCOMES, Run
-from sitefacts.domain.sources import SourceTag
+from sitefacts.domain.sources import Status as SourceStatus
+from sitefacts.domain.standings import Standing, Standings, standing_of
 from sitefacts.pipeline.core.alert_queue import StuckAlert, stuck_alerts
+from sitefacts.pipeline.core.unsettled import Glance, most_pending
 from sitefacts.pipeline.discovery.coverage import described, last_discovery
 from sitefacts.pipeline.reporting.drift import Drift, current_drift
 from sitefacts.pipeline.reporting.lists import ListStatus, list_statuses
 from sitefacts.pipeline.reporting.reports import (
     Figures,
     Report,
+    briefly,
     draw_report,
     headlines,
     run_report,
     stored_report,
     takes_headline,
 )
-from sitefacts.pipeline.runs.reconcile import answers, funnel_of
-from sitefacts.pipeline.runs.summary import find_run, latest_runs, summarize
+from sitefacts.pipeline.runs.members import answers
+from sitefacts.pipeline.runs.outages import glance_at_work
+from sitefacts.pipeline.runs.reconcile import funnel_of
+from sitefacts.pipeline.runs.summary import find_run, is_large, latest_runs, summarize
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.store import Store
 
 __all__ = ["Coverage", "Figures", "Health", "Report", "RunProgress", "Status", "run_report", "status"]
 
-_MOST_MEMBERS_READ = 2000
+_MOST_LISTED = 100  # hosts, and lists
 _MOST_OPEN_RUNS = 5
-_PAST_EVERY_ID = "\U0010ffff"  # as a run's cursor, it leaves no member to read
 _COVERED = ("queued", "accepted", "empty", "failed", "gone", "in_review", "removed")
 _EMPTY = ("retrieval_empty", "needs_javascript")
-
-Standings = dict[SourceTag, int]
 
 
 class RunProgress(msgspec.Struct, frozen=True):
@@ -54,7 +58,7 @@ class RunProgress(msgspec.Struct, frozen=True):
 
 
 class Coverage(msgspec.Struct, frozen=True):
-    """`queued` to `removed` add up to `sources`."""
+    """`queued` to `removed` add up to `sources`. In a large open run, `queued` can lag behind the work."""
 
     sources: int
     queued: int
@@ -79,10 +83,21 @@ class Health(msgspec.Struct, frozen=True):
     stale: int
     missing: int
     removed: int
-    queued: int
+    queued: int | None  # None while too many sources are queued to read them
     in_review: int
     reasons: dict[str, int]
     drifting: bool
+
+
+class HostTotals(msgspec.Struct, frozen=True):
+    """Of all hosts, listed or not."""
+
+    hosts: int
+    with_problems: int
+    fresh: int
+    stale: int
+    missing: int
+    in_review: int
 
 
 class Status(RunProgress, frozen=True):
@@ -94,50 +109,59 @@ class Status(RunProgress, frozen=True):
     report: Report | None  # of the run that was asked for, or else of the last one of some size
     drift: list[Drift]
     hosts: list[Health]  # those that need attention first
+    more_hosts: int  # that are left out
+    host_totals: HostTotals
     lists: list[ListStatus]
+    has_more_lists: bool
     stuck_alerts: list[StuckAlert]
 
 
-def status(store: Store, dataset: str, run_id: str | None = None) -> Status:
+def status(store: Store, dataset: str, run_id: str | None = None, *, whole: bool = False) -> Status:
+    """With `whole` it lists every host, list and part of a breakdown, and costs as much."""
     run = find_run(store, dataset, run_id) if run_id else next(latest_runs(store, dataset), None)
-    tag_counts = store.tag_counts(dataset)
-    live = {tag.host for tag in tag_counts if tag.status != "removed"}
-    drifting = [each for each in current_drift(store, dataset) if each.host in live]
+    counts, most = SourceCounts(store, dataset), None if whole else _MOST_LISTED
+    drifting = current_drift(store, dataset, most)
     reported = run if run_id else _headline_run(store, dataset, run)
-    report = _report(store, dataset, reported) if reported else None
+    report = _report(store, dataset, reported, whole) if reported else None
     if report and report.finished_at is None:
         report = replace(report, drift=[each for each in drifting if each.run == report.run])
-    others = [row.value for row in store.open_runs(dataset).scan() if not run or row.value != run.id]
+    open_ids = [row.value for row in islice(store.open_runs(dataset).scan(), _MOST_OPEN_RUNS + 1)]
+    others = [find_run(store, dataset, each) for each in open_ids if not run or each != run.id]
+    seen = glance_at_work(store, dataset) if open_ids else Glance([], is_whole=True)
+    progress, *of_others = (
+        _progress(store, dataset, each, counts, seen) for each in (run, *others[:_MOST_OPEN_RUNS])
+    )
+    pending = sum(each.total - each.done for each in (progress, *of_others))
+    hosts = _health(counts, seen, {each.host for each in drifting}, most)
+    lists = list_statuses(store, dataset, most and most + 1)
     return Status(
-        **msgspec.structs.asdict(_progress(store, dataset, run, tag_counts)),
+        **msgspec.structs.asdict(progress),
         dataset=dataset,
-        other_open_runs=[
-            _progress(store, dataset, find_run(store, dataset, other), tag_counts)
-            for other in others[:_MOST_OPEN_RUNS]
-        ],
-        coverage=_coverage(tag_counts, last_discovery(store, dataset)),
+        other_open_runs=of_others,
+        coverage=_coverage(counts.standings, seen, pending, last_discovery(store, dataset)),
         report=report,
         drift=report.drift if run_id and report else drifting,
-        hosts=_health(tag_counts, {each.host for each in drifting}),
-        lists=list_statuses(store, dataset),
+        hosts=hosts,
+        more_hosts=max(counts.hosts - len(hosts), 0),
+        host_totals=_host_totals(counts),
+        lists=lists[:most],
+        has_more_lists=len(lists) > len(lists[:most]),
         stuck_alerts=stuck_alerts(store, dataset),
     )
 
 
-def _report(store: Store, dataset: str, run: Run) -> Report:
-    if run.finished_at is not None and (report := stored_report(store, dataset, run.id)):
+def _report(store: Store, dataset: str, run: Run, whole: bool) -> Report | None:
+    """That of a run over very many hosts is drawn only once, when it has finished."""
+    if run.finished_at is not None and (report := stored_report(store, dataset, run.id, brief=not whole)):
         return report
+    if run.earlier_funnels and not whole:
+        return None
     funnel = funnel_of(store, run)
-    if run.finished_at is None and not _is_large(run):
+    if run.finished_at is None and not is_large(run):
         for _, attempt in answers(store, dataset, run):
             if attempt:
                 funnel.add(attempt, run.started_at)
-    return draw_report(run, funnel)
-
-
-def _is_large(run: Run) -> bool:
-    """Whether it has too many uncounted members to read them."""
-    return run.planned - sum(run.outcomes.values()) > _MOST_MEMBERS_READ
+    return draw_report(run, funnel) if whole else briefly(draw_report(run, funnel))
 
 
 def _headline_run(store: Store, dataset: str, latest: Run | None) -> Run | None:
@@ -147,22 +171,17 @@ def _headline_run(store: Store, dataset: str, latest: Run | None) -> Run | None:
     return store.runs(dataset).value(headline.run)
 
 
-def _progress(store: Store, dataset: str, run: Run | None, tag_counts: Standings) -> RunProgress:
+def _progress(store: Store, dataset: str, run: Run | None, counts: SourceCounts, seen: Glance) -> RunProgress:
     if run is None:
         nothing = dict.fromkeys(OUTCOMES, 0)
         return RunProgress(None, None, None, None, False, False, None, None, 0, 0, nothing, 0)
-    large = _is_large(run)
-    summary = summarize(store, dataset, replace(run, counted_through=_PAST_EVERY_ID) if large else run)
+    large, summary = is_large(run), summarize(store, dataset, run, exact=False, seen=seen)
     outcomes, done = summary.outcomes, summary.total - summary.outcomes["pending"]
     if large:
-        settled = _settled(tag_counts)
-        done = max(done, run.planned - (sum(tag_counts.values()) - settled.total()))
-        # Where every source is a member, the sources that have settled are the members that have.
-        if run.planned == sum(tag_counts.values()) and not outcomes["skipped"]:
-            done = settled.total()
-            outcomes = {name: settled[name] for name in OUTCOMES} | {"pending": summary.total - done}
+        pending = most_pending(store, dataset, run)
+        done += run.uncounted - (min(pending, len(seen.sources)) if seen.is_whole else pending)
     unaccepted = ["review", "failed", "gone"]
-    if any(each.status in ("stale", "missing") for each in tag_counts):
+    if any(each.status in ("stale", "missing") for each in counts.standings):
         unaccepted.append("skipped")  # it may be one of those
     return RunProgress(
         run=run.id,
@@ -180,18 +199,16 @@ def _progress(store: Store, dataset: str, run: Run | None, tag_counts: Standings
     )
 
 
-def _settled(tag_counts: Standings) -> Counter[str]:
-    outcomes: Counter[str] = Counter()
-    for tag, count in tag_counts.items():
-        if tag.activity == "idle":
-            outcomes[tag.outcome] += count
-    return outcomes
-
-
-def _coverage(tag_counts: Standings, discovery: Discovery | None) -> Coverage:
-    counts: Counter[str] = Counter()
-    for tag, count in tag_counts.items():
-        counts[covered_as(tag)] += count
+def _coverage(standings: Standings, seen: Glance, pending: int, discovery: Discovery | None) -> Coverage:
+    idle = Counter(standings) - Counter(map(standing_of, seen.sources))
+    counts = Counter(queued=sum(standings.values()) - idle.total())
+    # Where not all could be read, the rest are taken to be the unfetched ones first, and then the fresh.
+    unseen = 0 if seen.is_whole else max(pending - counts["queued"], 0)
+    for standing in sorted(idle, key=lambda each: (bool(each.outcome), each.is_unusual)):
+        queued = min(idle[standing], unseen)
+        unseen -= queued
+        counts["queued"] += queued
+        counts[covered_as(standing)] += idle[standing] - queued
     whole = 0 < counts.total() == counts["accepted"] + counts["removed"]
     return Coverage(
         sources=counts.total(),
@@ -203,40 +220,51 @@ def _coverage(tag_counts: Standings, discovery: Discovery | None) -> Coverage:
     )
 
 
-def covered_as(tag: SourceTag) -> str:
-    """The part of `Coverage` that counts a source."""
-    if tag.activity != "idle":
-        return "queued"
-    if tag.status in ("fresh", "removed"):
-        return "accepted" if tag.status == "fresh" else "removed"
-    if tag.reason in _EMPTY:
+def covered_as(standing: Standing) -> str:
+    """The part of `Coverage` that counts a source which is not queued."""
+    if standing.status in ("fresh", "removed"):
+        return "accepted" if standing.status == "fresh" else "removed"
+    if standing.reason in _EMPTY:
         return "empty"
-    if tag.flag == "review" and tag.outcome != "failed":
+    if standing.in_review and standing.outcome != "failed":
         return "in_review"
-    return "gone" if tag.outcome == "gone" else "failed"
+    return "gone" if standing.outcome == "gone" else "failed"
 
 
-def _health(tag_counts: Standings, drifting: set[str]) -> list[Health]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    reasons: dict[str, Counter[str]] = defaultdict(Counter)
-    for tag, count in tag_counts.items():
-        tally = counts[tag.host]
-        tally["sources"] += count
-        tally[tag.status] += count
-        tally["queued"] += count * (tag.activity != "idle")
-        tally["in_review"] += count * (tag.flag == "review")
-        if tag.reason and tag.status != "removed":
-            reasons[tag.host][tag.reason] += count
-    names = ("sources", "fresh", "stale", "missing", "removed", "queued", "in_review")
-    hosts = [
-        Health(
-            host,
-            **{name: tally[name] for name in names},
-            reasons=dict(reasons[host].most_common()),
-            drifting=host in drifting,
-        )
-        for host, tally in counts.items()
-    ]
-    return sorted(
-        hosts, key=lambda each: (not each.drifting, -sum(each.reasons.values()), -each.sources, each.host)
+def _by_status(standings: Standings) -> Counter[str]:
+    tally: Counter[str] = Counter()
+    for standing, count in standings.items():
+        tally.update({"sources": count, standing.status: count, "in_review": count * standing.in_review})
+    return tally
+
+
+def _host_totals(counts: SourceCounts) -> HostTotals:
+    tally = _by_status(counts.standings)
+    return HostTotals(
+        counts.hosts,
+        counts.ailing_hosts,
+        tally["fresh"],
+        tally["stale"],
+        tally["missing"],
+        tally["in_review"],
     )
+
+
+def _health(counts: SourceCounts, seen: Glance, drifting: set[str], most: int | None) -> list[Health]:
+    queued, hosts = Counter(source.host for source in seen.sources), []
+    for host, standings in (counts.neediest_hosts(most) | counts.of_hosts(drifting)).items():
+        tally, reasons = _by_status(standings), Counter[str]()
+        for standing, count in standings.items():
+            if standing.has_problem:
+                reasons[standing.reason] += count
+        hosts.append(
+            Health(
+                host,
+                **{name: tally[name] for name in ("sources", *get_args(SourceStatus), "in_review")},
+                queued=queued[host] if seen.is_whole else None,
+                reasons=dict(reasons.most_common()),
+                drifting=host in drifting,
+            )
+        )
+    hosts.sort(key=lambda each: (not each.drifting, -sum(each.reasons.values()), -each.sources, each.host))
+    return hosts[:most]

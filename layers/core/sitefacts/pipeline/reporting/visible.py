@@ -1,6 +1,7 @@
 """The records and changes that a member of some groups may see. Nothing here tells of any other source."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from sitefacts.domain.errors import BadInput
@@ -18,6 +19,14 @@ from sitefacts.storage.store import Store, could_name_a_row
 _ABOUT_ANOTHER_SOURCE = ("duplicate_source", "duplicate_canonical")
 
 
+@dataclass
+class Reach:
+    """How many sources one request may look at. Only visible ones count, so that it tells of no others."""
+
+    most: int
+    stopped_at: str | None = None  # the last id that was looked at, if there are more
+
+
 class Visible:
     """For one request: it reads each list's groups once."""
 
@@ -31,15 +40,22 @@ class Visible:
             raise BadInput(f"There is no source {source_id!r:.250}.")
         return source
 
-    def sources(self, after: str = "") -> Iterator[Stored[Source]]:
+    def sources(self, after: str = "", reach: Reach | None = None) -> Iterator[Stored[Source]]:
         """By id."""
         rows = self._store.sources(self._dataset).scan(after=after)
-        return (row for row in rows if self._is_open(row.value))
+        for number, row in enumerate(row for row in rows if self._is_open(row.value)):
+            if reach and number == reach.most:
+                reach.stopped_at = after
+                return
+            yield row
+            after = row.name
 
-    def records(self, wanted: ChangeFilter, after: str = "") -> Iterator[Json]:
+    def records(self, wanted: ChangeFilter, after: str = "", reach: Reach | None = None) -> Iterator[Json]:
         """Of the sources that are not removed, and have the hosts and the labels that are asked for."""
         rows = (
-            row for row in self.sources(after) if not row.value.removed and self._is_wanted(row.value, wanted)
+            row
+            for row in self.sources(after, reach)
+            if not row.value.removed and self._is_wanted(row.value, wanted)
         )
         return records(self._store, self._dataset, rows)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.datasets import saved_settings
-from sitefacts.pipeline.reporting.reports import headlines, report_key
+from sitefacts.pipeline.reporting.reports import headlines, report_keys
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored
@@ -81,11 +81,11 @@ def tidy_runs(store: Store, dataset: str, _: str) -> Iterator[str]:
     for run in _open_runs(store, dataset):
         # A young funnel may be about to be named, and a young one that is superseded may still be read.
         for blob in store.blobs.list(f"{run_blobs(dataset, run.id)}funnel-"):
-            if blob.key != run.funnel and blob.modified_at < before:
+            if blob.key not in run.funnels and blob.modified_at < before:
                 store.blobs.delete(blob.key)
     untidied = runs_in_order(store, dataset, marks.value(dataset) or "")
     for run in takewhile(lambda run: run.finished_at is not None and run.finished_at < before, untidied):
-        _delete_blobs(store, dataset, run, keep={run.funnel, report_key(dataset, run.id)})
+        _delete_blobs(store, dataset, run, keep={*run.funnels, *report_keys(dataset, run.id)})
         store.table.commit([marks.put(dataset, run_name(run)), _renewals(store, dataset).delete(run.id)])
         yield ""
 
@@ -98,13 +98,15 @@ def expire_runs(store: Store, dataset: str, cursor: str) -> Iterator[str]:
     for run in takewhile(lambda run: run.started_at < before, runs_in_order(store, dataset, cursor)):
         ended = run.finished_at is not None and run.finished_at < before
         if ended and run.id not in shown and not store.finished_outbox(dataset).get(run.id):
-            store.runs(dataset).update(run.id, lambda old: old and replace(old, funnel=None))
+            store.runs(dataset).update(
+                run.id, lambda old: old and replace(old, funnel=None, earlier_funnels=[])
+            )
             _delete_blobs(store, dataset, run, keep=set())
             store.table.commit([store.runs(dataset).delete(run.id), order.delete(run_name(run))])
         yield run_name(run)
 
 
-def _delete_blobs(store: Store, dataset: str, run: Run, keep: set[str | None]) -> None:
+def _delete_blobs(store: Store, dataset: str, run: Run, keep: set[str]) -> None:
     for blob in store.blobs.list(run_blobs(dataset, run.id)):
         if blob.key not in keep:
             store.blobs.delete(blob.key)

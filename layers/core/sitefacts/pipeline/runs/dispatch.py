@@ -2,11 +2,12 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain, islice
 
 from sitefacts.domain.clock import MINUTE
+from sitefacts.pipeline.core.unsettled import due_hosts
 from sitefacts.pipeline.runs.host_groups import HostGroup
 from sitefacts.pipeline.runs.recovery import hosts_ahead
 from sitefacts.pipeline.runs.tickets import Queues, Room
@@ -14,24 +15,11 @@ from sitefacts.pipeline.runs.windows import Pass
 from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import retrying
-from sitefacts.storage.store import Store, hosts_lane
+from sitefacts.storage.store import Store
 
 _GROUP = 16  # hosts
 _ROUND = 8 * _GROUP
-_FIRST_LISTING = 512
 _INDEX_LAG_SECONDS = 0.25
-
-
-def due_hosts(store: Store, dataset: str) -> Iterator[str]:
-    """Those with urgent work first, and then those that have waited longest. They are listed as needed."""
-    now, limit, listed = store.clock.now(), _FIRST_LISTING, set[str]()
-    while True:
-        hosts = [due.sk for due in store.table.due(hosts_lane(dataset), until=now, limit=limit)]
-        yield from (host for host in hosts if host not in listed)
-        if len(hosts) < limit:
-            return
-        listed.update(hosts)
-        limit *= 4
 
 
 class Dispatcher:

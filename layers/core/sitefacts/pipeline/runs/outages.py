@@ -1,35 +1,41 @@
 """What keeps a dataset's sources waiting: a paused host or provider, a long crawl delay, a spent budget."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from msgspec.structs import replace
 
 from sitefacts.domain import gates
 from sitefacts.domain.clock import LONGEST_WAIT, timestamp
 from sitefacts.domain.gates import Gate, Pace
-from sitefacts.domain.sources import SourceTag
+from sitefacts.domain.sources import Source
 from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.throttle import change_gate, provider_gate, read_gate, read_gates
+from sitefacts.pipeline.core.unsettled import Glance, due_hosts, glance
 from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.paid.budget import Budget
-from sitefacts.pipeline.runs.recovery import MOST_HOSTS
+from sitefacts.pipeline.runs.members import uncounted_members
 from sitefacts.settings.dataset import Settings
-from sitefacts.storage.store import Store, host_lane, hosts_lane
+from sitefacts.storage.counts.reading import SourceCounts
+from sitefacts.storage.store import Store, host_lane
 
 _NAMED = 3
+_FEW = 100
 
 
 def try_hosts_again(store: Store, dataset: str) -> None:
     """A person who starts a run may know that a site is back or has dropped its delay, so each is tried."""
-    tags, now = store.tag_counts(dataset), store.clock.now()
-    for host, gate in read_gates(store, {tag.host for tag in tags}).items():
+    now = store.clock.now()
+    for host, gate in read_gates(store, SourceCounts(store, dataset).neediest_hosts()).items():
         if gates.try_again(gate, now) != gate:
             change_gate(store, host, partial(gates.try_again, now=now))
     plans = store.host_plans(dataset)
-    for row in plans.get_many(sorted({tag.host for tag in tags if tag.activity != "idle"})).values():
+    runs = store.runs(dataset).get_many([row.value for row in store.open_runs(dataset).scan()]).values()
+    members = (each for run in runs for _, each in islice(uncounted_members(store, dataset, run.value), _FEW))
+    for row in plans.get_many(sorted({each.host for each in members if isinstance(each, Source)})).values():
         if row.value.due_at > now:
             plans.update(row.name, lambda plan: plan and replace(plan, due_at=now, woken_at=now))
 
@@ -37,20 +43,34 @@ def try_hosts_again(store: Store, dataset: str) -> None:
 def only_slow_hosts_have_work(store: Store, dataset: str) -> bool:
     """Whether there is work, and all of it waits for hosts that are paused or ask for a long delay."""
     now, found = store.clock.now(), False
-    for host in store.table.due(hosts_lane(dataset), until=now, limit=MOST_HOSTS):
-        if store.table.due(host_lane(dataset, host.sk), until=math.inf, limit=1):
-            gate = read_gate(store, host.sk)
+    for host in due_hosts(store, dataset):
+        if store.table.due(host_lane(dataset, host), until=math.inf, limit=1):
+            gate = read_gate(store, host)
             if not gate.refusal(now) and gate.crawl_delay <= LONGEST_WAIT:
                 return False
             found = True
     return found
 
 
-def describe_outages(store: Store, dataset: str, *, discovering: bool) -> str | None:
-    """A pause is told until the host or provider has answered again, and not only until it expires."""
+def glance_at_work(store: Store, dataset: str) -> Glance:
+    """Among very many hosts it looks also at those with the most problems, which a paused one soon has."""
+
+    def neediest() -> Iterator[str]:
+        yield from SourceCounts(store, dataset).neediest_hosts(_FEW)
+
+    return glance(store, dataset, neediest())
+
+
+def describe_outages(
+    store: Store, dataset: str, *, discovering: bool, waiting: Iterable[Source] | None = None
+) -> str | None:
+    """A pause is told until the host or provider has answered again, and not only until it expires.
+
+    `waiting` are the unsettled sources, or some of them, if the caller has read those.
+    """
     settings = saved_settings(store, dataset)
-    unsettled = [tag for tag in store.tag_counts(dataset) if tag.activity != "idle"]
-    hosts = {tag.host for tag in unsettled}
+    unsettled = list(glance_at_work(store, dataset).sources if waiting is None else waiting)
+    hosts = {source.host for source in unsettled}
     if discovering:
         hosts.update(host_of(scope.url) for scope in scopes_of(store, dataset))
     sentences = [
@@ -61,11 +81,11 @@ def describe_outages(store: Store, dataset: str, *, discovering: bool) -> str | 
     return " ".join(filter(None, sentences)) or None
 
 
-def _about_providers(store: Store, settings: Settings, unsettled: list[SourceTag]) -> Iterator[str]:
+def _about_providers(store: Store, settings: Settings, unsettled: list[Source]) -> Iterator[str]:
     for name in sorted(settings.providers_in_use):
         gate = read_gate(store, provider_gate(name))
         is_awaited = gate.opened_at is not None and any(
-            tag.reason == gate.reason or name in settings.site(tag.host).providers for tag in unsettled
+            each.reason == gate.reason or name in settings.site(each.host).providers for each in unsettled
         )
         if is_awaited or gate.open_until > store.clock.now():
             yield gate.message or name

@@ -9,14 +9,17 @@ from pydantic import BaseModel, ConfigDict
 
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.runs import OUTCOMES, Run, item_outcomes
+from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.alert_queue import stuck_alerts
 from sitefacts.pipeline.core.run_order import newest_first
+from sitefacts.pipeline.core.unsettled import Glance
 from sitefacts.pipeline.discovery.coverage import described
-from sitefacts.pipeline.runs.outages import describe_outages
-from sitefacts.pipeline.runs.reconcile import answers
+from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.outages import describe_outages, glance_at_work
 from sitefacts.storage.store import Store
 
 _INPUT_LOST = "The stored input of the run was lost, so it ended early. Run its manifest again."
+_MOST_MEMBERS_READ = 2000
 
 
 class RunSummary(BaseModel):
@@ -60,17 +63,29 @@ def find_run(store: Store, dataset: str, run_id: str) -> Run:
     return run
 
 
-def summarize(store: Store, dataset: str, run: Run) -> RunSummary:
-    """Exact, also while the run is open."""
+def is_large(run: Run) -> bool:
+    """Whether it has too many uncounted members for whoever only looks on to read them."""
+    return run.uncounted > _MOST_MEMBERS_READ
+
+
+def summarize(
+    store: Store, dataset: str, run: Run, *, exact: bool = True, seen: Glance | None = None
+) -> RunSummary:
+    """Unless it must be `exact`, a large run's uncounted members are taken to be pending."""
     outcomes, blocked = Counter(run.outcomes), _INPUT_LOST if run.input_lost else None
     items, new = Counter(run.items), run.new
     if run.state != "finished":
-        for attempt in filter(None, (attempt for _, attempt in answers(store, dataset, run))):
-            outcomes[attempt.outcome] += 1
-            items.update(item_outcomes(attempt))
-            new += attempt.new
+        waiting: dict[tuple[str, str | None], Source] = {}
+        for _, answer in uncounted_members(store, dataset, run) if exact or not is_large(run) else ():
+            if isinstance(answer, Source):
+                waiting[answer.host, answer.reason] = answer
+            else:
+                outcomes[answer.outcome] += 1
+                items.update(item_outcomes(answer))
+                new += answer.new
         if not blocked and (run.state == "planning" or outcomes.total() < run.total):
-            blocked = describe_outages(store, dataset, discovering=run.discovering)
+            unsettled = [*waiting.values(), *(seen or glance_at_work(store, dataset)).sources]
+            blocked = describe_outages(store, dataset, discovering=run.discovering, waiting=unsettled)
     total = max(run.total, outcomes.total())  # planning may have gone on since the run was read
     outcomes["pending"] = total - outcomes.total()
     outcomes.update(items)
