@@ -8,6 +8,8 @@ from pathlib import Path
 from sitefacts.domain.errors import MissingExtra
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.storage import local
+from sitefacts.storage.counts.folding import fold_counts
+from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.folder import disk_errors
 from sitefacts.storage.store import Store
 
@@ -58,7 +60,7 @@ class Laptop:
 
         check_extras(self.open(), dataset)
         run = self.open().runs(dataset).value(run_id)
-        known = self.open().count_sources(dataset)
+        known = SourceCounts(self.open(), dataset).total
         listed = known if run is None or run.entries is None else run.entries
         expected = listed if run and run.refresh else max(listed - known, 0)
         drive(self.open(), self.folder, dataset, progress, expected=expected)
@@ -113,6 +115,7 @@ def publish(store: Store, dataset: str, progress: Progress) -> None:
     from sitefacts.pipeline.retention.sweep import sweep
     from sitefacts.pipeline.search.indexing import update_index
 
+    fold_counts(store, dataset)
     report_runs(store, dataset)
     sequence_changes(store, dataset)
     update_index(store, dataset, progress)

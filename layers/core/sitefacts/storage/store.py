@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -105,15 +104,6 @@ class Store:
 
     def sources(self, dataset: str) -> Rows[Source]:
         return SourceRows(self.table, dataset)
-
-    def tag_counts(self, dataset: str) -> dict[SourceTag, int]:
-        """It reads every source."""
-        return Counter(
-            SourceTag.parse(row.tag) for row in self.table.dump(self.sources(dataset).pk) if row.tag
-        )
-
-    def count_sources(self, dataset: str) -> int:
-        return sum(self.tag_counts(dataset).values())
 
     def sources_where(
         self, dataset: str, wanted: Callable[[SourceTag], bool], *, after: str = "", reverse: bool = False

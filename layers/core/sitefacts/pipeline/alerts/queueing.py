@@ -18,7 +18,6 @@ from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.reporting.reports import Report, report_finished_runs
 from sitefacts.pipeline.runs.outages import only_slow_hosts_have_work
 from sitefacts.pipeline.runs.summary import find_run
-from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.rows import retrying
 from sitefacts.storage.store import Store
 
@@ -38,7 +37,6 @@ def report_runs(
         _queue_digests(store, dataset, report.run, deadline)
         announce(report)
 
-    fold_counts(store, dataset, (store.clock.now() + deadline) / 2)
     report_finished_runs(store, dataset, tell, deadline)
 
 
