@@ -221,7 +221,7 @@ def test_a_long_result_is_cut_and_says_so(local, call):
     local.add({"long": "\n".join(f"# Part {number}\n" + "Pull the lever. " * 35 for number in range(50))})
     found = call("search", query="lever", limit=50)
     assert len(as_text(found["hits"])) < MAX_CHARS + 100
-    assert "hits fit" in found["notes"][0]
+    assert "passages fit" in found["notes"][0]
 
 
 _VALUES = st.recursive(

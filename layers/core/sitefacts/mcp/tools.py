@@ -49,7 +49,7 @@ class Tools:
         page, is_cut = first_page(map(results.hit_result, hits), limit)
         notes = self._view.search_notes(where)
         if is_cut:
-            notes.append(f"Only {len(page)} hits fit into one result. Narrow the query to see others.")
+            notes.append(f"Only {len(page)} passages fit into one result. Narrow the query to see others.")
         return _listed("hits", page, notes=notes)
 
     def read_passage(
