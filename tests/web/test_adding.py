@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import pytest
 
@@ -121,3 +122,18 @@ def test_requests_need_the_token_the_origin_and_the_host(client, console, site, 
     read(client.post(path, data=form, headers={"Origin": "http://localhost:1"}), 403)
     read(client.post(path, data=form, headers={"Host": "shop.example"}), 400)
     assert not site.requests
+
+
+def test_an_upload_comes_back_with_a_restore_and_can_still_be_purged(client, console, plan, tmp_path):
+    _, path = plan(file=upload(as_csv(priced(3))))
+    read(post(client, path, {"token": console.token}))
+    console.dataset.background.wait()
+    console.dataset.backup(tmp_path / "backup")
+    shutil.rmtree(tmp_path / "store" / "uploads")
+
+    restored = open_dataset(store=tmp_path / "restored")
+    assert restored.restore(tmp_path / "backup").notes == []
+    assert restored.run(refresh=True).outcomes["unchanged"] == 3
+    assert restored.verify().problems == []
+    restored.remove("prices", purge=True)
+    assert list((tmp_path / "restored" / "uploads").rglob("*.csv")) == []

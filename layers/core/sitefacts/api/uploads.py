@@ -13,7 +13,7 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.domain.readable_ids import file_id
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES
 from sitefacts.laptop.deployment import Laptop
-from sitefacts.laptop.uploads import UPLOADS, keep_upload
+from sitefacts.laptop.uploads import is_upload, upload_name
 from sitefacts.pipeline.core.deployment import Progress, silent
 from sitefacts.storage.folder import disk_errors
 
@@ -73,9 +73,11 @@ class Proposal:
         deployment, plan = self.dataset.deployment, self.plan
         # A stack copies the file into its own bucket.
         if isinstance(deployment, Laptop) and self._staged and any(row.get("file") for row in plan.sources):
+            source_id = plan.sources[0]["id"]
+            name = upload_name(self.dataset.name, source_id, self.title)
             deployment.open(create=True)
-            path = keep_upload(deployment.folder, self.dataset.name, plan.sources[0]["id"], self._staged)
-            kept = {"file": str(path)}
+            deployment.keep_file(self.dataset.name, source_id, name, self._staged.read_bytes())
+            kept = {"file": str(deployment.folder / name)}
             additions = [
                 each.model_copy(
                     update={"sources": [row | kept if row.get("file") else row for row in each.sources]}
@@ -108,7 +110,6 @@ def _earlier_id(dataset: Dataset, name: str) -> str | None:
     store = dataset.store
     ids = dict.fromkeys([file_id(name), *(row.name for row in store.lists(dataset.name).scan())])
     for row in store.sources(dataset.name).get_many(list(ids)).values():
-        file = Path(row.value.spec.file or "")
-        if file.name == name and file.parts[-4:-2] == (UPLOADS, dataset.name):
+        if is_upload(dataset.name, row.value.spec.file or "", name):
             return row.name
     return None

@@ -11,6 +11,7 @@ from sitefacts.storage import local
 from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.folder import disk_errors
+from sitefacts.storage.layout import Folder
 from sitefacts.storage.store import Store
 
 _SWEEP_SECONDS = 10  # a longer sweep goes on after the next command
@@ -48,7 +49,14 @@ class Laptop:
         return self._store or local.open_unchanged(self.folder, create=create)
 
     def file_name(self, dataset: str, path: Path) -> str:
-        return str(path.resolve())
+        """An upload's is relative to the store, as on a stack, so that the store can be moved."""
+        path, root = path.resolve(), self.folder.resolve()
+        return path.relative_to(root).as_posix() if path.is_relative_to(root / Folder.UPLOADS) else str(path)
+
+    def keep_file(self, dataset: str, source_id: str, name: str, body: bytes) -> None:
+        from sitefacts.laptop.uploads import keep_upload
+
+        keep_upload(self.open_unchanged(), dataset, source_id, name, body)
 
     def starting(self, dataset: str, request: str, new_id: str) -> AbstractContextManager[str]:
         from sitefacts.laptop.resumption import Note
@@ -94,7 +102,7 @@ class Laptop:
         from sitefacts.laptop.uploads import erase_purged_uploads
 
         Note(self.folder, dataset).discard()
-        erase_purged_uploads(self.open(), self.folder, dataset)
+        erase_purged_uploads(self.open(), dataset)
         publish(self.open(), dataset, progress)
 
 

@@ -98,8 +98,12 @@ def sync_folder(folder: Path) -> None:
 class DiskFiles:
     is_reachable = True
 
+    def __init__(self, root: Path = Path()) -> None:
+        """A name that is not absolute is one within `root`."""
+        self._root = root
+
     def read(self, name: str, limit: int) -> bytes:
-        path = Path(name)
+        path = self._root / name
         try:
             if not path.is_file():  # a pipe or a device would never end
                 raise Missing(f"There is no file {name}.")
@@ -109,9 +113,10 @@ class DiskFiles:
             raise Missing(f"Cannot read {name}: {error.strerror}.") from error
 
     def is_folder(self, name: str) -> bool:
-        return os.path.isdir(name)  # noqa: PTH112 (Path's raises where it may not look)
+        return os.path.isdir(self._root / name)  # noqa: PTH112 (Path's raises where it may not look)
 
     def list(self, folder: str) -> Listing:
+        folder = str(self._root / folder)
         listing, pending = Listing(), [(entry, entry.name) for entry in _entries(folder)]
         if Path(folder, DATABASE).exists():
             raise Missing(f"{folder} is a store, not a folder of documents.")
@@ -130,6 +135,7 @@ class DiskFiles:
         return listing
 
     def holds(self, folder: str, name: str) -> bool:
+        folder, name = str(self._root / folder), str(self._root / name)
         try:
             os.scandir(folder).close()
             try:

@@ -122,4 +122,5 @@ class Folder(StrEnum):
     BATCHES = auto()  # what each order asks for
     RECOGNISED = auto()  # a provider's OCR, by file
     EXPIRING = auto()  # evidence on its way out
+    UPLOADS = auto()  # a laptop's, from the console. A restore makes them again from their stored copies
     INDEX = auto()

@@ -47,7 +47,7 @@ def open_unchanged(folder: Path, *, create: bool = False) -> Store:
             )
         _create(folder)
     table = SqliteTable(folder / DATABASE)
-    return Store(table, FolderBlobs(folder), DiskFiles(), FileQueue(folder / _DEAD_LETTERS))
+    return Store(table, FolderBlobs(folder), DiskFiles(folder), FileQueue(folder / _DEAD_LETTERS))
 
 
 def check_unused(folder: Path) -> None:

@@ -98,6 +98,9 @@ class Stack:
             self._note_folder(key, path)
         return key
 
+    def keep_file(self, dataset: str, source_id: str, name: str, body: bytes) -> None:
+        S3Blobs(self.resources.manifest_bucket).put(name, body)
+
     def _note_folder(self, key: str, folder: Path) -> None:
         try:
             listing = DiskFiles().list(str(folder))

@@ -34,6 +34,9 @@ class Deployment(Protocol):
     def file_name(self, dataset: str, path: Path) -> str:
         """The name by which workers can read a local document."""
 
+    def keep_file(self, dataset: str, source_id: str, name: str, body: bytes) -> None:
+        """Keep a source's file under a name that starts with `uploads/`."""
+
     def starting(self, dataset: str, request: str, new_id: str) -> AbstractContextManager[str]:
         """The id for a command's run: a stopped command's, if it made the same request, or the new one."""
 

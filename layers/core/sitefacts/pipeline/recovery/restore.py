@@ -1,5 +1,6 @@
 """Restore: a backup into an empty store. A row marks the store as unusable until everything is there."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -9,9 +10,11 @@ from pathlib import Path
 import msgspec
 
 from sitefacts.domain.errors import BadInput, SitefactsError
+from sitefacts.domain.sources import Source
 from sitefacts.pipeline.changes import last_cursor
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.deployment import Deployment, Progress, silent
+from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.monitors.polling import watches
 from sitefacts.pipeline.recovery.archive import Archive, Backup
 from sitefacts.pipeline.recovery.copying import commits, readable, write_all
@@ -25,6 +28,7 @@ from sitefacts.storage.store import FORMAT_VERSION, RESTORATION, Restoration, St
 
 # What a stack that has never had a dataset may hold.
 _HARMLESS = (Partition.STORE, Partition.POISON, Partition.DEAD_LETTER_OUTBOX)
+_UPLOAD = re.compile(rf"{Folder.UPLOADS}(?:/(?!\.\.?(?:/|$))[^/\\\0]+)+")  # with no step that leads out of it
 _NOT_EMPTY = "The {} is not empty, and a restore overwrites nothing. Give a new --store or --stack."
 _NOT_UPGRADED = (
     "The store still has format {}, so the release that made it can open it until this one does."
@@ -128,8 +132,11 @@ def _resume(store: Store, deployment: Deployment, dataset: str, progress: Progre
         yield f"The search index of {dataset} is not built yet; the next run builds it. {error}"
     if next(store.table.scan(store.open_runs(dataset).pk), None) and deployment.kind == "store":
         yield f"{dataset} has an unfinished run. `sitefacts run --dataset {dataset}` goes on with it."
-    files = (row.value.spec.file for row in readable(store.sources(dataset)) if not row.value.retired)
-    if absent := sum(in_parallel(lambda name: _is_absent(store, name), filter(None, files))):
+    sources = (row.value for row in readable(store.sources(dataset)) if not row.value.retired)
+    of_files = (each for each in sources if each.spec.file and not each.spec.listed_by)
+    if absent := sum(
+        not has for has in in_parallel(partial(_has_file, store, deployment, dataset), of_files)
+    ):
         yield (
             f"{absent:,} of the sources of {dataset} name a file that is not here. Their records, history and"
             " stored copies are whole. Before the next refresh, run their manifest again beside the files."
@@ -142,8 +149,16 @@ def _resume(store: Store, deployment: Deployment, dataset: str, progress: Progre
         )
 
 
-def _is_absent(store: Store, name: str) -> bool:
+def _has_file(store: Store, deployment: Deployment, dataset: str, source: Source) -> bool:
+    """An upload is put back from the source's stored copy, which is the file as it was last read."""
+    name = source.spec.address
     with suppress(Missing):
         store.files.read(name, 0)
+        return True
+    if source.page is None or not _UPLOAD.fullmatch(name):
         return False
-    return True
+    with suppress(Missing, DamagedRow):
+        body = SourcePages(store, dataset, source.spec.id).read(name, source.page.content_hash)
+        deployment.keep_file(dataset, source.spec.id, name, body)
+        return True
+    return False

@@ -54,7 +54,9 @@ _LEFT_OUT = (
     *ledger.PARTITIONS,
 )
 # The other folders' blobs are copied before the third step, or with the rows that name them, or not at all.
-_LAST_FOLDERS = set(Folder) - {Folder.EVIDENCE, Folder.RUNS, Folder.BATCHES, Folder.SETTINGS, Folder.INDEX}
+_LAST_FOLDERS = set(Folder) - {
+    Folder.EVIDENCE, Folder.RUNS, Folder.BATCHES, Folder.SETTINGS, Folder.INDEX, Folder.UPLOADS,
+}  # fmt: skip
 _BATCH = 500
 
 
