@@ -1,6 +1,7 @@
 """AWS in this process, on moto, and what tests do with its queues, buckets and events."""
 
 import copy
+import inspect
 import json
 import threading
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from urllib.parse import quote_plus
 from moto import mock_aws
 from moto.core.botocore_stubber import BotocoreStubber
 from moto.dynamodb.models import DynamoDBBackend
+from moto.dynamodb.models.table import Table
 
 from sitefacts.aws.storage.clients import client
 from sitefacts.aws.storage.resources import Resources
@@ -20,6 +22,8 @@ from testkit.template import resources
 
 _one_at_a_time = threading.RLock()
 _answer = BotocoreStubber.process_request
+_query = Table.query
+_QUERY = inspect.signature(_query)
 _transact = DynamoDBBackend.transact_write_items
 
 
@@ -47,6 +51,21 @@ def _transact_quickly(backend, *arguments):
         return _transact(backend, *arguments)
 
 
+def _query_quickly(table, hash_key, *arguments, **options):
+    """moto sorts the whole table for each query, so it gets only the partition that is asked for."""
+    index = _QUERY.bind(table, hash_key, *arguments, **options).arguments.get("index_name")
+    items = {hash_key: table.items.get(hash_key, {})}
+    if index:
+        name = table.get_index(index).schema[0]["AttributeName"]
+        items = {
+            pk: {sk: item for sk, item in rows.items() if name in item.attrs and item.attrs[name] == hash_key}
+            for pk, rows in table.items.items()
+        }
+    table = copy.copy(table)
+    table.items = {pk: rows for pk, rows in items.items() if rows}
+    return _query(table, hash_key, *arguments, **options)
+
+
 @contextmanager
 def moto_resources():
     """An empty table, buckets and queues, as the template makes them."""
@@ -54,6 +73,7 @@ def moto_resources():
         mock_aws(config={"core": {"reset_boto3_session": False}}),
         patch.object(BotocoreStubber, "process_request", _answer_alone),
         patch.object(DynamoDBBackend, "transact_write_items", _transact_quickly),
+        patch.object(Table, "query", _query_quickly),
     ):
         table = resources("AWS::DynamoDB::Table")["Table"]
         shape = ("BillingMode", "AttributeDefinitions", "KeySchema", "GlobalSecondaryIndexes")
