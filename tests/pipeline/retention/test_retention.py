@@ -109,6 +109,25 @@ def test_unnamed_evidence_is_kept_for_its_stated_time(local_rig, site):
         assert (key("document-1") in blobs(local_rig)) == kept
 
 
+def test_a_sweep_reads_every_source_only_now_and_then_and_only_for_an_old_blob(local_rig, site, monkeypatch):
+    store = local_rig.store
+    observe(local_rig, site, OLD)
+    scanned, scan = [], store.table.scan
+    monkeypatch.setattr(store.table, "scan", lambda pk, **options: scanned.append(pk) or scan(pk, **options))
+
+    def reads_sources_after(days):
+        age(local_rig, days)
+        scanned.clear()
+        assert sweep(store, "default")
+        return store.sources("default").pk in scanned
+
+    assert not reads_sources_after(40)
+    store.blobs.put(key("document-1", "no source"), b"")  # which no sweep deletes
+    assert reads_sources_after(40)
+    assert not reads_sources_after(2)
+    assert reads_sources_after(6)
+
+
 def test_a_page_that_a_worker_sees_again_during_the_sweep_survives(rig, site, monkeypatch):
     with_a_rejected_page(rig, site)
     commit = rig.store.table.commit

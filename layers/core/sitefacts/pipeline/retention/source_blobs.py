@@ -9,21 +9,26 @@ that write fail, and the blob is put back; whoever read the row before it can no
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 import msgspec
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import digest
+from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.sources import Source
 from sitefacts.drafts import DRAFT_SUFFIX
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.runs.schedule import last_done, note_done
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import Conflict, Missing
 from sitefacts.storage.rows import UNDECODABLE, Rows, Stored
 from sitefacts.storage.store import Store, source_blobs
 
 _CENSUS_PART = 25_000
+_CENSUS_TASK = "census"
+_LATENESS = 1 / 4  # the part of `evidence_days` that may pass between two censuses
+_MOST_LOOKED_AT = 20_000  # blobs, in a step that cannot stop
 # Any other kind stays. No row names a model's answer or a scan's text, but they save paying twice.
 _EXPIRING_KINDS = ("proposal-", "document-", "delivery-", "entries-")
 
@@ -40,6 +45,9 @@ def _census(store: Store, dataset: str) -> Rows[list[str]]:
 
 
 def take_census(store: Store, dataset: str, cursor: str) -> Iterator[str]:
+    """It reads every source, so it is taken only now and then, and only if a blob may have expired."""
+    if not cursor and not (_is_census_due(store, dataset) and _may_have_old_blobs(store, dataset)):
+        return
     census, ids = (
         _census(store, dataset),
         (row.sk for row in store.table.scan(store.sources(dataset).pk, after=cursor)),
@@ -51,6 +59,24 @@ def take_census(store: Store, dataset: str, cursor: str) -> Iterator[str]:
         for folder, members in folders.items():
             store.table.commit([census.put(f"{folder}/#{digest(part[0])}", members)])
         yield part[-1]
+    note_done(store, dataset, _CENSUS_TASK, store.clock.now())
+
+
+def _is_census_due(store: Store, dataset: str) -> bool:
+    last, now = last_done(store, dataset).value(_CENSUS_TASK), store.clock.now()
+    return last is None or is_ahead(last, now) or now - last >= (now - cutoff(store, dataset)) * _LATENESS
+
+
+def _may_have_old_blobs(store: Store, dataset: str) -> bool:
+    """A listing is billed even if it is empty, so each takes in sixteen folders."""
+    prefixes = (f"{Folder.EVIDENCE}/{dataset}/{digit:x}" for digit in range(16))
+    before, blobs = cutoff(store, dataset), chain.from_iterable(map(store.blobs.list, prefixes))
+    for count, blob in enumerate(blobs):
+        name = blob.key.rpartition("/")[2].partition("-")[2]
+        expires = name.startswith(_EXPIRING_KINDS) or name.endswith(DRAFT_SUFFIX)
+        if (expires and blob.modified_at < before) or count == _MOST_LOOKED_AT:
+            return True
+    return False
 
 
 def sweep_blobs(store: Store, dataset: str, cursor: str) -> Iterator[str]:
