@@ -1,15 +1,19 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
+from sitefacts.domain.datasets import Steps
 from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source
 from sitefacts.domain.specs import Spec
+from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.reporting.drift import current_drift, weigh_hosts
 from sitefacts.pipeline.reporting.status import status
+from sitefacts.storage.layout import Partition
 from testkit.web import Site
 from tests.pipeline.shops import FAST, invoke, reported_run, stock
 
@@ -26,6 +30,18 @@ def weigh(store, day, pages, *, nulls=0, schema="1", host="shop.example", trigge
     store.sources("default").update(host, lambda _: Source(Spec(host, f"https://{host}/"), host, ""))
     weighed = weigh_hosts(store, "default", run, funnel)
     return [(each.kind, each.name) for some in weighed for drift in some.values() for each in drift]
+
+
+def test_a_host_that_drifted_in_format_1_still_does(local_rig):
+    store = local_rig.store
+    weigh(store, 1, 40)
+    weigh(store, 2, 40, evidence_mismatch=30)
+    (row,) = store.table.dump(Partition.DRIFT.key("default"))
+    store.table.commit([replace(row, lane=None, due_at=None), store.migrations().put("default", Steps())])
+    before = current_drift(store, "default")
+    assert migrate(store, "default")
+    assert [each.name for each in before] == ["evidence_mismatch"]
+    assert current_drift(store, "default") == before
 
 
 def test_one_hosts_redesign_raises_drift_while_the_others_stay_quiet(local_rig, site, tmp_path):
