@@ -106,7 +106,8 @@ class SimulatedStack:
     def install(self, patches):
         fakes = {"dynamodb": self.table, "s3": self.s3, "sqs": self.sqs, "events": self.events}
         fakes["secretsmanager"] = self._secrets
-        variables = {}
+        # Of the simulated functions, only this one asks how much memory it has.
+        variables = {"AWS_LAMBDA_FUNCTION_MEMORY_SIZE": str(self.functions["ManifestFunction"].megabytes)}
         for function in self.functions.values():
             function.load()  # so that its modules are there to be given the clock
             variables |= function.variables

@@ -70,8 +70,9 @@ class FolderBlobs:
 
     def list(self, prefix: str) -> Iterator[Blob]:
         """Includes drafts that a killed writer left, so that whoever sweeps a prefix removes them too."""
-        for folder, _, names in os.walk(self.root / prefix.rpartition("/")[0]):
+        for folder, below, names in os.walk(self.root / prefix.rpartition("/")[0]):
             inside = Path(folder).relative_to(self.root).as_posix()
+            below[:] = [name for name in below if inside == "." or f"{inside}/{name}".startswith(prefix)]
             for name in sorted(names):
                 if (key := f"{inside}/{name}").startswith(prefix):
                     with suppress(FileNotFoundError):

@@ -18,8 +18,9 @@ from sitefacts.pipeline.core.alert_queue import alert_states, stuck_alerts
 from sitefacts.pipeline.reporting.drift import Drift
 from sitefacts.pipeline.reporting.reports import Figures, Report
 from sitefacts.storage.layout import Partition
+from sitefacts.storage.parallel import batches
 
-_CHANGES_AT_ONCE = 200  # between two writes of the cursor
+_CHANGES_AT_ONCE = 400  # between two writes of the cursor
 SOURCE = "sitefacts"
 MAX_DETAIL_BYTES = 24_000  # so that the ten of one request fit in 256 KB
 
@@ -32,7 +33,7 @@ def announce_changes(runtime: Runtime, dataset: str, deadline: float) -> None:
     cursors = store.rows(Partition.ANNOUNCED, str)
     lines = read_changes(store, dataset, cursors.value(dataset))
     while store.clock.now() < deadline and (batch := list(islice(lines, _CHANGES_AT_ONCE))):
-        send_events(runtime.resources.event_bus, "Change", [_about_change(dataset, line) for line in batch])
+        send_events(runtime, "Change", [_about_change(dataset, line) for line in batch])
         cursors.update(dataset, partial(_later, batch[-1].cursor))
 
 
@@ -70,7 +71,7 @@ def _announce_run(runtime: Runtime, dataset: str, report: Report) -> None:
         name: whole[name] for name in ("run", "trigger", "started_at", "finished_at", "total", "outcomes")
     }
     detail |= {"event_id": f"{dataset}/{report.run}", "dataset": dataset, "report": key}
-    send_events(runtime.resources.event_bus, "Run finished", [detail])
+    send_events(runtime, "Run finished", [detail])
     runtime.log.info("Run finished", dataset=dataset, run=report.run, outcomes=report.outcomes)
     if runtime.has_dashboard:  # an hour of its metrics costs as much as some hundreds of pages
         _measure(report.funnel)
@@ -103,19 +104,22 @@ def _measure(funnel: Figures) -> None:
         send_metrics({"P95Seconds": seconds}, Stage=stage)
 
 
-def send_events(bus: str, kind: str, details: Sequence[dict[str, Any]]) -> None:
+def send_events(runtime: Runtime, kind: str, details: Sequence[dict[str, Any]]) -> None:
     """If it raises, some may have been sent. Receivers drop repeats by the `event_id` of a detail."""
-    entries = [
+    entries = (
         {
-            "EventBusName": bus,
+            "EventBusName": runtime.resources.event_bus,
             "Source": SOURCE,
             "DetailType": kind,
             "Detail": msgspec.json.encode(detail).decode(),
         }
         for detail in details
-    ]
-    for start in range(0, len(entries), _BATCH):
-        with aws_errors("send events"):
-            reply = client("events").put_events(Entries=entries[start : start + _BATCH])
-        if refusals := {entry["ErrorCode"] for entry in reply["Entries"] if entry.get("ErrorCode")}:
-            raise StoreError(f"Cannot send events: {', '.join(sorted(refusals))}.")
+    )
+    list(runtime.store.map(_put_events, batches(entries, _BATCH)))
+
+
+def _put_events(entries: list[dict[str, str]]) -> None:
+    with aws_errors("send events"):
+        reply = client("events").put_events(Entries=entries)
+    if refusals := {entry["ErrorCode"] for entry in reply["Entries"] if entry.get("ErrorCode")}:
+        raise StoreError(f"Cannot send events: {', '.join(sorted(refusals))}.")
