@@ -1,6 +1,7 @@
 """Reading `sitefacts.toml`."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,14 @@ from sitefacts.values.decoding import as_text
 DEFAULT_PATH = Path("sitefacts.toml")
 MAX_BYTES = 4 * 2**20
 
+# What pasting and editors leave in a line, and is hard to see there.
+_SLIPS = {
+    "[\u00a0\u202f\u200b]": "That line has a no-break or invisible space. Type its spaces again.",
+    "[=.] *[“”„‘’]": 'That line has curly quotes. Use straight ones: ".',
+    r'"[^"]*\\': "Put a value with a backslash, such as a Windows path, in single quotes.",
+    "\r.": "Its lines end in a carriage return alone. Save it with Unix or Windows line ends.",
+}
+
 
 class SettingsFile(SharedTables):
     datasets: dict[str, DatasetTable] = Field(default_factory=dict)
@@ -29,13 +38,14 @@ def read_settings_file(path: Path) -> SettingsFile:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is larger than {MAX_BYTES >> 20} MiB.")
-        file = SettingsFile.model_validate(tomllib.loads(as_text(path.read_bytes())))
+        text = as_text(path.read_bytes())
+        file = SettingsFile.model_validate(tomllib.loads(text))
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{path} is not valid TOML: {error}.") from error
+        raise BadInput(f"{path} is not valid TOML: {error}.{_likely_cause(text, error)}") from error
     except ValidationError as error:
         raise BadInput("\n".join(f"{path}: {_describe(fault)}" for fault in error.errors())) from error
     except (RecursionError, ValueError) as error:
@@ -43,6 +53,12 @@ def read_settings_file(path: Path) -> SettingsFile:
     for name in file.datasets:
         checked_name(name)
     return file
+
+
+def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:
+    place = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    return next((f" {advice}" for pattern, advice in _SLIPS.items() if re.search(pattern, line)), "")
 
 
 def _describe(fault: Any) -> str:
