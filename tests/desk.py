@@ -34,7 +34,7 @@ class Desk:
     def type(self, line, status=0):
         """Run a command in this process. An error that would show a traceback fails the test."""
         result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert result.exit_code in (status if isinstance(status, tuple) else [status]), result.output
         return result
 
     def json(self, line, status=0):

@@ -1,7 +1,12 @@
-"""On the path of every process that a test starts: pytest-socket guards only pytest's own."""
+"""On the path of every process that a test starts: pytest-socket guards only pytest's own.
+
+It also sets the process's clock to the test's, where that has been shifted.
+"""
 
 import ipaddress
+import os
 import sys
+import time
 
 
 def refuse_all_but_loopback(event, arguments):
@@ -20,3 +25,8 @@ def refuse_all_but_loopback(event, arguments):
 
 
 sys.addaudithook(refuse_all_but_loopback)
+
+if shift := float(os.environ.get("TEST_CLOCK_SHIFT", 0)):
+    from sitefacts.domain.clock import Clock
+
+    Clock.now = lambda _: time.time() + shift
