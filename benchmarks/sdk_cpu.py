@@ -13,6 +13,7 @@ from functools import partial
 import boto3
 from botocore.config import Config
 
+from sitefacts.aws.storage.clients import CONFIG
 from testkit.web import Site
 
 _MANY = 10
@@ -83,7 +84,7 @@ def measure() -> dict[str, tuple[float, float]]:
     session = boto3.Session("testing", "testing", region_name="us-east-1")
     costs = {}
     with Site() as site:
-        config = Config(s3={"addressing_style": "path"}, proxies={})
+        config = CONFIG.merge(Config(s3={"addressing_style": "path"}, proxies={}))
         client = partial(session.client, endpoint_url=site.url(""), config=config)
         single, many = _requests(client, 1), _requests(client, 1 + _MANY)
         for operation in single:

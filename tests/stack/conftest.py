@@ -62,7 +62,7 @@ def stack(build, context_dev, tmp_path_factory):
         for name, value in providers.items():
             patch.setenv(name, value)
         patch.setattr(wait, "PATIENCE", HUNG_SECONDS)
-        patch.setattr(clients, "_CONFIG", clients._CONFIG.merge(Config(read_timeout=HUNG_SECONDS)))
+        patch.setattr(clients, "CONFIG", clients.CONFIG.merge(Config(read_timeout=HUNG_SECONDS)))
         patch.setattr(clients, "_SLOW", {})
         client.cache_clear()
         client("s3").create_bucket(Bucket="artifacts")

@@ -53,7 +53,7 @@ def _advance(share: Share) -> None:
     with share.step("look at the open runs", 1):
         is_long = is_partly_planned(store, share.dataset)
     if is_long:  # planning mostly waits for the table, so the other steps can have the processor meanwhile
-        list(store.map(operator.call, [partial(_plan, share, 0.9), partial(_carry_on, share)]))
+        list(store.map(operator.call, [partial(_plan, share, 1), partial(_carry_on, share)]))
     else:
         _plan(share, 0.4)
         _carry_on(share)
