@@ -260,3 +260,12 @@ def test_a_pound_sign_that_a_short_files_encoding_has_garbled_gives_no_wrong_val
     assert stated(read(f"SKU,Name,Price ({letter}000)\nA1,Lathe,12\n"), "price", "currency") == {
         "A1": {"price": "12000"}
     }
+
+
+@pytest.mark.parametrize(("code", "price"), [("AC-1", "1200"), ("AC-1", ""), ("Elbow", "1200")])
+def test_a_first_item_with_no_decimals_is_no_second_row_of_the_header(code, price):
+    text = f"sku,name,brand,price,currency,stock\n{code},Elbow,Acme,{price},EUR,0\nAC-2,Tee,Acme,137,EUR,1\n"
+    entries = list(read_list(Page(text.encode(), "prices.csv"), Recipe(), ListRules()).entries)
+    last = entries[-1].read().data
+    assert (last["brand"], last["currency"]) == ("Acme", "EUR")
+    assert entries[0].key == code or not price

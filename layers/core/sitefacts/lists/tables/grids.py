@@ -241,11 +241,16 @@ def _join_rows(upper: list[str], lower: list[str]) -> list[str] | None:
         return None
     below = [bottom for top, bottom in pairs if bottom and bottom != top]
     labels = sum(map(_is_label, below))
-    has_data = labels < len(below) or any(
-        bottom not in ("", top) and meaning_of(top).field in IDENTITIES and not meaning_of(bottom).field
+    identities = [
+        bottom
         for top, bottom in pairs
-    )
-    if labels * 2 < len(below) or (has_data and count_known(upper) and not count_known(lower)):
+        if bottom not in ("", top) and meaning_of(top).field in IDENTITIES and not meaning_of(bottom).field
+    ]
+    has_data = labels < len(below) or bool(identities)
+    # An item's "EUR" reads like the heading of a price, so its code or its amount has to tell.
+    has_amount = any(_is_price(top) and bottom and is_amount(bottom) for top, bottom in pairs)
+    is_item = any(has_amount or is_code(each) for each in identities)
+    if labels * 2 < len(below) or (count_known(upper) and (is_item or (has_data and not count_known(lower)))):
         return None
     is_stacked = _width(upper) >= _width(lower) * 0.8
     takes: Callable[[str], bool] = bool if is_stacked or not count_known(lower) else _is_group
