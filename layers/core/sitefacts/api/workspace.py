@@ -40,6 +40,6 @@ def why_unanswered(
     dataset: Dataset, query: str, groups: list[str], where: dict[str, list[str]]
 ) -> str | None:
     """The reason for which `ask` would say "unknown" before it came to a model, which is not asked."""
-    from sitefacts.pipeline.search.queries import ask
+    from sitefacts.pipeline.search import queries
 
-    return ask(dataset.store, dataset.name, query, groups=groups, where=where, model=None).reason
+    return queries.why_unanswered(dataset.store, dataset.name, query, groups=groups, where=where)

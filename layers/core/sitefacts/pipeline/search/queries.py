@@ -77,11 +77,8 @@ def ask(
     method: Method = "model" if model else "sentences"
     if reader is None:
         return unknown(question, "nothing_found", method)
-    access = _narrowed(store, dataset, reader, access)
-    snapshot, vector = reader.snapshot(), reader.embed(question)
-    hits, matches, access = _find(store, dataset, snapshot, question, vector, access, _PASSAGES_FOR_AN_ANSWER)
-    asked = Question(question, vector, snapshot.rarities(question, access))
-    if reason := why_unknown(asked, matches, snapshot.size(access)):
+    asked, (hits, matches, _), reason = _weigh(store, dataset, reader, question, access)
+    if reason:
         return unknown(question, reason, method)
     if model is None:
         return closest_passages(question, best_sentences(asked, matches, reader.identity), hits)
@@ -89,6 +86,26 @@ def ask(
 
     chat = partial(ask_model, model, api_key=secret(MODEL_KEY), timeout=_MODEL_SECONDS)
     return answer_with_model(question, hits, chat)
+
+
+def why_unanswered(
+    store: Store, dataset: str, question: str, *, groups: Iterable[str] | None, where: Where | None
+) -> str | None:
+    """The reason for which `ask` would say "unknown" before it came to a model or to single sentences."""
+    question, access = _checked_query(question), checked_access(groups, where)
+    reader = published_reader(store, dataset)
+    return "nothing_found" if reader is None else _weigh(store, dataset, reader, question, access)[2]
+
+
+def _weigh(
+    store: Store, dataset: str, reader: IndexReader, question: str, access: Access
+) -> tuple[Question, _Found, str | None]:
+    """The passages for an answer, and the reason to give none, if there is one."""
+    access = _narrowed(store, dataset, reader, access)
+    snapshot, vector = reader.snapshot(), reader.embed(question)
+    found = _find(store, dataset, snapshot, question, vector, access, _PASSAGES_FOR_AN_ANSWER)
+    asked = Question(question, vector, snapshot.rarities(question, found.access))
+    return asked, found, why_unknown(asked, found.matches, snapshot.size(found.access))
 
 
 def passages(store: Store, dataset: str, source_id: str, *, groups: Iterable[str] | None = None) -> list[Hit]:
