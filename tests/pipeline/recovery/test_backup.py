@@ -26,6 +26,7 @@ from sitefacts.pipeline.recovery.archive import Archive
 from sitefacts.pipeline.recovery.backup import back_up
 from sitefacts.pipeline.recovery.restore import restore
 from sitefacts.pipeline.recovery.verify import verify
+from sitefacts.pipeline.removal.remove import remove
 from sitefacts.pipeline.runs.inputs import freeze
 from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.pipeline.worker.claim import claim
@@ -194,11 +195,45 @@ def test_search_works_after_a_restore_in_both_directions(local, empty, tmp_path)
     from sitefacts.pipeline.search.queries import search
 
     local.add({"fit": TORQUE, "back": RETURNS})
+    local.model.texts.clear()
     stack = copied(local.store, tmp_path / "there", empty(local.rig.clock, "stack"))
     laptop = copied(stack.store, tmp_path / "back", empty(local.rig.clock), "stack")
+    assert not [text for text in local.model.texts if "refund" in text or "torque" in text]
     for target in (stack, laptop):
+        assert not [blob for blob in target.store.blobs.list("index/") if "saved-vectors" in blob.key]
         assert search(target.store, D, "refund") == local.search("refund")
         assert verify(target.store).problems == []
+
+
+@pytest.mark.extras
+@pytest.mark.parametrize("mishap", ["changed text", "other model", "damaged vectors"])
+def test_a_restore_embeds_anew_what_the_index_did_not_have_rightly(local, empty, tmp_path, mishap):
+    from sitefacts.pipeline.search.queries import search
+
+    local.add({"fit": TORQUE, "back": RETURNS})
+    if mishap == "changed text":
+        local.fetch({"back": RETURNS.replace("30", "14")})
+    elif mishap == "other model":
+        local.configure(embedding=local.model.settings("other-256"))
+    else:
+        [vectors] = local.store.blobs.root.glob("index/*/*/vectors")
+        vectors.write_bytes(bytes(vectors.stat().st_size))
+    local.model.texts.clear()
+    target = copied(local.store, tmp_path / "backup", empty(local.rig.clock))
+    assert any("refund" in text for text in local.model.texts)
+    assert search(target.store, D, "refund")[0].source_id == "back"
+
+
+@pytest.mark.extras
+def test_a_backup_has_no_vector_of_a_purged_document(local, tmp_path):
+    from sitefacts.search.saved_vectors import SavedVectors
+
+    local.add({"fit": TORQUE, "back": RETURNS})
+    remove(local.store, D, ["back"], purge=True)
+    back_up(local.store, tmp_path / "backup", "store")
+    blob = Archive(tmp_path / "backup").blobs.get(f"index/{D}/saved-vectors")
+    saved = msgspec.msgpack.decode(blob, type=SavedVectors)
+    assert len(saved.rows) == saved.identity.row_type.itemsize
 
 
 def test_it_is_private_and_holds_no_secret_of_a_webhook(local_shop, empty, tmp_path):

@@ -26,6 +26,7 @@ from sitefacts.search.index import (
 )
 from sitefacts.search.index_reader import Snapshot
 from sitefacts.search.languages import language_of
+from sitefacts.search.saved_vectors import SavedVectors
 from sitefacts.search.terms import stems
 
 _EMBEDDING_BATCH = 256
@@ -35,13 +36,16 @@ _HEAP_BYTES = 64_000_000
 class IndexWriter:
     """Readers see none of its changes before `commit`, and then all of them. There may be only one."""
 
-    def __init__(self, folder: Path, former: Snapshot | None = None) -> None:
-        """`former` is an index of the same model, whose vectors need not be made again."""
+    def __init__(
+        self, folder: Path, former: Snapshot | None = None, saved: SavedVectors | None = None
+    ) -> None:
+        """The vectors of `former`, an index of the same model, and of `saved` need not be made again."""
         self._former = former
         used = check_index(folder)
         self._folder = folder
         self.identity, self._index = open_index(folder)
         self._settings = self.identity.settings
+        self._saved = saved if saved and saved.fit(self.identity) else None
         self._writer = self._index.writer(_HEAP_BYTES, num_threads=1)
         self._vectors = (folder / VECTOR_FILE).open("r+b")
         end = int(used.max(initial=-1)) + 1
@@ -133,6 +137,8 @@ class IndexWriter:
             rows.append(next(self._free_rows))
             if _digest(text) in made:
                 self._write(rows[-1], made[_digest(text)])
+            elif self._saved and (saved := self._saved.get(_digest(text))) is not None:
+                self._write(rows[-1], saved)
             else:
                 new.append((rows[-1], text))
         for start in range(0, len(new), _EMBEDDING_BATCH):

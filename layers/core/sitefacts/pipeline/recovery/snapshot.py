@@ -22,6 +22,7 @@ from sitefacts.pipeline.paid.batch_orders import orders
 from sitefacts.pipeline.recovery.copying import as_put, blob_keys, copy_blob, readable, write_all
 from sitefacts.pipeline.recovery.loose_ends import tie_loose_ends
 from sitefacts.pipeline.recovery.source_copy import SourceCopier
+from sitefacts.pipeline.recovery.vectors import copy_vectors
 from sitefacts.pipeline.reporting.reports import report_keys
 from sitefacts.pipeline.runs.plan import input_keys
 from sitefacts.storage.counts import ledger
@@ -84,6 +85,7 @@ class Snapshot:
         tie_loose_ends(self._copy, self._datasets)
         for dataset in self._datasets:
             self._empty(Partition.SHIFT_OUTBOX.key(dataset))
+            copy_vectors(self._origin, self._copy, dataset)
 
     def _began_later(self, name: str) -> bool:
         """Whether it names a dataset that was made after the start. That one is left out whole."""

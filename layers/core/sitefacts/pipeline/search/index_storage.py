@@ -23,6 +23,8 @@ from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Blobs, Missing
 from sitefacts.storage.store import Store
 
+_SAVED_VECTORS = "saved-vectors"
+
 
 class IndexStorage(Protocol):
     place: str
@@ -51,6 +53,11 @@ def index_storage(store: Store, dataset: str) -> IndexStorage:
     if isinstance(store.blobs, FolderBlobs):
         return FolderStorage(store.blobs.root / "index" / dataset)
     return ArchiveStorage(store.blobs, f"{Folder.INDEX}/{dataset}/")
+
+
+def saved_vectors_key(dataset: str) -> str:
+    """Of the blob that a restore leaves, until the index has been built from it."""
+    return f"{Folder.INDEX}/{dataset}/{_SAVED_VECTORS}"
 
 
 class FolderStorage:
@@ -139,7 +146,7 @@ class ArchiveStorage:
         return name in self.names()
 
     def names(self) -> set[str]:
-        return {blob.key.removeprefix(self.place) for blob in self._blobs.list(self.place)}
+        return {blob.key.removeprefix(self.place) for blob in self._blobs.list(self.place)} - {_SAVED_VECTORS}
 
     def discard(self, name: str) -> None:
         self._blobs.delete(self.place + name)

@@ -9,6 +9,8 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import TypeVar
 
+import msgspec
+
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import EmbeddingError, SitefactsError
@@ -25,13 +27,14 @@ from sitefacts.pipeline.search.index_state import (
     next_stamp,
     published_indexes,
 )
-from sitefacts.pipeline.search.index_storage import index_storage
+from sitefacts.pipeline.search.index_storage import index_storage, saved_vectors_key
 from sitefacts.search.index import FORMAT, IndexDamaged, create_index
 from sitefacts.search.index_reader import Snapshot
 from sitefacts.search.index_writer import IndexWriter
+from sitefacts.search.saved_vectors import SavedVectors
 from sitefacts.settings.embedding import EmbeddingSettings
-from sitefacts.storage.protocols import MAX_WRITES, Conflict
-from sitefacts.storage.rows import Stored
+from sitefacts.storage.protocols import MAX_WRITES, Conflict, Missing
+from sitefacts.storage.rows import UNDECODABLE, Stored
 from sitefacts.storage.store import Store
 
 _T = TypeVar("_T")
@@ -97,11 +100,11 @@ class Indexer:
         return self._change(row, None, until)
 
     def _change(self, row: Stored[Published] | None, name: str | None, until: float) -> bool:
-        stamp = next_stamp(row.value if row else None)
+        stamp, saved = next_stamp(row.value if row else None), self._saved_vectors()
         with self._storage.draft(name) as folder:
             if name is None:
                 create_index(folder, self._embedding)
-            with closing(IndexWriter(folder, self._former(row, name))) as writer:
+            with closing(IndexWriter(folder, self._former(row, name), saved)) as writer:
                 seen, finished = self._drain(writer, until)
                 writer.commit()
                 if self._purged and name:
@@ -115,9 +118,21 @@ class Indexer:
         former = row.value.serving if row and row.value.serving != name else None
         complete = finished and not self._failures
         serving = former if former and not complete and self._storage.is_whole(former) else latest
+        if saved and complete:
+            self._store.blobs.delete(saved_vectors_key(self._dataset))
         self._publish(row, Published(serving, latest, self._made_with, stamp))
         self._forget(seen)
         return finished
+
+    def _saved_vectors(self) -> SavedVectors | None:
+        key = saved_vectors_key(self._dataset)
+        try:
+            return msgspec.msgpack.decode(self._store.blobs.get(key), type=SavedVectors)
+        except Missing:
+            return None
+        except UNDECODABLE:
+            self._store.blobs.delete(key)
+            return None
 
     def _former(self, row: Stored[Published] | None, name: str | None) -> Snapshot | None:
         """The index that is being rebuilt for its format alone, if its vectors are sound."""
