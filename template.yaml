@@ -898,11 +898,26 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: No tick has finished for ten minutes, so no run is moving.
-      Namespace: sitefacts
-      MetricName: Heartbeat
-      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 300
+      Metrics:  # Lambda's own are free, and a metric of ours would be billed for every hour
+        - {Id: finished, Expression: "started - FILL(failed, 0)"}
+        - Id: started
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Invocations
+              Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
+            Period: 300
+            Stat: Sum
+        - Id: failed
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Errors
+              Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
+            Period: 300
+            Stat: Sum
       EvaluationPeriods: 2
       ComparisonOperator: LessThanThreshold
       Threshold: 1

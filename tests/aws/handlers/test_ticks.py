@@ -98,7 +98,7 @@ def test_a_broken_dataset_is_counted_and_holds_up_no_other(cloud, site, capsys):
     cloud.work()
     assert "saved settings of the dataset broken are lost" in cloud.invoke("dispatch")[0]
     assert cloud.runs()[0].state == "finished"
-    assert {"Heartbeat", "Faults"} <= metrics_in(capsys.readouterr().out)[-1].keys()
+    assert "Faults" in metrics_in(capsys.readouterr().out)[-1]
 
 
 def test_small_datasets_get_their_turn_and_large_ones_the_rest_of_the_time(cloud):

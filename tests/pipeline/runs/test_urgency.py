@@ -1,9 +1,18 @@
 """Requests that may not wait."""
 
-from sitefacts.domain.gates import Pace
+from sitefacts.domain.gates import Gate, Pace
 from sitefacts.domain.sources import URGENT
-from sitefacts.pipeline.core.throttle import Turn
+from sitefacts.pipeline.core.throttle import PATIENCE, Turn
 from testkit.pages import product_page
+
+
+def test_an_urgent_source_waits_out_the_turns_that_bulk_work_has_taken(local_rig, site):
+    rig = local_rig
+    site.serve("*", product_page())
+    rig.start({"urgent": site.url("/urgent")}, urgent=True)
+    [ticket] = rig.dispatch()
+    rig.store.gates().update(ticket.host, lambda _: Gate(last_start=rig.clock.now() + PATIENCE))
+    assert rig.work(ticket).outcome == "changed"
 
 
 def test_an_urgent_source_keeps_its_place_at_a_busy_gate(local_rig, site):

@@ -35,7 +35,7 @@ def tick(runtime: Runtime) -> list[str]:
         send_dead_letters(store, NO_DATASET, deadline)
     datasets = [row.name for row in store.datasets().scan()]
     faults = _faults([notices, *share_out(runtime, datasets, _TICK_SECONDS, _advance)])
-    send_metrics({"Heartbeat": 1} | ({"Faults": len(faults)} if faults else {}))
+    send_metrics({"Faults": len(faults)} if faults else {})
     return faults
 
 
@@ -81,8 +81,9 @@ def _carry_on(share: Share) -> None:
         announce_changes(runtime, dataset, deadline)
     with share.step("announce runs", 1) as deadline:
         announce_runs(runtime, dataset, deadline)
-    with share.step("look for drift", 0.5) as deadline:
-        announce_drift(runtime, dataset, weigh_open_runs(store, dataset, deadline))
+    if not is_idle:
+        with share.step("look for drift", 0.5) as deadline:
+            announce_drift(runtime, dataset, weigh_open_runs(store, dataset, deadline))
     with share.step("wake the indexer", 1):
         wake_indexer(runtime, dataset)
     with share.step("send alerts", 1) as deadline:  # last, since a receiver may hang

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sitefacts.browser.renderer import Renderer
 
 _REDIRECT_PATIENCE = 30.0  # in all. Giving up halfway would only repeat the hops already made.
+_URGENT_PATIENCE = 10.0  # it outlasts the bulk work at a busy gate, and the next tick may be a minute off
 _ROBOTS_SECONDS_FOR_PROVIDER = 10  # a site may stall us, and the attempt needs its time for the provider
 
 
@@ -92,6 +93,7 @@ class Visit:
         requested_at: float,
         *,
         is_retry: bool = False,
+        is_urgent: bool = False,
     ) -> None:
         self.clock = store.clock
         self.session = session
@@ -99,6 +101,7 @@ class Visit:
         # Set once a request was made that giving up would waste. Later ones wait longer for their turn.
         self.under_way = False
         self._is_retry = is_retry
+        self._first_patience = _URGENT_PATIENCE if is_urgent else PATIENCE
         self._store = store
         self._copies = RobotsCopies(store, session.robots)
         self._settings = settings
@@ -191,7 +194,7 @@ class Visit:
         if self._turn is None or self._turn.name != host:
             self._finish()
             self._turn = self._turn_at(host)
-        patience, asked_at = self._patience if under_way else PATIENCE, clock.now()
+        patience, asked_at = self._patience if under_way else self._first_patience, clock.now()
         seconds = self._settings.fetch.timeout_seconds + 30
         with self._turn.taken(seconds, patience=patience, insist=under_way, for_robots=for_robots):
             self._patience -= (clock.now() - asked_at) * under_way

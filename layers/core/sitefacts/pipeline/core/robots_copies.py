@@ -43,7 +43,7 @@ class RobotsCopies:
                 if text is not None and content_hash(text) == row.value.content_hash:
                     return row.value.at, Robots(text.decode())
             if row and not row.value.stored and abs(now - row.value.at) < _PATIENCE:
-                clock.sleep(_POLL_SECONDS)
+                clock.sleep(max(_POLL_SECONDS, (now - row.value.at) / 4))  # each look is billed
                 continue
             with suppress(Conflict):
                 self._store.table.commit([copies.replace(key, row, RobotsCopy(now, stored=False))])

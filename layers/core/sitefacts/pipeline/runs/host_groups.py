@@ -122,7 +122,7 @@ class HostGroup:
         if not window.urgent and not self._room.take(messages):
             look.outcome = Pass(0, now)
             return
-        duration = len(turns) * window.interval
+        duration = window.time_of(len(turns)) - window.start
         # An urgent request takes a turn before tickets that are already sent, and so puts them all off.
         end = max(window.start, window.planned_until) + duration
         plan = replace(look.plan, due_at=URGENT if window.urgent else now, planned_until=end)
@@ -151,7 +151,7 @@ class HostGroup:
 
     def _outgoing(self, source: Source, window: Window, turn: int, needs_browser: bool) -> Outgoing:
         assert source.token is not None
-        queues, delay = self._queues, window.start + turn * window.interval - self._now
+        queues, delay = self._queues, window.time_of(turn) - self._now
         ticket = Ticket(self._dataset, source.spec.id, source.token, source.host, source.run)
         if needs_browser and queues.render:
             return Outgoing(ticket, delay, queues.render, shares=False)

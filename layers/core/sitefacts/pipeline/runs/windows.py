@@ -5,7 +5,7 @@ import random
 from functools import cached_property
 from typing import NamedTuple
 
-from sitefacts.domain.clock import LONGEST_WAIT
+from sitefacts.domain.clock import LONGEST_WAIT, MINUTE
 from sitefacts.domain.gates import ROBOTS_GAP, Gate, HostPlan, is_ahead
 from sitefacts.domain.sources import DELIVERED, PARKED, URGENT, Source
 from sitefacts.pipeline.core.datasets import saved_settings
@@ -20,6 +20,8 @@ from sitefacts.storage.store import Store, host_lane
 BATCH = 64  # the most sources of a host that one pass sends
 
 _DELIVERED_INTERVAL = 0.01
+# A cold start and robots.txt put a host's first page off, and each later ticket would wait by as much.
+_FIRST_TURN_SECONDS = 4
 _PROBE_REACH = 5000
 
 
@@ -43,6 +45,10 @@ class Window(NamedTuple):
     planned_until: float  # before these
     urgent: bool
     probing: bool
+    warm_up: float = 0  # seconds that the first turn takes beyond the others
+
+    def time_of(self, turn: int) -> float:
+        return self.start + turn * self.interval + (self.warm_up if turn else 0)
 
 
 class _Pause(NamedTuple):
@@ -107,7 +113,11 @@ class Windows:
             source_ids = self._probe(host) or source_ids
         if gate.doubts_delay(now):  # one worker reads robots.txt again, whenever its page's turn may be
             interval, start, probing = ROBOTS_GAP, now, True
-        return self._fit(Window(source_ids, start, interval, plan.planned_until, urgent, probing), gate)
+        is_starting = self._whole_seconds and max(gate.last_request, plan.planned_until) < now - MINUTE
+        warm_up = max(_FIRST_TURN_SECONDS - interval, 0) if is_starting and not urgent else 0
+        return self._fit(
+            Window(source_ids, start, interval, plan.planned_until, urgent, probing, warm_up), gate
+        )
 
     def _fit(self, wish: Window, gate: Gate) -> Window | Pass:
         """As much of it as comes after the tickets already sent, and before the horizon."""

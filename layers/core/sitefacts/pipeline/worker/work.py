@@ -74,6 +74,7 @@ class Worker:
             job.holder,
             source.requested_at,
             is_retry=source.attempts > 1,
+            is_urgent=source.urgent,
         )
 
     def _attempt(self, job: Job) -> Attempt | None:

@@ -44,6 +44,9 @@ _Row = Stored[list[Shift]]
 def fold_counts(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """False if the deadline came first. Any number may fold at once, and each may be killed."""
     ledger = Ledger(store, dataset)
+    first = ledger.totals.value(PARTS[0])
+    if first and first.through == EVERY_ID and next(ledger.outbox.scan(), None) is None:
+        return True  # as on most ticks, which so read less
     while store.clock.now() < deadline:
         with suppress(Conflict):  # another has done that step
             if _step(ledger, deadline):
