@@ -894,34 +894,36 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  # These two use Lambda's own metrics, which are free. One of ours would be billed for every hour.
   SilentDispatcherAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: No tick has finished for ten minutes, so no run is moving.
-      Metrics:  # Lambda's own are free, and a metric of ours would be billed for every hour
-        - {Id: finished, Expression: "started - FILL(failed, 0)"}
-        - Id: started
-          ReturnData: false
-          MetricStat:
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Invocations
-              Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
-            Period: 300
-            Stat: Sum
-        - Id: failed
-          ReturnData: false
-          MetricStat:
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
-            Period: 300
-            Stat: Sum
+      AlarmDescription: No tick has started for ten minutes, so no run is moving.
+      Namespace: AWS/Lambda
+      MetricName: Invocations
+      Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
+      Statistic: Sum
+      Period: 300
       EvaluationPeriods: 2
       ComparisonOperator: LessThanThreshold
       Threshold: 1
       TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  # A tick passes dead letters on, so it cannot report its own crashes that way.
+  CrashingDispatcherAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Most ticks have crashed or timed out for ten minutes. Find their error in the log.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2
+      TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
   FaultsAlarm:
@@ -992,7 +994,8 @@ Resources:
         {"start": "-P7D", "widgets": [
           {"type": "alarm", "width": 24, "height": 2, "properties": {"alarms": [
             "${DeadLettersAlarm.Arn}", "${OldestWorkAlarm.Arn}", "${SilentDispatcherAlarm.Arn}",
-            "${FaultsAlarm.Arn}", "${StalledRunAlarm.Arn}", "${PausedProviderAlarm.Arn}", "${DriftAlarm.Arn}"]}},
+            "${CrashingDispatcherAlarm.Arn}", "${FaultsAlarm.Arn}", "${StalledRunAlarm.Arn}",
+            "${PausedProviderAlarm.Arn}", "${DriftAlarm.Arn}"]}},
           {"type": "metric", "width": 8, "properties": {
             "title": "Funnel of finished runs", "region": "${AWS::Region}", "stat": "Sum", "view": "bar",
             "setPeriodToTimeRange": true, "metrics": [

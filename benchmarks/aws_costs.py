@@ -31,6 +31,7 @@ FEW_HOSTS = 5
 
 _AFTERMATH = 15 * MINUTE  # in which hosts fall asleep, and the day's sweep is made
 _MONTHLY = {
+    "alarms": "AWS::CloudWatch::Alarm",
     "dashboards": "AWS::CloudWatch::Dashboard",
     "secrets": "AWS::SecretsManager::Secret",
 }
@@ -144,11 +145,6 @@ def _serve_list(stack: SimulatedStack, count: int) -> None:
     stack.web.answer = lambda host, path: Answer(body, content_type=b"text/csv")
 
 
-def _metrics_of(alarm: dict) -> int:
-    """An alarm is billed for each."""
-    return sum("MetricStat" in each for each in alarm.get("Metrics", ())) or 1
-
-
 def measure_idle(stack: SimulatedStack, count: int) -> Idle:
     """Of a dataset of so many records that is not refreshed: some hours of its ticks, and a day's sweep."""
     settings = Settings.model_validate({"dataset": {"refresh_every_hours": 0}})
@@ -169,7 +165,6 @@ def measure_idle(stack: SimulatedStack, count: int) -> Idle:
 
     month = Usage().plus(hour, MONTH / HOUR).plus(sweep, MONTH / DAY)
     month.billed.update({name: len(stack.resources(kind)) for name, kind in _MONTHLY.items()})
-    month.billed["alarms"] = sum(map(_metrics_of, stack.resources("AWS::CloudWatch::Alarm").values()))
     month.billed.update(storage(stack) + Counter({"metric hours": len(metrics) * MONTH / HOUR}))
     dollars = in_dollars(+month.billed)
     print(f"An idle month with {count:,} records: ${dollars.total():.2f}: {listing(dollars)}")

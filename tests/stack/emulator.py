@@ -59,7 +59,14 @@ def sam(folder, *arguments):
     done = subprocess.run(
         [tool("sam"), *map(str, arguments)], cwd=ROOT, env=os.environ | quiet, capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    assert done.returncode == 0, _without_progress(done.stdout + done.stderr)
+
+
+def _without_progress(output):
+    """Or the reason for a failed deploy would be lost among uploads and the steps of its rollback."""
+    lines = filter(str.strip, output.splitlines())
+    told = "\n".join(line for line in lines if not line.lstrip().startswith("Uploading to"))
+    return told.partition("DELETE_IN_PROGRESS")[0][-8000:]
 
 
 def deploy(build, name, *parameters):
