@@ -128,6 +128,7 @@ Globals:
     Environment:
       Variables:
         ORT_DISABLE_TELEMETRY: "1"
+        OPENBLAS_NUM_THREADS: "1"  # NumPy's further threads would spend CPU spinning while it loads
         SITEFACTS_STACK: !Ref AWS::StackName
         SITEFACTS_TABLE: !Ref Table
         SITEFACTS_EVIDENCE_BUCKET: !Ref EvidenceBucket

@@ -21,7 +21,7 @@ from sitefacts.aws.storage.resources import Resources
 from sitefacts.pipeline.core.datasets import save_settings
 from sitefacts.settings.dataset import Settings
 from testkit.aws import example_event, moto_resources, upload_event
-from testkit.template import functions
+from testkit.template import functions, template
 from testkit.web import Received, Reply, Site
 
 ROOT = Path(__file__).parents[1]
@@ -59,7 +59,9 @@ class Functions:
         self.resources, self.store = resources, resources.store()
         self._layers = layers
         self._python = subprocess.check_output([ROOT / "scripts/lambda-python"], text=True).strip()
-        self._environment = {f"SITEFACTS_{name.upper()}": value for name, value in asdict(resources).items()}
+        shared = template()["Globals"]["Function"]["Environment"]["Variables"]
+        self._environment = {name: shared[name] for name in shared if not name.startswith("SITEFACTS_")}
+        self._environment |= {f"SITEFACTS_{name.upper()}": value for name, value in asdict(resources).items()}
         self._environment |= {
             "AWS_ACCESS_KEY_ID": "testing",
             "AWS_SECRET_ACCESS_KEY": "testing",
@@ -67,7 +69,6 @@ class Functions:
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": endpoint,
             "AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "512",
-            "ORT_DISABLE_TELEMETRY": "1",
             "SITEFACTS_REQUESTS_PER_SECOND": "1",
             "TMPDIR": tempfile.gettempdir(),
         }
