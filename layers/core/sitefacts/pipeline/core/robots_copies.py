@@ -10,7 +10,8 @@ from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Conflict, Missing
 from sitefacts.storage.store import Store
 
-_PATIENCE = 3.0
+_PATIENCE = 3.0  # with one worker's fetch, after which another takes over
+_LONGEST_WAIT = 10.0  # in all. At a silent host, others could take over for as long as tickets arrive.
 _POLL_SECONDS = 0.02
 _MOST_PARSED = 5000
 
@@ -36,12 +37,15 @@ class RobotsCopies:
     def _stored(self, key: str, since: float) -> tuple[float, Robots] | None:
         """The store's copy, or None once this caller is the one to fetch it."""
         copies, clock = self._store.robots(), self._store.clock
+        waits_until = clock.now() + _LONGEST_WAIT
         while True:
             row, now = copies.get(key), clock.now()
             if row and row.value.stored and self._is_current(row.value.at, since):
                 text = self._text(key)
                 if text is not None and content_hash(text) == row.value.content_hash:
                     return row.value.at, Robots(text.decode())
+            if now >= waits_until:
+                return None
             if row and not row.value.stored and abs(now - row.value.at) < _PATIENCE:
                 clock.sleep(max(_POLL_SECONDS, (now - row.value.at) / 4))  # each look is billed
                 continue
