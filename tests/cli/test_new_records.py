@@ -31,3 +31,18 @@ def test_a_lists_new_items_are_counted_apart_from_its_changed_ones(desk):
     prices.write_text(PRICES.replace("8.00", "9.00") + "A2,Cap,4.00\n")
     assert "(1 new, 1 changed, 1 unchanged)" in desk.type("run --refresh").stdout
     assert "new at 4.00 EUR" in desk.type("changes").stdout
+
+
+def test_a_net_price_that_is_the_price_is_told_once(desk):
+    prices, net = desk.folder / "prices.csv", PRICES.replace("Price", "Net price")
+    prices.write_text(net)
+    desk.type("add prices.csv")
+    prices.write_text(net.replace("8.00", "9.00"))
+    desk.type("run --refresh")
+
+    lines, shown = desk.json("changes"), desk.type("changes")
+
+    assert [line["field"] for line in lines] == ["price", "price_net"]
+    assert shown.stdout.count("8.00 -> 9.00") == 1
+    assert lines[-1]["cursor"] in shown.stderr
+    assert "price_net: 8.00 -> 9.00" in desk.type("changes --field price_net").stdout

@@ -142,6 +142,39 @@ def test_a_refresh_finds_the_new_products_of_each_shop_that_is_still_in_use(site
     assert dataset.record("a:item:valve-2")["status"] == "fresh"
 
 
+@pytest.mark.usefixtures("plan")
+@pytest.mark.parametrize("way", ["sitemap", "categories", "feed"])
+def test_a_shops_id_stands_for_its_own_sources_alone(site, elsewhere, way):
+    def stock(count):
+        if way == "feed":
+            shops.serve_shopify(site, products=count, variants=1)
+        elif way == "categories":
+            site.serve("/", shops.home(["/c/valves"]))
+            site.serve("/c/valves", shops.category(range(count)))
+        else:
+            site.serve("/", shops.home([]))
+            shops.serve_sitemap(site, ["/", *shops.serve_products(site, range(count))])
+
+    def kept():
+        return [each["id"] for each in dataset.records() if each["status"] != "removed"]
+
+    dataset = open_dataset()
+    stock(6)
+    assert dataset.plan(site.url()).additions[0].way == way
+    dataset.add(site.url(), id="larch")
+    dataset.add(elsewhere.url(shops.serve_products(elsewhere, [9])[0]), id="larch:elsewhere")
+    assert len(kept()) == 7
+
+    assert dataset.remove(["larch"])[0] == "larch"
+    stock(7)
+    dataset.run(refresh=True)
+
+    assert kept() == ["larch:elsewhere"]
+    assert dataset.remove(["larch"], purge=True) == []
+    assert [each["id"] for each in dataset.records() if each["data"]] == ["larch:elsewhere"]
+    assert dataset.lift_purge(["larch"])[0] == "larch"
+
+
 def test_a_shop_keeps_its_way_so_that_no_product_comes_twice(plan, site):
     shops.serve_shopify(site, products=2, variants=1, links=["/c/valves"])
     site.serve("/c/valves", shops.category(range(6)))

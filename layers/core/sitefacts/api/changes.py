@@ -13,10 +13,12 @@ from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.reporting.change_filter import KINDS, ChangeFilter
 from sitefacts.pipeline.reporting.change_lines import described, newest_lines
 from sitefacts.pipeline.reporting.change_words import (
+    by_change,
     spelled_change,
     spelled_kind,
     spelled_passages,
     spelled_values,
+    without_repeats,
 )
 from sitefacts.storage.store import Store
 
@@ -24,10 +26,12 @@ __all__ = [
     "KINDS",
     "ChangePage",
     "Changes",
+    "by_change",
     "spelled_change",
     "spelled_kind",
     "spelled_passages",
     "spelled_values",
+    "without_repeats",
 ]
 
 

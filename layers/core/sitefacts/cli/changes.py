@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.api.changes import KINDS, spelled_change, spelled_passages
+from sitefacts.api.changes import KINDS, by_change, spelled_change, spelled_passages, without_repeats
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, shortened, warn
 
@@ -40,12 +40,14 @@ def command(dataset: Dataset, since: str | None, as_json: bool, **wanted: Any) -
     lines = dataset.changes(since, **wanted)
     if as_json:
         return emit(lines)
-    line = None
-    for line in lines:
-        name = f"  {shortened(line['name'], 40)}" if line["name"] else ""
-        say(f"{line['at'][:19]}Z  {line['id']}{name}  {spelled_change(line)}")
-        for text in spelled_passages(line):
-            say(f"    {text}")
-    if line is None:
+    cursor = None
+    for change in by_change(lines):
+        cursor = change[-1]["cursor"]
+        for line in without_repeats(change):
+            name = f"  {shortened(line['name'], 40)}" if line["name"] else ""
+            say(f"{line['at'][:19]}Z  {line['id']}{name}  {spelled_change(line)}")
+            for text in spelled_passages(line):
+                say(f"    {text}")
+    if cursor is None:
         return warn("No changes.")
-    return warn(f"For what follows: {suggestion('changes', '--since', line['cursor'])}")
+    return warn(f"For what follows: {suggestion('changes', '--since', cursor)}")

@@ -11,7 +11,7 @@ from sitefacts.cli.output import emit, progress_bars, say, warn
 @click.option("--lift-purge", is_flag=True, help="Let a manifest bring these purged sources back.")
 @on_dataset
 def command(dataset: Dataset, ids: tuple[str, ...], purge: bool, lift_purge: bool, as_json: bool) -> None:
-    """Remove sources deliberately.
+    """Remove sources deliberately, or all those of a shop or a folder.
 
     They leave search, are marked in exports and changes, and are not fetched or discovered again. Their
     history stays. A manifest that lists one brings it back, unless it was purged.

@@ -2,7 +2,7 @@ import click
 from msgspec.structs import asdict
 
 from sitefacts.api import Dataset
-from sitefacts.api.status import BREAKDOWNS, Coverage, Figures, Report, RunProgress, Status
+from sitefacts.api.status import BREAKDOWNS, Figures, Report, RunProgress, Status
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
 from sitefacts.cli.summary import describe_list, describe_outcomes, show_discovery
@@ -27,7 +27,7 @@ def command(dataset: Dataset, run_id: str | None, by: str | None, whole: bool, a
     if as_json:
         return emit([found])
     _show_runs(found)
-    _show_coverage(found.coverage)
+    _show_coverage(found)
     if found.report and found.report.funnel.submitted:
         _show_report(found.report, by)
     _show_lists(found)
@@ -58,10 +58,12 @@ def _state(run: RunProgress) -> str:
     return f"finished {run.finished_at[:19]}Z" if run.finished_at else f"open, {run.done:,} done"
 
 
-def _show_coverage(coverage: Coverage) -> None:
+def _show_coverage(found: Status) -> None:
+    coverage = found.coverage
     names = ("accepted", "queued", "empty", "failed", "gone", "in_review", "removed")
     say(f"\nCoverage: {'complete' if coverage.complete else 'not complete'}")
-    say(f"  {coverage.sources:,} sources: {_counts({name: getattr(coverage, name) for name in names}, 7)}")
+    counts = _counts({name: getattr(coverage, name) for name in names}, len(names))
+    say(f"  {coverage.sources:,} sources{', lists included' if found.lists else ''}: {counts}")
     if coverage.discovery:
         show_discovery(coverage.discovery, lambda line: say(f"  {line}"))
 

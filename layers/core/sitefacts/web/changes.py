@@ -2,13 +2,12 @@
 
 import math
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
 from typing import NamedTuple
 
 from flask import Blueprint, abort, render_template
 
 from sitefacts.api import Json
-from sitefacts.api.changes import KINDS
+from sitefacts.api.changes import KINDS, by_change, without_repeats
 from sitefacts.api.display import BASIS
 from sitefacts.web.console import argument, desk, given
 from sitefacts.web.formats import words
@@ -26,17 +25,14 @@ class ChangeRow(NamedTuple):
 
 
 def change_rows(lines: list[Json]) -> list[ChangeRow]:
-    grouped = (list(own) for _, own in groupby(lines, key=lambda line: (line["id"], line["generation"])))
-    return [ChangeRow(own[0], _worth_showing(own)) for own in grouped]
+    return [ChangeRow(own[0], _worth_showing(without_repeats(own))) for own in by_change(lines)]
 
 
 def _worth_showing(lines: list[Json]) -> list[Json]:
     """A price is shown with its basis and with why there is none, so those need no lines of their own."""
     by_field = {line["field"]: line for line in lines}
     if price := by_field.get("price"):
-        net, why = by_field.get("price_net"), by_field.get("no_price", {})
-        is_net = net and (net["old"], net["new"]) == (price["old"], price["new"])
-        told = {*BASIS, "no_price", *(["price_net"] if is_net else [])} - {"variant"}
+        why, told = by_field.get("no_price", {}), {*BASIS, "no_price"} - {"variant"}
         sides = {
             f"{side}_words": words(why.get(side)) or "no price"
             for side in ("old", "new")

@@ -32,7 +32,7 @@ class Known:
 
     def shop(self, address: str) -> Shop | None:
         shop = self._store.dataset(self._dataset).value.shops.get(address) if self._store else None
-        return shop if self._store and shop and is_in_use(self._store, self._dataset, shop) else None
+        return shop if self._store and shop and is_in_use(self._store, self._dataset, address) else None
 
     def id_for_url(self, url: str, wanted: str, *, many: bool, insist: bool = False) -> str:
         """That of the source which has the URL, or else `wanted`, made free unless the user insists on it."""

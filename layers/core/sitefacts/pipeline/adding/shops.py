@@ -69,7 +69,7 @@ class ShopPlanner:
         if self._before:
             why = f"It was added by its {self._before.way}, which gives nothing now. Its records stay."
             return Addition(given=self._given, way="none", why=why, reason="nothing_found").noting(
-                *self._passed_over, "To add it in another way, remove its sources first."
+                *self._passed_over, f"To add it in another way, first remove {self._id}."
             )
         return None
 

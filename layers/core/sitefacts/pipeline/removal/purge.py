@@ -27,6 +27,7 @@ from sitefacts.pipeline.core.sessions import forget_witnesses
 from sitefacts.pipeline.core.spare_blobs import read_spare
 from sitefacts.pipeline.discovery.frontier import crawled_page
 from sitefacts.pipeline.migration import Step, migrate
+from sitefacts.pipeline.removal.named import NamedSources
 from sitefacts.pipeline.search.index_state import published_indexes
 from sitefacts.storage.layout import Folder, Partition
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
@@ -220,7 +221,7 @@ def lift_purges(store: Store, dataset: str, ids: Iterable[str]) -> list[str]:
 
     No manifest names an item, so this also lets its list bring back one that was only removed.
     """
-    named = [find_source(store, dataset, source_id).name for source_id in dict.fromkeys(ids)]
+    named = NamedSources(store, dataset, ids)
     migrate(store, dataset, through=Step.SOURCES)
     finish_purges(store, dataset)
 
@@ -233,4 +234,4 @@ def lift_purges(store: Store, dataset: str, ids: Iterable[str]) -> list[str]:
             store.table.commit([write, _purges(store, dataset).delete(source_id)])
         return lifted != source
 
-    return [source_id for source_id in named if retrying(partial(lift, source_id))]
+    return named.change_each(lambda source_id: retrying(partial(lift, source_id)))

@@ -18,6 +18,7 @@ from sitefacts.pipeline.core.records import find_source
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.rulings import is_kept
 from sitefacts.pipeline.removal.items import follow_lists
+from sitefacts.pipeline.removal.named import NamedSources
 from sitefacts.pipeline.removal.purge import begin_purge, finish_purges, without_content
 from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.counts.reading import SourceCounts
@@ -37,13 +38,14 @@ _CONFIRMED = Result("removed", "not_found", "It was missing on two checks a day 
 def remove(store: Store, dataset: str, ids: Iterable[str], *, purge: bool = False) -> list[str]:
     """Retire sources, so that no refresh or discovery asks for them. Gives those not removed before.
 
-    A folder's id stands for the folder and all its files. An unknown id raises BadInput, and nothing changes.
+    A folder's id stands for the folder and all its files, and a shop's for all its sources. An unknown id
+    raises BadInput, and nothing changes.
     """
-    given = list(dict.fromkeys(ids))
+    given = list(ids)
     whole = sorted(folders(store, dataset).keys() & given)
-    named = [find_source(store, dataset, source_id).name for source_id in given if source_id not in whole]
-    named += [source.spec.id for folder_id in whole for source in members(store, dataset, folder_id)]
-    removed = [name for name in named if retire_source(store, dataset, name, purge=purge)]
+    files = [source.spec.id for folder_id in whole for source in members(store, dataset, folder_id)]
+    named = NamedSources(store, dataset, [*(name for name in given if name not in whole), *files])
+    removed = named.change_each(partial(retire_source, store, dataset, purge=purge))
     change_folders(store, dataset, dict.fromkeys(whole))
     follow_lists(store, dataset)
     if purge:

@@ -1,6 +1,8 @@
 """A line of `changes` in words, the same in the terminal, the console and an alert."""
 
 import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from sitefacts.domain.comparison import AMOUNTS
@@ -9,6 +11,17 @@ from sitefacts.pipeline.reporting.change_lines import TEXT
 
 _VALUE_WIDTH = 60
 _NOTES = {"replay": "replay", "review": "accepted in review", "correction": "correction"}
+
+
+def by_change(lines: Iterable[Json]) -> Iterator[list[Json]]:
+    """The lines of each change of a source, together."""
+    return (list(own) for _, own in groupby(lines, key=lambda line: (line["id"], line["generation"])))
+
+
+def without_repeats(lines: list[Json]) -> list[Json]:
+    """Of one change. Where prices are net, the net price would only say the same again."""
+    moves = [(line["old"], line["new"]) for line in lines if line["field"] == "price"]
+    return [line for line in lines if line["field"] != "price_net" or (line["old"], line["new"]) not in moves]
 
 
 def spelled_kind(kind: str) -> str:
