@@ -84,7 +84,8 @@ class SqliteTable:
             raise self._unusable(error) from error
 
     def close(self) -> None:
-        self._connection.close()
+        with self._lock:  # SQLite crashes if another thread is inside a query
+            self._connection.close()
 
     def get(self, key: Key) -> Row | None:
         rows = self._run("SELECT sk, etag, value FROM rows WHERE pk = ? AND sk = ?", key)
