@@ -46,6 +46,18 @@ def test_a_price_from_a_first_request_gives_way_to_a_later_one(browsing, shop, w
     assert record["data"]["price"] == TRUE_PRICE
 
 
+def test_a_price_gives_way_to_one_that_is_drawn_some_frames_later(browsing, shop):
+    """Chromium draws one frame a second in a window that is out of sight, and the page then seems at rest."""
+    browsing.configure(via="browser")
+    script = f"""const draw = (parent, left) => {{
+          const dot = parent.appendChild(document.createElement("i"));
+          dot.textContent = ".";
+          left ? requestAnimationFrame(() => draw(dot, left - 1)) : show({{price: "{TRUE_PRICE}"}});
+        }};
+        draw(document.body, 30)"""
+    assert browsing.read(serve(shop, script, 0, is_first_in_html=True))["data"]["price"] == TRUE_PRICE
+
+
 def test_a_timer_is_not_run_early_to_abort_a_request(browsing, shop):
     browsing.configure(via="browser")
     script = 'const c = new AbortController(); setTimeout(() => c.abort(), 9000); get("/x", c)'

@@ -69,10 +69,6 @@ class Tab:
             page = await context.new_page()
             context.on("page", _close_popup)
             session = await context.new_cdp_session(page)
-            # The page still counts as in view, but no window is drawn round it.
-            window = await session.send("Browser.getWindowForTarget")
-            minimized = {"windowId": window["windowId"], "bounds": {"windowState": "minimized"}}
-            await session.send("Browser.setWindowBounds", minimized)
             tree = await session.send("Page.getFrameTree")
         except BaseException:
             proxy.close()
