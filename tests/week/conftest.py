@@ -17,14 +17,16 @@ from tests.week import first_release
 from tests.week.back_ends import OnLaptop, OnStack
 from tests.week.buyer import Buyer
 
+# The distributor's port is fixed, so two weeks take turns. Named here, before a test moves the folder.
+PORT_LOCK = Path(tempfile.gettempdir(), "sitefacts-week.lock")
+
 
 @pytest.fixture
 def suppliers():
     """By id, each on a host of its own."""
     others = (ScriptedShop, HostedShop, CategoryShop, Maker, members.MembersShop, api.Api)
     with ExitStack() as running:
-        # The distributor's port is fixed, so two weeks take turns.
-        running.enter_context(FileLock(Path(tempfile.gettempdir(), "sitefacts-week.lock")))
+        running.enter_context(FileLock(PORT_LOCK))
         sites = [first_release.distributor(), *(kind(f"127.0.0.{n}") for n, kind in enumerate(others, 22))]
         yield SimpleNamespace(**{each.id: running.enter_context(each) for each in sites})
 
