@@ -70,10 +70,10 @@ class DynamoDb(Client):
         return values[":pk"]["S"], ((entry[SIZE], unpacked(entry)) for _, entry in entries)
 
     def _from_index(self, request):
-        _check_known(request["KeyConditionExpression"], "lane = :lane", "lane = :lane AND due_at <= :until")
+        _check_known(request["KeyConditionExpression"], "lane = :lane AND due_at BETWEEN :since AND :until")
         values, last = request["ExpressionAttributeValues"], request.get("ExclusiveStartKey")
-        lane, until = values[":lane"]["S"], float(values[":until"]["N"]) if ":until" in values else math.inf
-        after = last and (float(last["due_at"]["N"]), last["sk"]["S"], last["pk"]["S"])
+        lane, since, until = values[":lane"]["S"], float(values[":since"]["N"]), float(values[":until"]["N"])
+        after = (float(last["due_at"]["N"]), last["sk"]["S"], last["pk"]["S"]) if last else (since,)
         due = takewhile(lambda each: each[0] <= until, self.items.in_lane(lane, after, self._timeline.time))
         return _INDEX + lane, (
             (index_bytes(pk, sk, lane), {"pk": {"S": pk}, "sk": {"S": sk}, "due_at": {"N": repr(due_at)}})

@@ -88,7 +88,7 @@ class Items:
         while self._unindexed and self._unindexed[0][0] <= now:
             self._index(*self._unindexed.popleft()[1:])
         entries = self._lanes.get(lane, ())
-        return map(entries.__getitem__, range(bisect_right(entries, after) if after else 0, len(entries)))
+        return map(entries.__getitem__, range(bisect_right(entries, after), len(entries)))
 
     def _index(self, pk, sk, before, after):
         if before:

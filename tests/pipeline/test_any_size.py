@@ -16,6 +16,7 @@ from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Accepted, Source, StoredPage
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core import unsettled
+from sitefacts.pipeline.core.datasets import revoke_outdated_work
 from sitefacts.pipeline.reporting import drift, reports
 from sitefacts.pipeline.reporting import status as status_module
 from sitefacts.pipeline.reporting.catalogue import Query, likely_sources
@@ -25,7 +26,9 @@ from sitefacts.pipeline.reporting.status import status
 from sitefacts.pipeline.review import queue
 from sitefacts.pipeline.runs import outages, reconcile, summary, wind_up
 from sitefacts.pipeline.runs.advance import finish_open_runs
+from sitefacts.pipeline.runs.recovery import hosts_ahead
 from sitefacts.pipeline.runs.stalls import stalled_runs
+from sitefacts.storage.counts import reading
 from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.local import open_local
 from sitefacts.storage.parallel import batches
@@ -71,7 +74,7 @@ def metered(rig, seconds_a_row=0):
     return with_fields(rig.store, table=Metered(rig.store.table, rig.clock, seconds_a_row))
 
 
-def answered_run(rig, count, hosts, *, missing=()):
+def answered_run(rig, count, hosts, *, missing=(), folded=True):
     """A run whose members are all answered, and none counted. Of each ten sources on a host, one is held."""
     store, now, writes = rig.store, rig.clock.now(), []
     run = Run("whole", "test", now, "sealed", refresh=True, planned=count)
@@ -96,7 +99,8 @@ def answered_run(rig, count, hosts, *, missing=()):
     writes += [rows.put(run_name(run), run.id) for rows in (store.run_order(D), store.open_runs(D))]
     for some in batches(writes, MAX_WRITES):
         store.table.commit(some)
-    fold_counts(store, D)
+    if folded:
+        fold_counts(store, D)
 
 
 def look_at_a_group(store):
@@ -121,6 +125,7 @@ PATHS = {
     "summary": lambda store: summary.summarize(store, D, next(summary.latest_runs(store, D)), exact=False),
     "the console's first answer": lambda store: list(likely_sources(store, D, Query(), 5)),
     "a tick": tick,
+    "the hourly look at hosts": lambda store: hosts_ahead(store, D),
 }
 
 
@@ -153,6 +158,30 @@ def test_nothing_reads_more_rows_in_a_larger_dataset(tmp_path, monkeypatch, larg
     small, large = rows_read(tmp_path / "small", 200, 20), rows_read(tmp_path / "large", *larger)
     # The hosts that are looked at for two reasons may be the same, or not.
     assert {path: (small[path], rows) for path, rows in large.items() if rows > small[path] + 15} == {}
+
+
+@pytest.mark.parametrize("hosts", [2, 900])
+def test_counts_that_are_far_behind_are_not_read_and_claim_nothing(local_rig, monkeypatch, hosts):
+    monkeypatch.setattr(reading, "_MOST_UNFOLDED", 5)
+    monkeypatch.setattr(summary, "_MOST_MEMBERS_READ", 5)
+    answered_run(local_rig, 900, hosts, folded=False)
+    store = metered(local_rig)
+
+    found, waiting = status(store, D), queue.waiting(store, D)
+
+    assert store.table.rows < 60
+    assert (found.counts_behind, found.coverage.complete, waiting.is_behind) == (True, False, True)
+    assert reading.SourceCounts(store, D).total == 900
+    fold_counts(store, D)
+    found, waiting = status(store, D), queue.waiting(store, D)
+    assert (found.counts_behind, found.coverage.sources, waiting.is_behind) == (False, 900, False)
+
+
+def test_a_change_of_settings_between_runs_reads_no_source(local_rig):
+    answered_run(local_rig, 200, 2)
+    tick(local_rig.store)
+    revoke_outdated_work(store := metered(local_rig), D)
+    assert store.table.rows == 0
 
 
 def test_status_says_how_many_hosts_it_leaves_out(local_rig, monkeypatch):

@@ -138,6 +138,7 @@ def test_a_lane_gives_what_is_due_oldest_first(table):
     )
     assert table.due("l", until=10.25, limit=9) == [Due("urgent", 0), Due("soon", 9.5), Due("next", 10.25)]
     assert table.due("l", until=math.inf, limit=1) == [Due("urgent", 0)]
+    assert table.due("l", since=9.5, until=11, limit=9) == [Due("soon", 9.5), Due("next", 10.25)]
     table.commit([put("urgent"), put("soon", lane="m", due_at=2), Delete(Key(PK, "next"), ANYTHING)])
     assert table.due("l", until=math.inf, limit=9) == [Due("late", times["late"])]
 

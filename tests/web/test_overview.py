@@ -6,6 +6,7 @@ import pytest
 
 from sitefacts.laptop.run_locks import owning
 from sitefacts.pipeline.runs.plan import start_run
+from sitefacts.storage.counts import reading
 from testkit.pages import product_page
 from tests.pipeline.review.doubtful import mismatch, serve
 from tests.web.pages import post, read, texts
@@ -23,6 +24,16 @@ def moved(rig, site):
 
 def changes(client, address):
     return sorted(texts(read(client.get(address)), ".change"))
+
+
+def test_counts_that_are_behind_never_say_that_nothing_waits(client, rig, site, monkeypatch):
+    monkeypatch.setattr(reading, "_MOST_UNFOLDED", 0)
+    rig.run(serve(site, a=mismatch()))
+    for address in ("/", "/review"):
+        (text,) = texts(read(client.get(address)), "main")
+        assert "still being counted" in text
+        assert "Nothing needs you" not in text
+        assert "Nothing waits" not in text
 
 
 def test_the_overview_leads_with_what_needs_attention_and_each_count_is_a_link(client, moved):

@@ -98,7 +98,7 @@ class Finder:
     def choices(self) -> Choices:
         known = self._catalogue if self._version == self._present_version() else None
         catalogue = known or self._current(Query())[0]
-        counts = SourceCounts(self._dataset.store, self._dataset.name)
+        counts = SourceCounts(self._dataset.store, self._dataset.name, may_lag=True)
         return Choices(
             sorted(counts.neediest_hosts(_MOST_HOSTS)),
             sorted({standing.reason for standing in counts.standings} - {""}),
@@ -130,7 +130,8 @@ class Finder:
         """The catalogue, and whether it is behind. A small one is read again, and none waits for a large."""
         store, name, catalogue = self._dataset.store, self._dataset.name, self._catalogue
         if catalogue is None or len(catalogue) <= _SMALL:
-            if SourceCounts(store, name).total <= _SMALL:
+            counts = SourceCounts(store, name, may_lag=True)
+            if counts.total <= _SMALL and not counts.is_behind:
                 return self._read_now(), False
             self._read_in_background(_PAUSE_SECONDS)
             only = likely_sources(store, name, query, _MEANWHILE)

@@ -15,6 +15,7 @@ __all__ = [
     "ACCEPTED",
     "AMOUNTS",
     "BASIS",
+    "COUNTS_BEHIND",
     "INFERRED",
     "LIST_QUESTIONS",
     "REMOVAL_WAVE",
@@ -28,6 +29,8 @@ __all__ = [
     "spelled_basis",
     "spelled_outcomes",
 ]
+
+COUNTS_BEHIND = "The counts leave out the latest work, which is still being counted."
 
 # By the `reason` of an answer.
 WHY_UNKNOWN = {

@@ -42,10 +42,10 @@ class Review:
         """What waits, by host and reason. The largest first."""
         return queue.groups(self._connection.store, self._name)
 
-    def waiting(self, most: int, host: str | None = None) -> queue.Waiting:
+    def waiting(self, most: int | None = None, host: str | None = None) -> queue.Waiting:
         """The largest groups of the dataset or of a host, with the numbers of all its groups and items."""
-        most, host = arguments.positive("most", most), arguments.optional_text("host", host)
-        return queue.waiting(self._connection.store, self._name, most, host)
+        most = None if most is None else arguments.positive("most", most)
+        return queue.waiting(self._connection.store, self._name, most, arguments.optional_text("host", host))
 
     def group(self, group_id: str) -> Group:
         return queue.find_group(self._connection.store, self._name, arguments.text("group", group_id))

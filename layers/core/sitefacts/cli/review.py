@@ -5,7 +5,7 @@ from itertools import islice
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.api.display import LIST_QUESTIONS
+from sitefacts.api.display import COUNTS_BEHIND, LIST_QUESTIONS
 from sitefacts.api.review import Item
 from sitefacts.cli import decisions
 from sitefacts.cli.fields import show_candidates
@@ -43,13 +43,13 @@ def list_lane(dataset: Dataset, group: str | None, limit: int | None, as_json: b
     """
     if group:
         return _list_items(dataset, group, limit, as_json)
-    if as_json and limit is None:
-        return emit(each.line() for each in dataset.review.groups())
-    groups, total, _ = dataset.review.waiting(limit or _GROUPS)
+    groups, total, _, is_behind = dataset.review.waiting(limit if as_json else limit or _GROUPS)
+    if is_behind:
+        warn(COUNTS_BEHIND)
     if as_json:
         return emit(each.line() for each in groups)
     if not groups:
-        return say("Nothing waits for review.")
+        return say("Nothing is listed for review yet." if is_behind else "Nothing waits for review.")
     rows = [(each.id, f"{each.size:,}", each.reason, each.host or None) for each in groups]
     table([("GROUP", "COUNT", "REASON", "HOST"), *rows])
     if total > len(groups):

@@ -2,6 +2,7 @@ import click
 from msgspec.structs import asdict
 
 from sitefacts.api import Dataset
+from sitefacts.api.display import COUNTS_BEHIND
 from sitefacts.api.status import BREAKDOWNS, Figures, Report, RunProgress, Status
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
@@ -64,6 +65,8 @@ def _show_coverage(found: Status) -> None:
     say(f"\nCoverage: {'complete' if coverage.complete else 'not complete'}")
     counts = _counts({name: getattr(coverage, name) for name in names}, len(names))
     say(f"  {coverage.sources:,} sources{', lists included' if found.lists else ''}: {counts}")
+    if found.counts_behind:
+        say(f"  {COUNTS_BEHIND}")
     if coverage.discovery:
         show_discovery(coverage.discovery, lambda line: say(f"  {line}"))
 

@@ -1,5 +1,6 @@
 """The contract of a back end. AWS's limits hold on every one, so what passes on a laptop passes there."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -118,7 +119,7 @@ class Table(Protocol):
         It is read lazily, and is no snapshot: only a row that stands throughout is sure to be there.
         """
 
-    def due(self, lane: str, *, until: float, limit: int) -> list[Due]:
+    def due(self, lane: str, *, until: float, limit: int, since: float = -math.inf) -> list[Due]:
         """Oldest first. The answer may be stale, so it is a hint to read the row."""
 
     def commit(self, writes: Sequence[Write]) -> None:

@@ -1,5 +1,6 @@
 """The table on a laptop."""
 
+import math
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -138,9 +139,11 @@ class SqliteTable:
             yield from (Put(Key._make(row[:2]), ANYTHING, *row[2:]) for row in page)
             after = Key._make(page[-1][:2])
 
-    def due(self, lane: str, *, until: float, limit: int) -> list[Due]:
-        query = "SELECT sk, due_at FROM rows WHERE lane = ? AND due_at <= ? ORDER BY due_at LIMIT ?"
-        return [Due(*row) for row in self._run(query, (lane, until, limit))]
+    def due(self, lane: str, *, until: float, limit: int, since: float = -math.inf) -> list[Due]:
+        query = (
+            "SELECT sk, due_at FROM rows WHERE lane = ? AND due_at BETWEEN ? AND ? ORDER BY due_at LIMIT ?"
+        )
+        return [Due(*row) for row in self._run(query, (lane, since, until, limit))]
 
     def commit(self, writes: Sequence[Write]) -> None:
         writes = with_notes(writes)

@@ -7,6 +7,7 @@ from werkzeug import Response as AnyResponse
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from sitefacts.api import BadInput, SitefactsError
+from sitefacts.api.display import COUNTS_BEHIND
 from sitefacts.web import adding, changes, formats, overview, records, review, search
 from sitefacts.web.console import DATASET_PREFIX, Console, chosen_desk, console, desk, with_dataset_prefix
 
@@ -35,6 +36,7 @@ def create_app(served: Console) -> Flask:
         SESSION_COOKIE_SAMESITE="Strict",
     )
     app.extensions["console"] = app.jinja_env.globals["console"] = served
+    app.jinja_env.globals["COUNTS_BEHIND"] = COUNTS_BEHIND
     app.jinja_env.filters.update(formats.FILTERS)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.wsgi_app = with_dataset_prefix(app.wsgi_app)  # type: ignore[method-assign]

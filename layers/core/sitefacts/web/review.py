@@ -28,7 +28,7 @@ _UNKNOWN = "-"  # is typed for a value that the page does not give
 @routes.get("")
 def groups() -> str | Response:
     review, is_busy, host = desk().review, desk().is_busy, argument("host")
-    found, all_groups, waiting = review.waiting(_GROUPS, host or None)
+    found, all_groups, waiting, is_behind = review.waiting(_GROUPS, host or None)
     if host and len(found) == 1:
         return redirect(url_for(".group", group_id=found[0].id))
     return render_template(
@@ -38,6 +38,7 @@ def groups() -> str | Response:
         groups=found,
         all_groups=all_groups,
         waiting=waiting,
+        is_behind=is_behind,
         rules=review.rules(),
         decisions=_recent(review.log()),
     )

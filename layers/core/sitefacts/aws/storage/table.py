@@ -29,6 +29,7 @@ from sitefacts.storage.protocols import (
 _MOST_KEYS = 100  # in one BatchGetItem
 _FIRST_PAGE = 24  # most callers want a few rows, and each row that is read is billed
 _LARGEST_PAGE = 2000
+_ENDLESS = 10**20  # DynamoDB has no infinity
 _TRIES = 6  # for the refusals that the SDK does not retry
 
 _FAILED_CONDITION = {"ConditionalCheckFailedException", "ConditionalCheckFailed"}
@@ -103,15 +104,17 @@ class DynamoTable:
             values[":after"] = {"S": after}
         return self._query(condition, values, page, ConsistentRead=True, **options)
 
-    def due(self, lane: str, *, until: float, limit: int) -> list[Due]:
-        shards = [self._due_in(shard, until, limit) for shard in lanes(lane)]
+    def due(self, lane: str, *, until: float, limit: int, since: float = -math.inf) -> list[Due]:
+        shards = [self._due_in(shard, since, until, limit) for shard in lanes(lane)]
         return list(islice(heapq.merge(*shards, key=lambda due: due.due_at), limit))
 
-    def _due_in(self, lane: str, until: float, limit: int) -> Iterator[Due]:
-        condition, values = "lane = :lane", {":lane": {"S": lane}}
-        if until < math.inf:
-            condition += " AND due_at <= :until"
-            values[":until"] = {"N": repr(until)}
+    def _due_in(self, lane: str, since: float, until: float, limit: int) -> Iterator[Due]:
+        condition = "lane = :lane AND due_at BETWEEN :since AND :until"
+        values = {
+            ":lane": {"S": lane},
+            ":since": {"N": repr(max(since, -_ENDLESS))},
+            ":until": {"N": repr(min(until, _ENDLESS))},
+        }
         items = self._query(condition, values, min(limit, _LARGEST_PAGE), IndexName="due")
         return (Due(item["sk"]["S"], float(item["due_at"]["N"])) for item in items)
 

@@ -250,7 +250,7 @@ def likely_sources(store: Store, dataset: str, query: Query, most: int) -> Itera
         with suppress(ValueError):
             yield from (row.name for row in islice(store.aliases(dataset, query.find).scan(), most))
     if query.reason or query.status in ("stale", "removed"):
-        counts = SourceCounts(store, dataset)
+        counts = SourceCounts(store, dataset, may_lag=True)
         if query.host:
             unusual = counts.sources_of(query.host, wanted.admits_standing)
         else:

@@ -81,7 +81,7 @@ def current_drift(store: Store, dataset: str, most_hosts: int | None = _MOST_HOS
         rows = list(watches.get_many(sorted(due.sk for due in lane)).values())
     else:
         rows = list(watches.scan(tagged=bool))
-    hosts = SourceCounts(store, dataset).of_hosts(row.name for row in rows) if rows else {}
+    hosts = SourceCounts(store, dataset, may_lag=True).of_hosts(row.name for row in rows) if rows else {}
     live = (row for row in rows if any(standing.status != "removed" for standing in hosts[row.name]))
     return [drift for row in live for drift in row.value.drift]
 

@@ -114,12 +114,13 @@ class Status(RunProgress, frozen=True):
     lists: list[ListStatus]
     has_more_lists: bool
     stuck_alerts: list[StuckAlert]
+    counts_behind: bool  # `coverage` and the hosts' counts leave out the latest work
 
 
 def status(store: Store, dataset: str, run_id: str | None = None, *, whole: bool = False) -> Status:
     """With `whole` it lists every host, list and part of a breakdown, and costs as much."""
     run = find_run(store, dataset, run_id) if run_id else next(latest_runs(store, dataset), None)
-    counts, most = SourceCounts(store, dataset), None if whole else _MOST_LISTED
+    counts, most = SourceCounts(store, dataset, may_lag=True), None if whole else _MOST_LISTED
     drifting = current_drift(store, dataset, most)
     reported = run if run_id else _headline_run(store, dataset, run)
     report = _report(store, dataset, reported, whole) if reported else None
@@ -138,7 +139,7 @@ def status(store: Store, dataset: str, run_id: str | None = None, *, whole: bool
         **msgspec.structs.asdict(progress),
         dataset=dataset,
         other_open_runs=of_others,
-        coverage=_coverage(counts.standings, seen, pending, last_discovery(store, dataset)),
+        coverage=_coverage(counts, seen, pending, last_discovery(store, dataset)),
         report=report,
         drift=report.drift if run_id and report else drifting,
         hosts=hosts,
@@ -147,6 +148,7 @@ def status(store: Store, dataset: str, run_id: str | None = None, *, whole: bool
         lists=lists[:most],
         has_more_lists=len(lists) > len(lists[:most]),
         stuck_alerts=stuck_alerts(store, dataset),
+        counts_behind=counts.is_behind,
     )
 
 
@@ -181,7 +183,7 @@ def _progress(store: Store, dataset: str, run: Run | None, counts: SourceCounts,
         pending = most_pending(store, dataset, run)
         done += run.uncounted - (min(pending, len(seen.sources)) if seen.is_whole else pending)
     unaccepted = ["review", "failed", "gone"]
-    if any(each.status in ("stale", "missing") for each in counts.standings):
+    if counts.is_behind or any(each.status in ("stale", "missing") for each in counts.standings):
         unaccepted.append("skipped")  # it may be one of those
     return RunProgress(
         run=run.id,
@@ -199,9 +201,9 @@ def _progress(store: Store, dataset: str, run: Run | None, counts: SourceCounts,
     )
 
 
-def _coverage(standings: Standings, seen: Glance, pending: int, discovery: Discovery | None) -> Coverage:
-    idle = Counter(standings) - Counter(map(standing_of, seen.sources))
-    counts = Counter(queued=sum(standings.values()) - idle.total())
+def _coverage(known: SourceCounts, seen: Glance, pending: int, discovery: Discovery | None) -> Coverage:
+    idle = Counter(known.standings) - Counter(map(standing_of, seen.sources))
+    counts = Counter(queued=known.total - idle.total())
     # Where not all could be read, the rest are taken to be the unfetched ones first, and then the fresh.
     unseen = 0 if seen.is_whole else max(pending - counts["queued"], 0)
     for standing in sorted(idle, key=lambda each: (bool(each.outcome), each.is_unusual)):
@@ -215,7 +217,7 @@ def _coverage(standings: Standings, seen: Glance, pending: int, discovery: Disco
         **{name: counts[name] for name in _COVERED},
         discovered=discovery.discovered if discovery else None,
         not_seen=discovery.not_seen if discovery else None,
-        complete=whole and (discovery is None or discovery.complete),
+        complete=whole and not known.is_behind and (discovery is None or discovery.complete),
         discovery=described(discovery) if discovery else None,
     )
 

@@ -66,6 +66,7 @@ class Waiting(NamedTuple):
     largest: list[Group]
     groups: int  # with those that are left out
     items: int
+    is_behind: bool  # the counts leave out the latest work
 
 
 def group_id(host: str, reason: str) -> str:
@@ -74,7 +75,7 @@ def group_id(host: str, reason: str) -> str:
 
 def waiting(store: Store, dataset: str, most: int | None = None, host: str | None = None) -> Waiting:
     """Of the dataset or of one host. It reads no source."""
-    seen, counts = timestamp(store.clock.now()), SourceCounts(store, dataset)
+    seen, counts = timestamp(store.clock.now()), SourceCounts(store, dataset, may_lag=True)
     poison = (row.value for row in poison_of(store, dataset))
     sizes = Counter((each.host, each.reason) for each in poison if host in (None, each.host))
     messages, of_messages = sizes.total(), set(sizes)
@@ -92,7 +93,7 @@ def waiting(store: Store, dataset: str, most: int | None = None, host: str | Non
         groups, items = len(of_sources), of_sources.total()
     found = (Group(group_id(*key), *key, size, seen) for key, size in (sizes + of_sources).items())
     largest = sorted(found, key=lambda group: (-group.size, group.host, group.reason))[:most]
-    return Waiting(largest, groups + len(of_messages - of_sources.keys()), items + messages)
+    return Waiting(largest, groups + len(of_messages - of_sources.keys()), items + messages, counts.is_behind)
 
 
 def groups(store: Store, dataset: str) -> list[Group]:
@@ -105,7 +106,9 @@ def group_named(store: Store, dataset: str, name: str) -> Group | None:
         return None
     poison = (row.value for row in poison_of(store, dataset))
     host = next((each.host for each in poison if group_id(each.host, each.reason) == name), None)
-    if host is None and (host := SourceCounts(store, dataset).host_of_group(named[1])) is None:
+    if host is None:
+        host = SourceCounts(store, dataset, may_lag=True).host_of_group(named[1])
+    if host is None:
         return None
     return next((group for group in waiting(store, dataset, host=host).largest if group.id == name), None)
 
@@ -123,7 +126,7 @@ def members(store: Store, dataset: str, group: Group, *, after: str = "") -> Ite
     if after in names:
         messages = messages[names.index(after) + 1 :]
     else:
-        yield from SourceCounts(store, dataset).sources_of(
+        yield from SourceCounts(store, dataset, may_lag=True).sources_of(
             group.host, lambda standing: standing.in_review and standing.reason == group.reason, after
         )
     yield from messages

@@ -56,7 +56,7 @@ def glance_at_work(store: Store, dataset: str) -> Glance:
     """Among very many hosts it looks also at those with the most problems, which a paused one soon has."""
 
     def neediest() -> Iterator[str]:
-        yield from SourceCounts(store, dataset).neediest_hosts(_FEW)
+        yield from SourceCounts(store, dataset, may_lag=True).neediest_hosts(_FEW)
 
     return glance(store, dataset, neediest())
 

@@ -14,8 +14,7 @@ from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS
 from sitefacts.storage.protocols import MAX_WRITES, Due
 from sitefacts.storage.store import Store, host_lane, hosts_lane
 
-MOST_HOSTS = 1_000_000
-
+_MOST_HOSTS = 1_000_000
 _MOST_BROUGHT_FORWARD = 2000  # the rest follow when these are done
 
 
@@ -53,7 +52,8 @@ def keep_awake(store: Store, dataset: str, host: str) -> None:
 
 def hosts_ahead(store: Store, dataset: str) -> list[str]:
     """The hosts that would sleep for longer than any host does."""
-    plans, now = store.table.due(hosts_lane(dataset), until=math.inf, limit=MOST_HOSTS), store.clock.now()
+    now = store.clock.now()
+    plans = store.table.due(hosts_lane(dataset), since=now + DAY, until=math.inf, limit=_MOST_HOSTS)
     return [due.sk for due in plans if is_ahead(due.due_at, now, DAY)]
 
 

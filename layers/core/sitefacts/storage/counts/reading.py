@@ -24,14 +24,19 @@ from sitefacts.storage.counts.ledger import (
 )
 from sitefacts.storage.protocols import MAX_WRITES, Conflict
 from sitefacts.storage.rows import Rows, Stored, T, retrying
+from sitefacts.storage.source_rows import Shift
 from sitefacts.storage.store import Store
+
+_MOST_UNFOLDED = 1000  # rows of the outbox, and hosts in them, that a reader who may lag still adds
 
 
 class SourceCounts:
     """It reads a row for each shift since the last fold, and otherwise only what it is asked for."""
 
-    def __init__(self, store: Store, dataset: str) -> None:
+    def __init__(self, store: Store, dataset: str, *, may_lag: bool = False) -> None:
+        """With `may_lag`, a long outbox is left out, and the counts are then those of the last fold."""
         self._ledger = Ledger(store, dataset)
+        self._may_lag = may_lag
         totals = retrying(self._read)
         self.standings = _parsed(totals.sources)
         self.total = sum(self.standings.values())
@@ -42,16 +47,26 @@ class SourceCounts:
         parts = ledger.parts()
         through = counted_through(parts)
         self._is_stored = through is not None
-        rows = ledger.outbox.scan() if through else ()
-        shifts = (shift for row in rows for shift in row.value if is_counted(shift.source_id, through))
-        sums = Sums(chain(shifts, ledger.recount(through or "")))
+        unfolded = self._unfolded(through)
+        self.is_behind = unfolded is None
+        sums = Sums(chain(unfolded or (), ledger.recount(through or "")))
         changes = sums.applied_to(self._get(ledger.hosts, sums.by_host))
-        if ledger.parts() != parts:
+        if not self.is_behind and ledger.parts() != parts:
             raise Conflict("The counts were being folded.")
         self._shifted = {change.host: change.after for change in changes}
         self._shifted_group_rows = sum(len(groups_in(each.host, each.before)) for each in changes)
         self._unusual = sorted(name for name, change in sums.unusual.items() if change > 0)
         return with_changes(summed(row.value for row in parts.values() if self._is_stored), changes)
+
+    def _unfolded(self, through: str | None) -> list[Shift] | None:
+        """None if they are too many."""
+        shifts, hosts = list[Shift](), set[str]()
+        for number, row in enumerate(self._ledger.outbox.scan() if through else (), 1):
+            shifts += (shift for shift in row.value if is_counted(shift.source_id, through))
+            hosts.update(shift.host for shift in row.value)
+            if self._may_lag and max(number, len(hosts)) > _MOST_UNFOLDED:
+                return None
+        return shifts
 
     def count(self, wanted: Callable[[Standing], bool]) -> int:
         return sum(count for standing, count in self.standings.items() if wanted(standing))
