@@ -27,6 +27,7 @@ class Scenario:
         self.shops = Shops(stack.timeline, size, self.start)
         self.end = self.start + size.days * size.day_seconds - MINUTE  # just before another refresh is due
         self.rows_read = Counter()  # by command, the most
+        self.longest_behind = 0.0  # seconds on end for which the counts were so
         self.runs, self.usage = [], None  # once it has been played; the oldest run first
         self._settings = settings or {}
         self._chance = random.Random(0)
@@ -100,20 +101,25 @@ class Scenario:
             self.stack.log.problems[f"A webhook was answered with {answer['statusCode']}."] += 1
 
     def _give_commands(self):
-        self._wait_for_refresh(self.size.days - 1)
-        self.stack.timeline.sleep(2 * MINUTE)
-        self._look(" during a run")
+        """Every two minutes of each run."""
+        timeline, store = self.stack.timeline, self._store()
+        for day in range(self.size.days):
+            self._wait_for_refresh(day)
+            current_at = timeline.now()
+            while self._is_refreshing(store):
+                timeline.sleep(2 * MINUTE)
+                if not self._look(" during a run")["counts_behind"]:
+                    current_at = timeline.now()
+                self.longest_behind = max(self.longest_behind, timeline.now() - current_at)
 
     def _look(self, when=""):
-        process = self.stack.timeline.process
-        commands = {
-            "status": lambda dataset: dataset.status(),
-            "review list": lambda each: each.review.groups(),
-        }
-        for name, command in commands.items():
+        """Gives the status."""
+        process, dataset, answers = self.stack.timeline.process, self.stack.dataset(DATASET), {}
+        for name, command in {"status": dataset.status, "review list": dataset.review.groups}.items():
             before = process.rows_read
-            command(self.stack.dataset(DATASET))
-            self.rows_read[name + when] = process.rows_read - before
+            answers[name] = command()
+            self.rows_read[name + when] = max(self.rows_read[name + when], process.rows_read - before)
+        return answers["status"]
 
     def _check_runs(self):
         size = self.size

@@ -20,6 +20,7 @@ from sitefacts.pipeline.core.datasets import revoke_outdated_work
 from sitefacts.pipeline.reporting import drift, reports
 from sitefacts.pipeline.reporting import status as status_module
 from sitefacts.pipeline.reporting.catalogue import Query, likely_sources
+from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
 from sitefacts.pipeline.reporting.listing import Filter, Listing
 from sitefacts.pipeline.reporting.reports import report_finished_runs, stored_report
 from sitefacts.pipeline.reporting.status import status
@@ -175,6 +176,24 @@ def test_counts_that_are_far_behind_are_not_read_and_claim_nothing(local_rig, mo
     fold_counts(store, D)
     found, waiting = status(store, D), queue.waiting(store, D)
     assert (found.counts_behind, found.coverage.sources, waiting.is_behind) == (False, 900, False)
+
+
+def test_an_open_run_is_read_for_drift_again_only_once_a_host_is_done(local_rig):
+    answered_run(local_rig, 300, 3)
+    tick(local_rig.store)
+    local_rig.start(refresh=True)
+
+    def rows_read_an_hour_later():
+        local_rig.clock.sleep(HOUR)
+        weigh_open_runs(store := metered(local_rig), D)
+        return store.table.rows
+
+    assert rows_read_an_hour_later() > 300
+    assert rows_read_an_hour_later() < 20
+    rows = local_rig.store.sources(D)
+    for row in [row for row in rows.scan() if row.value.host == "h1.example"]:
+        rows.update(row.name, lambda source: sources.settle(replace(source, serving=source.wanted), 0))
+    assert rows_read_an_hour_later() > 300
 
 
 def test_a_change_of_settings_between_runs_reads_no_source(local_rig):

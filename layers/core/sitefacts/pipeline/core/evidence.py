@@ -187,11 +187,12 @@ class SourcePages:
         """
         name = copy_name(address, page.content_hash)
         old = self._copies.get(name)
-        copy = (
-            self._join(name, old.value, page)
-            if old
-            else self._encode(name, page, self._previous(name, after))
-        )
+        if old:
+            copy = self._join(name, old.value, page)
+        elif after is None and sample_of is None:  # a first good page is unlike any error page before it
+            copy = self._encode(name, page, None)
+        else:
+            copy = self._encode(name, page, self._previous(name, after))
         writes: list[Write] = [] if old and copy == old.value else [self._copies.replace(name, old, copy)]
         if sample_of is not None and not (old and self._us in old.value.sources):
             sample = Sample(self._source_id, name, sample_of, self._store.clock.now())

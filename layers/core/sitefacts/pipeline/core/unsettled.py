@@ -54,6 +54,10 @@ def due_hosts(store: Store, dataset: str) -> Iterator[str]:
         limit *= 4
 
 
+def has_work(store: Store, dataset: str, host: str) -> bool:
+    return bool(_lane(store, dataset, host, 1))
+
+
 def count_unsettled(store: Store, dataset: str, hosts: Iterable[str]) -> int:
     """It reads their lanes whole, so it is for whoever is about to do that work."""
     return sum(len(_lane(store, dataset, host)) for host in set(hosts))

@@ -1,7 +1,9 @@
 """Drift of the hosts that an open run is done with, so that the slowest host does not hide it."""
 
 import math
+from collections import Counter
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 import msgspec
@@ -14,14 +16,15 @@ from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
-from sitefacts.pipeline.core.unsettled import note_pending
-from sitefacts.pipeline.reporting.drift import Drift, weigh_hosts
+from sitefacts.pipeline.core.unsettled import has_work, note_pending
+from sitefacts.pipeline.reporting.drift import FEWEST_PAGES, Drift, weigh_hosts
 from sitefacts.pipeline.runs.members import uncounted_members
 from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.storage.store import Store, hosts_lane, run_blobs
 
 _FIRST_COUNT = 5 * MINUTE  # most runs have finished by then
 _BETWEEN_COUNTS = 0.25  # of the run's age, since each count reads every uncounted member
+_MOST_WATCHED = 200  # hosts whose lanes are looked at, to tell whether a new count can find anything
 
 
 class _Count(msgspec.Struct):
@@ -29,10 +32,10 @@ class _Count(msgspec.Struct):
 
     through: str
     funnel: bytes
-    waiting: set[str] = set()  # hosts
+    waiting: dict[str, int] = {}  # unanswered members, by host
     weighed: set[str] = set()
     ended_at: float | None = None
-    unanswered: int = 0  # members
+    watched: list[str] = []  # once it has ended: the waiting hosts that have enough pages to drift
 
 
 def weigh_open_runs(
@@ -62,16 +65,22 @@ def _due(store: Store, dataset: str, run: Run, at_once: bool, newest: str) -> _C
         return last
     elif len(last.waiting) < 2:
         is_due = False  # the last host is weighed when the run finishes
+    elif at_once and run.id == newest:
+        is_due = True
     else:
         pause = min(max(_FIRST_COUNT, _BETWEEN_COUNTS * (last.ended_at - run.started_at)), DAY)
-        is_due = (
-            (at_once and run.id == newest) or now >= last.ended_at + pause or is_ahead(last.ended_at, now)
-        )
+        has_paused = now >= last.ended_at + pause or is_ahead(last.ended_at, now)
+        is_due = has_paused and (now - last.ended_at >= DAY or _may_be_done(store, dataset, last.watched))
     if not is_due:
         return None
     return _Count(
         run.counted_through, funnel_of(store, run).encode(), weighed=last.weighed if last else set()
     )
+
+
+def _may_be_done(store: Store, dataset: str, hosts: list[str]) -> bool:
+    """Whether any of them may be. A later run's requests can hide that, so a count is also made daily."""
+    return len(hosts) > _MOST_WATCHED or not all(store.map(partial(has_work, store, dataset), hosts))
 
 
 def _advance(store: Store, dataset: str, run: Run, count: _Count, deadline: float) -> list[Drift]:
@@ -80,20 +89,23 @@ def _advance(store: Store, dataset: str, run: Run, count: _Count, deadline: floa
         if isinstance(member, Attempt):
             funnel.add(member, run.started_at)
         else:
-            count.waiting.add(member.host)
-            count.unanswered += 1
+            count.waiting[member.host] = count.waiting.get(member.host, 0) + 1
         count.through = source_id
         if clock.now() >= deadline:
             count.funnel = funnel.encode()
             return []
     count.funnel = funnel.encode()
     found: list[Drift] = []
-    note_pending(store, dataset, run.id, count.unanswered)
-    for some in weigh_hosts(store, dataset, run, funnel, skip=count.waiting | count.weighed):
+    note_pending(store, dataset, run.id, sum(count.waiting.values()))
+    for some in weigh_hosts(store, dataset, run, funnel, skip=count.waiting.keys() | count.weighed):
         found += chain.from_iterable(some.values())
         count.weighed.update(some)
         if clock.now() >= deadline:
             return found
+    pages = Counter(count.waiting)
+    for facet, cell in funnel.cells.items():
+        pages[facet.host] += cell.count
+    count.watched = [host for host in count.waiting if pages[host] >= FEWEST_PAGES]
     count.ended_at, count.funnel = clock.now(), Funnel().encode()
     return found
 

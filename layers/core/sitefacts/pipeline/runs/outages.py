@@ -1,6 +1,5 @@
 """What keeps a dataset's sources waiting: a paused host or provider, a long crawl delay, a spent budget."""
 
-import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -14,13 +13,13 @@ from sitefacts.domain.sources import Source
 from sitefacts.domain.urls import host_of
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.throttle import change_gate, provider_gate, read_gate, read_gates
-from sitefacts.pipeline.core.unsettled import Glance, due_hosts, glance
+from sitefacts.pipeline.core.unsettled import Glance, due_hosts, glance, has_work
 from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.paid.budget import Budget
 from sitefacts.pipeline.runs.members import uncounted_members
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.counts.reading import SourceCounts
-from sitefacts.storage.store import Store, host_lane
+from sitefacts.storage.store import Store
 
 _NAMED = 3
 _FEW = 100
@@ -44,7 +43,7 @@ def only_slow_hosts_have_work(store: Store, dataset: str) -> bool:
     """Whether there is work, and all of it waits for hosts that are paused or ask for a long delay."""
     now, found = store.clock.now(), False
     for host in due_hosts(store, dataset):
-        if store.table.due(host_lane(dataset, host), until=math.inf, limit=1):
+        if has_work(store, dataset, host):
             gate = read_gate(store, host)
             if not gate.refusal(now) and gate.crawl_delay <= LONGEST_WAIT:
                 return False
