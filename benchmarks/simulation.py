@@ -52,7 +52,7 @@ def show_functions(scenario: Scenario) -> None:
     print(f"Seconds past a step's deadline, at worst: {listing(Counter(stack.overruns), places=1)}")
     print(f"Rows read by a step, at most: {listing(stack.step_rows, places=0)}")
     print(f"Rows read by commands, at most: {listing(scenario.rows_read, places=0)}")
-    print(f"The counts were behind for at most {scenario.longest_behind / MINUTE:.0f} min on end.")
+    print(f"The counts were at most {scenario.longest_behind / MINUTE:.1f} min behind.")
     print(f"Tickets: {listing(stack.tickets, places=0)}")
     for name, queue in stack.sqs.queues.items():
         print(

@@ -11,6 +11,7 @@ from sitefacts.pipeline.core.datasets import save_settings
 from sitefacts.pipeline.paid.hooks import Hook, hooks
 from sitefacts.pipeline.runs.summary import latest_runs
 from sitefacts.settings.dataset import Settings
+from sitefacts.storage.counts.ledger import Ledger
 from testkit.aws import example_event
 from testkit.simulation.shops import Shops
 
@@ -27,7 +28,7 @@ class Scenario:
         self.shops = Shops(stack.timeline, size, self.start)
         self.end = self.start + size.days * size.day_seconds - MINUTE  # just before another refresh is due
         self.rows_read = Counter()  # by command, the most
-        self.longest_behind = 0.0  # seconds on end for which the counts were so
+        self.longest_behind = 0.0  # the most seconds that a shift was seen to wait for its fold
         self.runs, self.usage = [], None  # once it has been played; the oldest run first
         self._settings = settings or {}
         self._chance = random.Random(0)
@@ -105,21 +106,20 @@ class Scenario:
         timeline, store = self.stack.timeline, self._store()
         for day in range(self.size.days):
             self._wait_for_refresh(day)
-            current_at = timeline.now()
             while self._is_refreshing(store):
                 timeline.sleep(2 * MINUTE)
-                if not self._look(" during a run")["counts_behind"]:
-                    current_at = timeline.now()
-                self.longest_behind = max(self.longest_behind, timeline.now() - current_at)
+                self._look(" during a run")
+                oldest = next(Ledger(store, DATASET).outbox.scan(), None)
+                if oldest:
+                    noted_at = int(oldest.name[:14], 16) / 1e6
+                    self.longest_behind = max(self.longest_behind, timeline.now() - noted_at)
 
     def _look(self, when=""):
-        """Gives the status."""
-        process, dataset, answers = self.stack.timeline.process, self.stack.dataset(DATASET), {}
+        process, dataset = self.stack.timeline.process, self.stack.dataset(DATASET)
         for name, command in {"status": dataset.status, "review list": dataset.review.groups}.items():
             before = process.rows_read
-            answers[name] = command()
+            command()
             self.rows_read[name + when] = max(self.rows_read[name + when], process.rows_read - before)
-        return answers["status"]
 
     def _check_runs(self):
         size = self.size

@@ -70,6 +70,16 @@ def test_one_key_takes_a_thousand_write_units_a_second():
     assert ended > START + 3
 
 
+@pytest.mark.parametrize(("pk", "lane"), [("HOT", None), ("WIDE#*", None), ("WIDE#*", "host#shop#a.example")])
+def test_a_stack_s_bulk_writes_leave_room_at_every_key(pk, lane):
+    commits = [
+        [put(f"{commit} {row}", pk=pk, lane=lane, due_at=1) for row in range(50)] for commit in range(100)
+    ]
+    with simulated_stack() as stack:
+        stack.do(lambda: list(in_parallel(stack.outputs.store().table.commit, commits)))
+    assert 300 < stack.table.write_rate.hottest[0] <= 850
+
+
 def test_the_index_lags(timeline):
     table = DynamoTable(DynamoDb(timeline, NO_SDK_CPU, index_lag=60), "table")
     table.commit([put("a", lane="l", due_at=1)])

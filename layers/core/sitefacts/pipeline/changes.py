@@ -31,8 +31,6 @@ from sitefacts.storage.rows import Rows, Stored, retrying
 from sitefacts.storage.store import Store, generation_name, time_name
 
 _PAGE_BYTES = 300_000  # one change, of two whole records, always fits
-# The outbox is one key, which takes as many writes as a lane. Workers need the rest, to commit their changes.
-_SHARE_OF_THE_OUTBOX = 0.75
 _CURSOR = re.compile(r"c(?P<page>[0-9]{10})-(?P<place>[0-9]{2})-[0-9]{5}(?P<mark>-[0-9a-f]{8})?")
 _PLACE_LENGTH = len("c0000000012-03")  # the part of a cursor that names the change
 _AMOUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -107,20 +105,18 @@ def changes(store: Store, dataset: str, since: str | None = None) -> Iterator[Ch
 
 def sequence_changes(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """Move the outbox to the feed. True once it is empty. Any number of callers may overlap."""
-    clock, moved_a_second = store.clock, store.lane_writes_per_second * _SHARE_OF_THE_OUTBOX
-    while (started := clock.now()) < deadline:
-        if not (moved := retrying(lambda: _add_page(store, dataset))):
+    while store.clock.now() < deadline:
+        if not retrying(lambda: _add_page(store, dataset)):
             return True
-        clock.sleep(started + moved / moved_a_second - clock.now())
     return False
 
 
-def _add_page(store: Store, dataset: str) -> int:
-    """Gives how many changes it holds."""
+def _add_page(store: Store, dataset: str) -> bool:
+    """False if no change waits for one."""
     outbox, pages, counts = store.change_outbox(dataset), feed_pages(store, dataset), page_counts(store)
     batch = list(_one_page(outbox.scan()))
     if not batch:
-        return 0
+        return False
     count = counts.get(dataset)
     number = count.value + 1 if count else 1
     before = pages.value(page_name(number - 1))
@@ -133,7 +129,7 @@ def _add_page(store: Store, dataset: str) -> int:
             *(outbox.delete(row.name, expect=row.etag) for row in batch),
         ]
     )
-    return len(batch)
+    return True
 
 
 def _one_page(waiting: Iterator[Stored[Change]]) -> Iterator[Stored[Change]]:

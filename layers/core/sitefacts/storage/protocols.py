@@ -199,7 +199,7 @@ def with_notes(writes: Sequence[Write]) -> Sequence[Write]:
 
 def outbox_name() -> str:
     """A new one, which sorts after most earlier ones."""
-    return f"{time.time_ns() // 1000:014x}{os.urandom(6).hex()}"
+    return f"{int(time.time() * 1e6):014x}{os.urandom(6).hex()}"
 
 
 def _check_limits(writes: Sequence[Write]) -> None:

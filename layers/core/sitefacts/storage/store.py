@@ -1,6 +1,5 @@
 """A back end's parts, with the rows and blobs that every step uses."""
 
-import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -45,7 +44,6 @@ class Store:
     dead_letters: Queue
     clock: Clock = field(default_factory=Clock)
     owner: str = ""  # starts each token, so that a laptop can tell whose process has died
-    lane_writes_per_second: float = math.inf  # how fast planning may fill one host's lane
     map: Mapper = map  # for independent requests, which overlap where each waits for the network
 
     def new_token(self) -> str:

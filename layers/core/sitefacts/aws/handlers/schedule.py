@@ -31,11 +31,14 @@ def keep_schedule(runtime: Runtime, time: float) -> list[str]:
 
 def _keep(share: Share, time: float) -> None:
     runtime, store, dataset = share.runtime, share.runtime.store, share.dataset
+    hosts: set[str] = set()
     with share.step("start the refresh", 0.1) as deadline:
         if run_id := start_refresh(store, dataset, time):
             runtime.log.info("Run started", dataset=dataset, run=run_id)
             hosts = plan_open_runs(store, dataset, deadline, secret=runtime.secret)
-            runtime.dispatcher(dataset).dispatch_all(hosts, store.clock.now() + _DISPATCH_SECONDS)
+    if hosts:
+        with share.step("dispatch", 0.03) as deadline:
+            runtime.dispatcher(dataset).dispatch_all(hosts, deadline)
     with share.step("poll the monitors", 1):
         _hourly(runtime, dataset, time, "monitors", _poll_monitors)
     with share.step("look for drift", 1):

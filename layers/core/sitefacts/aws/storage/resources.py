@@ -8,12 +8,9 @@ from sitefacts.aws.storage.buckets import S3Blobs, UploadedFiles
 from sitefacts.aws.storage.clients import client
 from sitefacts.aws.storage.queues import SqsQueue
 from sitefacts.aws.storage.table import DynamoTable
+from sitefacts.aws.storage.write_pace import WritePace
 from sitefacts.storage.parallel import in_parallel
 from sitefacts.storage.store import Store
-
-# A host's lane is one key of the index. That takes 1,000 writes a second, a moved row costs two of them,
-# and a throttled index throttles the whole table.
-LANE_WRITES_PER_SECOND = 400
 
 
 @dataclass(frozen=True)
@@ -43,10 +40,9 @@ class Resources:
 
     def store(self) -> Store:
         return Store(
-            DynamoTable(client("dynamodb"), self.table),
+            DynamoTable(client("dynamodb"), self.table, WritePace()),
             S3Blobs(self.evidence_bucket),
             UploadedFiles(self.manifest_bucket),
             SqsQueue(self.dead_letter_queue),
-            lane_writes_per_second=LANE_WRITES_PER_SECOND,
             map=in_parallel,
         )

@@ -12,6 +12,7 @@ from botocore.exceptions import ClientError
 
 from sitefacts.aws.storage.clients import aws_errors, error_code
 from sitefacts.aws.storage.items import Item, can_exist, item_key, lanes, partitions, to_item, to_put, to_row
+from sitefacts.aws.storage.write_pace import WritePace
 from sitefacts.domain.errors import StoreError
 from sitefacts.storage.protocols import (
     ABSENT,
@@ -39,9 +40,10 @@ _REPLY_LOST = "ReplyLost"
 
 
 class DynamoTable:
-    def __init__(self, client: Any, name: str) -> None:
+    def __init__(self, client: Any, name: str, pace: WritePace | None = None) -> None:
         self._client = client
         self._name = name
+        self._pace = pace
         client.meta.events.register("response-received.dynamodb", _note_lost_reply, unique_id=_REPLY_LOST)
 
     def get(self, key: Key) -> Row | None:
@@ -149,14 +151,15 @@ class DynamoTable:
                 _back_off(tries)
 
     def _write(self, writes: Sequence[Write]) -> None:
+        requests = [self._request(write) for write in writes]
+        if self._pace:
+            self._pace.wait_for_turn([each.get("Item") or each["Key"] for each in requests])
         if len(writes) == 1:  # half the price of a transaction
             send = self._client.put_item if isinstance(writes[0], Put) else self._client.delete_item
-            send(**self._request(writes[0]))
+            send(**requests[0])
         elif writes:
             self._client.transact_write_items(
-                TransactItems=[
-                    {"Put" if isinstance(write, Put) else "Delete": self._request(write)} for write in writes
-                ]
+                TransactItems=[{"Put" if "Item" in each else "Delete": each} for each in requests]
             )
 
     def _request(self, write: Write) -> dict[str, Any]:

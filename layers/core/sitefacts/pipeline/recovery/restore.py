@@ -93,18 +93,12 @@ def _fill(store: Store, archive: Archive, backup: Backup, kind: str, progress: P
         for done, _ in enumerate(stored, 1):
             progress("Blobs", done, backup.blobs)
         rows = (row for row in archive.rows() if row.key.pk != datasets.pk)
-        for done in accumulate(in_parallel(partial(_commit, store), _paced(store, commits(rows)))):
+        for done in accumulate(in_parallel(partial(_commit, store), commits(rows))):
             progress("Rows", done, backup.rows)
         if (backup.origin, kind) == ("store", "stack"):
             _skip_announcing(store, backup)
     last = (row for row in archive.rows() if row.key.pk == datasets.pk)
     write_all(store.table, (row for row in last if store.table.get(row.key) is None))
-
-
-def _paced(store: Store, batches: Iterator[list[Put]]) -> Iterator[list[Put]]:
-    for batch in batches:
-        store.clock.sleep(sum(row.lane is not None for row in batch) / store.lane_writes_per_second)
-        yield batch
 
 
 def _commit(store: Store, batch: list[Put]) -> int:

@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -187,7 +187,6 @@ class Planner:
         settings = saved_settings(store, self._dataset)
         writes: list[Write] = []
         to_wake: set[str] = set()
-        lanes: Counter[str] = Counter()
         planned, through = run.planned, run.planned_through
         skipped = not_seen = returned = purged = 0
         for entry, old in self._upcoming(run):
@@ -207,10 +206,8 @@ class Planner:
             purged += bool(old and old.value.purged)
             if source is None or source.phase == "idle":
                 skipped += 1
-            else:
-                lanes[source.host] += 1
-                if now - self.woken.get(source.host, -math.inf) > _WAKE_AGAIN_SECONDS:
-                    to_wake.add(source.host)
+            elif now - self.woken.get(source.host, -math.inf) > _WAKE_AGAIN_SECONDS:
+                to_wake.add(source.host)
         writes += self._wake(sorted(to_wake), run.urgent)
         run = replace(
             run,
@@ -230,8 +227,6 @@ class Planner:
         store.table.commit([*writes, cursor])
         self._written = cursor.etag
         self.woken |= dict.fromkeys(to_wake, now)
-        pause = max(lanes.values(), default=0) / store.lane_writes_per_second
-        store.clock.sleep(now + pause - store.clock.now())
 
     def _upcoming(self, run: Run) -> Iterator[tuple[Entry, Stored[Source] | None]]:
         rows = self._store.sources(self._dataset)
