@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from sitefacts.storage.counts import reading
 from testkit.pages import product_page
 from tests.pipeline.review.doubtful import mismatch, serve
 
@@ -24,6 +25,15 @@ def prices(desk):
 def test_one_source_is_listed_by_its_own_id(desk, group):
     assert [item["id"] for item in desk.json("review list b")] == ["b"]
     assert "17.00" in desk.type("review list b").stdout
+
+
+def test_counts_that_are_behind_say_so(desk, group, monkeypatch):
+    monkeypatch.setattr(reading, "_MOST_UNFOLDED", 0)
+    monkeypatch.setattr("sitefacts.laptop.deployment.fold_counts", lambda *_: True)
+    desk.type(f"review reject {group}")
+    assert "still being counted" in desk.type("status").stdout
+    assert "still being counted" in desk.type("review list --json").stderr
+    assert desk.json("status")[0]["counts_behind"]
 
 
 def test_the_plain_forms_empty_the_lane(desk, site, group):

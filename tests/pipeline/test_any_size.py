@@ -170,7 +170,8 @@ def test_counts_that_are_far_behind_are_not_read_and_claim_nothing(local_rig, mo
 
     found, waiting = status(store, D), queue.waiting(store, D)
 
-    assert store.table.rows < 60
+    assert store.table.rows < 120
+    assert found.coverage.sources == (165 if hosts == 2 else 0)  # five rows of 33, or too many hosts in one
     assert (found.counts_behind, found.coverage.complete, waiting.is_behind) == (True, False, True)
     assert reading.SourceCounts(store, D).total == 900
     fold_counts(store, D)

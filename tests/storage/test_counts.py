@@ -13,7 +13,7 @@ from sitefacts.domain.sources import Accepted, Source
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.standings import standing_of
 from sitefacts.pipeline.recovery.check_counts import check_counts
-from sitefacts.storage.counts import folding
+from sitefacts.storage.counts import folding, reading
 from sitefacts.storage.counts.folding import discard_counts, fold_counts
 from sitefacts.storage.counts.ledger import Ledger
 from sitefacts.storage.counts.reading import SourceCounts
@@ -117,6 +117,25 @@ def test_a_full_commit_is_counted_before_and_after_its_fold(rig):
     assert_exact(rig.store)
     assert fold_counts(rig.store, D)
     assert_exact(rig.store)
+
+
+def test_a_reader_who_may_lag_does_not_race_a_long_fold(local_rig, monkeypatch):
+    store, chance = local_rig.store, random.Random(2)
+    monkeypatch.setattr(reading, "_MOST_UNFOLDED", 2)
+    change(store, chance, 20, hosts=1)
+    fold_counts(store, D)
+    folded, parts, readings = SourceCounts(store, D).standings, Ledger.parts, []
+    for _ in range(5):
+        change(store, chance, 20, hosts=1)
+
+    def always_rewritten(ledger):
+        readings.append(ledger)
+        store.table.commit([ledger.totals.put("0", ledger.totals.value("0"))])
+        return parts(ledger)
+
+    monkeypatch.setattr(Ledger, "parts", always_rewritten)
+    counts = SourceCounts(store, D, may_lag=True)
+    assert (counts.is_behind, counts.standings, len(readings)) == (True, folded, 2)
 
 
 def test_an_unchanged_refresh_writes_no_count(local_rig, site):

@@ -34,7 +34,7 @@ class SourceCounts:
     """It reads a row for each shift since the last fold, and otherwise only what it is asked for."""
 
     def __init__(self, store: Store, dataset: str, *, may_lag: bool = False) -> None:
-        """With `may_lag`, a long outbox is left out, and the counts are then those of the last fold."""
+        """With `may_lag`, only the start of a long outbox is added, and `is_behind` says so."""
         self._ledger = Ledger(store, dataset)
         self._may_lag = may_lag
         totals = retrying(self._read)
@@ -47,26 +47,27 @@ class SourceCounts:
         parts = ledger.parts()
         through = counted_through(parts)
         self._is_stored = through is not None
-        unfolded = self._unfolded(through)
-        self.is_behind = unfolded is None
-        sums = Sums(chain(unfolded or (), ledger.recount(through or "")))
+        shifts, self.is_behind = self._unfolded(through)
+        sums = Sums(chain(shifts, ledger.recount(through or "")))
         changes = sums.applied_to(self._get(ledger.hosts, sums.by_host))
-        if not self.is_behind and ledger.parts() != parts:
-            raise Conflict("The counts were being folded.")
+        if ledger.parts() != parts:
+            if not self.is_behind:
+                raise Conflict("The counts were being folded.")
+            sums, changes = Sums(()), []  # a long fold would win every race, so its own counts have to do
         self._shifted = {change.host: change.after for change in changes}
         self._shifted_group_rows = sum(len(groups_in(each.host, each.before)) for each in changes)
         self._unusual = sorted(name for name, change in sums.unusual.items() if change > 0)
         return with_changes(summed(row.value for row in parts.values() if self._is_stored), changes)
 
-    def _unfolded(self, through: str | None) -> list[Shift] | None:
-        """None if they are too many."""
+    def _unfolded(self, through: str | None) -> tuple[list[Shift], bool]:
+        """Oldest first, and whether any are left out."""
         shifts, hosts = list[Shift](), set[str]()
         for number, row in enumerate(self._ledger.outbox.scan() if through else (), 1):
-            shifts += (shift for shift in row.value if is_counted(shift.source_id, through))
             hosts.update(shift.host for shift in row.value)
             if self._may_lag and max(number, len(hosts)) > _MOST_UNFOLDED:
-                return None
-        return shifts
+                return shifts, True
+            shifts += (shift for shift in row.value if is_counted(shift.source_id, through))
+        return shifts, False
 
     def count(self, wanted: Callable[[Standing], bool]) -> int:
         return sum(count for standing, count in self.standings.items() if wanted(standing))
