@@ -12,14 +12,14 @@ from sitefacts.domain.errors import BadInput
 from sitefacts.pipeline.adding import planning
 from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.planning import is_address
-from sitefacts.pipeline.adding.plans import BAD_INPUT, Addition, Plan, Sample, counted
+from sitefacts.pipeline.adding.plans import BAD_INPUT, Addition, Plan, Sample
 from sitefacts.pipeline.core.datasets import check_secrets, make_for_documents, save_settings
 from sitefacts.pipeline.core.deployment import Progress
 from sitefacts.pipeline.discovery.shops import remember_shops
 from sitefacts.pipeline.runs.summary import RunSummary
 from sitefacts.settings.dataset import Settings
 
-__all__ = ["BAD_INPUT", "Addition", "Given", "Plan", "Sample", "can_search", "counted", "is_address"]
+__all__ = ["BAD_INPUT", "Addition", "Given", "Plan", "Sample", "can_search", "is_address"]
 
 Given = AnyPath | Iterable[AnyPath]
 

@@ -7,6 +7,7 @@ from sitefacts.domain.comparison import AMOUNTS, BASIS, differences, spelled_bas
 from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.records import INFERRED
 from sitefacts.domain.sources import ACCEPTED, REMOVAL_WAVE
+from sitefacts.domain.wording import counted
 from sitefacts.pipeline.changes import relative_change
 from sitefacts.pipeline.core.decision_log import spelled
 from sitefacts.pipeline.core.json_lines import json_line
@@ -20,6 +21,7 @@ __all__ = [
     "LIST_QUESTIONS",
     "REMOVAL_WAVE",
     "WHY_UNKNOWN",
+    "counted",
     "differences",
     "json_line",
     "plain_text",

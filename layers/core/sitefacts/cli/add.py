@@ -3,7 +3,8 @@ import sys
 import click
 
 from sitefacts.api import Dataset
-from sitefacts.api.adding import BAD_INPUT, Addition, Plan, counted
+from sitefacts.api.adding import BAD_INPUT, Addition, Plan
+from sitefacts.api.display import counted
 from sitefacts.cli.fields import shown_fields
 from sitefacts.cli.options import NOT_WHOLE, on_dataset, suggestion
 from sitefacts.cli.output import emit, progress_bars, say, shortened, table, warn

@@ -2,7 +2,7 @@ import click
 from msgspec.structs import asdict
 
 from sitefacts.api import Dataset
-from sitefacts.api.display import COUNTS_BEHIND
+from sitefacts.api.display import COUNTS_BEHIND, counted
 from sitefacts.api.status import BREAKDOWNS, Figures, Report, RunProgress, Status
 from sitefacts.cli.options import on_dataset, suggestion
 from sitefacts.cli.output import emit, say, table
@@ -64,7 +64,7 @@ def _show_coverage(found: Status) -> None:
     names = ("accepted", "queued", "empty", "failed", "gone", "in_review", "removed")
     say(f"\nCoverage: {'complete' if coverage.complete else 'not complete'}")
     counts = _counts({name: getattr(coverage, name) for name in names}, len(names))
-    say(f"  {coverage.sources:,} sources{', lists included' if found.lists else ''}: {counts}")
+    say(f"  {counted(coverage.sources, 'source')}{', lists included' if found.lists else ''}: {counts}")
     if found.counts_behind:
         say(f"  {COUNTS_BEHIND}")
     if coverage.discovery:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sitefacts.api import Dataset, Json
-from sitefacts.api.display import spelled_outcomes
+from sitefacts.api.display import counted, spelled_outcomes
 from sitefacts.cli.options import suggestion
 from sitefacts.cli.output import emit, say, shortened, table, warn
 
@@ -49,14 +49,14 @@ def show_summary(dataset: Dataset, summary: RunSummary, as_json: bool) -> None:
 def describe_outcomes(outcomes: dict[str, int], new: int | None) -> str:
     total, spelled = sum(outcomes.values()), spelled_outcomes(outcomes, new)
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in spelled.items() if count)
-    return f"{total:,} source{'' if total == 1 else 's'}" + (f" ({counts})" if counts else "")
+    return counted(total, "source") + (f" ({counts})" if counts else "")
 
 
 def describe_list(listed: Json) -> str:
     items, pages, fetched = listed["items"], listed["pages"], listed["pages_fetched"]
     parts = [
         listed["format"],
-        "not read yet" if items is None else f"{items:,} item{'' if items == 1 else 's'}",
+        "not read yet" if items is None else counted(items, "item"),
         f"{pages:,} pages" if pages > 1 else None,
         listed["retrieved_at"] and f"last read whole {listed['retrieved_at'][:19]}Z",
         None if fetched is None else f"now at page {fetched:,}",
@@ -65,8 +65,7 @@ def describe_list(listed: Json) -> str:
 
 
 def show_folder(folder: Json, tell: Callable[[str], None]) -> None:
-    count = folder["files"]
-    found = f"{count:,} file{'' if count == 1 else 's'}."
+    found = f"{counted(folder['files'], 'file')}."
     tell(f"Folder {folder['id']}: {folder['problem'] or found}")
     for reason, left_out in sorted(folder["left_out"].items()):
         more = ", …" if left_out["count"] > len(left_out["examples"]) else ""
@@ -78,7 +77,7 @@ def show_discovery(account: Json, tell: Callable[[str], None]) -> None:
     state = "complete" if account["complete"] else f"incomplete ({', '.join(account['reasons'])})"
     more = {"new": account["added"], "known but not seen": account["not_seen"], "credits": account["credits"]}
     counts = "".join(f", {number:,.0f} {name}" for name, number in more.items() if number)
-    tell(f"Discovery {state}: {count:,} page{'' if count == 1 else 's'}{counts}.")
+    tell(f"Discovery {state}: {counted(count, 'page')}{counts}.")
     for gap in account["gaps"]:
         tell(f"  {gap['reason']}: {gap['url']}: {gap['detail']}")
     if left_out := account["left_out"]:

@@ -53,11 +53,6 @@ def own_title(stated: str) -> str:
     return "" if _PLACEHOLDER_TITLE.fullmatch(stated) else stated
 
 
-def counted(count: int, thing: str) -> str:
-    plural = " or ".join(f"{each}{'es' if each.endswith('x') else 's'}" for each in thing.split(" or "))
-    return f"{count:,} {thing if count == 1 else plural}"
-
-
 def number_ranges(numbers: list[int]) -> str:
     """Rising numbers as people write them: "2-4, 9"."""
     runs: list[list[int]] = []

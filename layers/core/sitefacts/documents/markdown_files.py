@@ -14,9 +14,10 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from sitefacts.documents.document import Document, counted
+from sitefacts.documents.document import Document
 from sitefacts.documents.markdown import MAX_HEADING_LENGTH, Heading, find_headings, indented, table_of
 from sitefacts.documents.webpages import STYLE
+from sitefacts.domain.wording import counted
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("text_join")
 _FRONT_MATTER = re.compile(

@@ -8,9 +8,10 @@ from collections import Counter
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from sitefacts.documents.document import counted, number_ranges
+from sitefacts.documents.document import number_ranges
 from sitefacts.documents.office_runs import as_shown
 from sitefacts.domain.retrieval import SourceFault
+from sitefacts.domain.wording import counted
 
 MAX_UNPACKED_BYTES = 500 * 2**20
 
@@ -20,6 +21,7 @@ _DIVIDER = (
     f'<p:sld xmlns:p="{_OFFICE}/presentationml/2006/main" xmlns:a="{_OFFICE}/drawingml/2006/main"><p:cSld>'
     "<p:spTree><p:sp><p:txBody><a:p><a:r><a:t>{}</a:t></a:r></a:p></p:txBody></p:sp></p:spTree></p:cSld></p:sld>"
 )
+_PLURALS = {"page header or footer": "page headers or footers", "text box": "text boxes"}
 # What the converter passes over: its name, the parts that may hold it, and the mark of each one in them.
 _UNREAD = (
     ("picture", r"word/document\d*|ppt/slides/\w+|xl/drawings/\w+", rb"<(?:\w+:)?(?:blip|imagedata)\b"),
@@ -76,7 +78,7 @@ class Package:
         for thing, parts, mark in _UNREAD:
             for name in self._matching(parts):
                 counts[thing] += len(re.findall(mark, self._archive.read(name)))
-        notes = [counted(count, thing) for thing, count in counts.items() if count]
+        notes = [counted(count, thing, _PLURALS.get(thing)) for thing, count in counts.items() if count]
         for sheet in self._part("xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
             if sheet.get("state", "visible") != "visible":
                 notes.append(f"hidden sheet {sheet.get('name')}")

@@ -11,10 +11,10 @@ import pypdfium2
 from pypdfium2 import raw
 
 from sitefacts.documents.child_process import serve
-from sitefacts.documents.document import counted
 from sitefacts.documents.pdfium import Bookmark, Contents, Word
 from sitefacts.documents.pdfium_marks import Box, nameless_letters, pictures_of, stated_language, with_notes
 from sitefacts.domain.retrieval import MAX_DOCUMENT_BYTES, SourceFault
+from sitefacts.domain.wording import counted
 from sitefacts.values.numbers import RAISED_CENTS
 from sitefacts.values.superscripts import (
     CONTEXT_CHARS,

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from sitefacts.documents.document import UNKNOWN_LETTER, Document, Ocr, counted, number_ranges, own_title
+from sitefacts.documents.document import UNKNOWN_LETTER, Document, Ocr, number_ranges, own_title
 from sitefacts.documents.pdf_layout import lay_out
 from sitefacts.documents.pdfium import Contents, read_contents
 from sitefacts.domain.retrieval import SourceFault
+from sitefacts.domain.wording import counted
 
 _WORD = re.compile(rf"[\w{UNKNOWN_LETTER}]+")
 _LIGATURES = ("ff", "fi", "fl", "ffi", "ffl", "ft", "ti", "tt", "st", "Th")

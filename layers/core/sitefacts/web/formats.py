@@ -5,7 +5,7 @@ from typing import Any
 
 from sitefacts.api import Json
 from sitefacts.api.changes import spelled_kind
-from sitefacts.api.display import spelled_attempt, spelled_basis, spelled_outcomes
+from sitefacts.api.display import counted, spelled_attempt, spelled_basis, spelled_outcomes
 from sitefacts.web.wording import reason, rule
 
 _CODED = ("availability", "no_price")
@@ -53,10 +53,6 @@ def label(name: str) -> str:
     """A field's name as a heading."""
     spaced = words(name).replace(".", " ")
     return _LABELS.get(name) or spaced[:1].upper() + spaced[1:]
-
-
-def plural(number: int, one: str, several: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else several or f'{one}s'}"
 
 
 def value(item: Any) -> str:
@@ -134,7 +130,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "moment": moment,
     "words": words,
     "label": label,
-    "plural": plural,
+    "plural": counted,
     "reason": reason,
     "rule": rule,
     "kind": spelled_kind,

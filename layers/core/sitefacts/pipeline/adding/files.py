@@ -15,11 +15,12 @@ from sitefacts.domain.sources import FILES
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.urls import host_of
 from sitefacts.domain.verdicts import Doubt
+from sitefacts.domain.wording import counted
 from sitefacts.html.page import Page
 from sitefacts.manifests.reading import read_manifest
 from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.listings import Listing, sample_of
-from sitefacts.pipeline.adding.plans import SAMPLE_SIZE, Addition, Row, Sample, counted
+from sitefacts.pipeline.adding.plans import SAMPLE_SIZE, Addition, Row, Sample
 from sitefacts.pipeline.adding.probing import Look, Prober
 from sitefacts.pipeline.runs.folders import list_folder
 from sitefacts.storage.folder import DiskFiles

@@ -64,7 +64,3 @@ class Plan(Frozen):
     @property
     def failures(self) -> str:
         return " ".join(f"{each.given} cannot be added ({each.reason}): {each.why}" for each in self.failed)
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -8,11 +8,12 @@ from urllib.parse import urljoin, urlsplit
 
 from sitefacts.domain.readable_ids import page_id, site_id
 from sitefacts.domain.urls import canonical_url
+from sitefacts.domain.wording import counted
 from sitefacts.pipeline.adding import shop_feeds
 from sitefacts.pipeline.adding.categories import Categories, CategorySearch
 from sitefacts.pipeline.adding.known import Known
 from sitefacts.pipeline.adding.listings import Listing, sample_of
-from sitefacts.pipeline.adding.plans import RENDERED, SAMPLE_SIZE, Addition, Certainty, counted
+from sitefacts.pipeline.adding.plans import RENDERED, SAMPLE_SIZE, Addition, Certainty
 from sitefacts.pipeline.adding.probing import Look, Prober
 from sitefacts.pipeline.adding.single_pages import SinglePages, find_pages
 from sitefacts.pipeline.discovery.bounds import Bounds, site_of

@@ -9,6 +9,7 @@ from sitefacts.domain.digests import digest
 from sitefacts.domain.lists import LIST_QUESTIONS
 from sitefacts.domain.sources import REMOVAL_WAVE, Source
 from sitefacts.domain.standings import Standing, standing_of
+from sitefacts.domain.wording import counted
 from sitefacts.pipeline.core.alert_queue import Problem, Told
 from sitefacts.pipeline.reporting.change_filter import ChangeFilter
 from sitefacts.pipeline.reporting.drift import current_drift
@@ -99,10 +100,9 @@ def _wanted_part(host: str, trouble: _Trouble, wanted: ChangeFilter) -> tuple[Co
 
 def _problem(host: str, kind: _Kind, reason: str, reasons: Counter[str]) -> Problem:
     count, each = reasons.total(), ", ".join(f"{n:,} {name}" for name, n in reasons.most_common())
-    subject = "1 source" if count == 1 else f"{count:,} sources"
     state = "failing" if kind == "failing" else "waiting for review"
     why = each if len(reasons) > 1 else reason
-    return Problem(host, kind, reason, count, f"{host}: {subject} {state} ({why}).")
+    return Problem(host, kind, reason, count, f"{host}: {counted(count, 'source')} {state} ({why}).")
 
 
 def _mark(*parts: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from sitefacts.domain.errors import BadInput
+from sitefacts.domain.wording import counted
 from sitefacts.drafts import replacing
 from sitefacts.fetch.zstd import zstd
 from sitefacts.pipeline.core.deployment import Progress
@@ -49,7 +50,7 @@ class Backup(msgspec.Struct, frozen=True):
 
     @property
     def summary(self) -> str:
-        datasets = ", ".join(f"{name} ({count:,} sources)" for name, count in self.datasets.items())
+        datasets = ", ".join(f"{name} ({counted(count, 'source')})" for name, count in self.datasets.items())
         return f"{datasets}; {self.rows:,} rows and {self.blobs:,} blobs"
 
 

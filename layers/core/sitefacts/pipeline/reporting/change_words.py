@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from sitefacts.domain.comparison import AMOUNTS
+from sitefacts.domain.wording import counted
 from sitefacts.pipeline.core.records import Json
 from sitefacts.pipeline.reporting.change_lines import TEXT
 
@@ -72,7 +73,7 @@ def _text_change(line: Json) -> str:
     if "passages" not in line:
         return "the text has changed"
     count = len(line["passages"]) + line["passages_omitted"]
-    return f"{count} passage{'' if count == 1 else 's'} changed" if count else "only the layout has changed"
+    return f"{counted(count, 'passage')} changed" if count else "only the layout has changed"
 
 
 def spelled_passages(line: Json) -> list[str]:
