@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from sitefacts.storage.counts import reading
+from sitefacts.storage.store import Store
 from testkit.pages import product_page
 from tests.pipeline.review.doubtful import mismatch, serve
 
@@ -31,6 +32,8 @@ def test_counts_that_are_behind_say_so(desk, group, monkeypatch):
     monkeypatch.setattr(reading, "_MOST_UNFOLDED", 0)
     monkeypatch.setattr("sitefacts.laptop.deployment.fold_counts", lambda *_: True)
     desk.type(f"review reject {group}")
+    assert not desk.json("status")[0]["counts_behind"]  # they lag only during a run
+    monkeypatch.setattr(Store, "has_open_run", lambda *_: True)
     assert "still being counted" in desk.type("status").stdout
     assert "still being counted" in desk.type("review list --json").stderr
     assert desk.json("status")[0]["counts_behind"]

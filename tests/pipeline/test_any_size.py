@@ -31,6 +31,7 @@ from sitefacts.pipeline.runs.recovery import hosts_ahead
 from sitefacts.pipeline.runs.stalls import stalled_runs
 from sitefacts.storage.counts import reading
 from sitefacts.storage.counts.folding import fold_counts
+from sitefacts.storage.counts.ledger import Ledger
 from sitefacts.storage.local import open_local
 from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import MAX_WRITES
@@ -174,7 +175,8 @@ def test_counts_that_are_far_behind_are_not_read_and_claim_nothing(local_rig, mo
     assert found.coverage.sources == (165 if hosts == 2 else 0)  # five rows of 33, or too many hosts in one
     assert (found.counts_behind, found.coverage.complete, waiting.is_behind) == (True, False, True)
     assert reading.SourceCounts(store, D).total == 900
-    fold_counts(store, D)
+    finish_open_runs(store, D)
+    assert not list(Ledger(store, D).outbox.scan())
     found, waiting = status(store, D), queue.waiting(store, D)
     assert (found.counts_behind, found.coverage.sources, waiting.is_behind) == (False, 900, False)
 

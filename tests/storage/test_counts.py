@@ -122,6 +122,7 @@ def test_a_full_commit_is_counted_before_and_after_its_fold(rig):
 def test_a_reader_who_may_lag_does_not_race_a_long_fold(local_rig, monkeypatch):
     store, chance = local_rig.store, random.Random(2)
     monkeypatch.setattr(reading, "_MOST_UNFOLDED", 2)
+    local_rig.start({"a": "https://shop.example/a"})
     change(store, chance, 20, hosts=1)
     fold_counts(store, D)
     folded, parts, readings = SourceCounts(store, D).standings, Ledger.parts, []

@@ -29,6 +29,7 @@ def changes(client, address):
 def test_counts_that_are_behind_never_say_that_nothing_waits(client, rig, site, monkeypatch):
     monkeypatch.setattr(reading, "_MOST_UNFOLDED", 0)
     rig.run(serve(site, a=mismatch()))
+    rig.start(refresh=True)
     for address in ("/", "/review"):
         (text,) = texts(read(client.get(address)), "main")
         assert "still being counted" in text

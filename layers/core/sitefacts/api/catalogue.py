@@ -163,7 +163,7 @@ class Finder:
     def _present_version(self) -> object:
         """What differs after a run, a decision or a change of settings, and is quick to read."""
         store, name = self._dataset.store, self._dataset.name
-        is_running = next(store.open_runs(name).scan(), None) is not None
+        is_running = store.has_open_run(name)
         return (
             store.dataset(name).etag,
             self._dataset.background.working,

@@ -18,7 +18,7 @@ def dataset_names(dataset: Dataset) -> list[str]:
 
 
 def has_open_run(dataset: Dataset) -> bool:
-    return next(dataset.store.open_runs(dataset.name).scan(), None) is not None
+    return dataset.store.has_open_run(dataset.name)
 
 
 def is_attended(dataset: Dataset) -> bool:

@@ -162,6 +162,9 @@ class Store:
         """The unfinished runs' ids, by starting time."""
         return self.rows(Partition.OPEN_RUNS, str, dataset)
 
+    def has_open_run(self, dataset: str) -> bool:
+        return next(self.open_runs(dataset).scan(), None) is not None
+
     def members(self, dataset: str, run_id: str) -> Rows[int]:
         """The idempotency key of each request, holding the generation that will answer it."""
         return self.rows(Partition.MEMBERS, int, dataset, run_id)

@@ -22,8 +22,7 @@ _ARRIVALS = 10
 def overview() -> str | Response:
     dataset, is_busy = desk().dataset, desk().is_busy  # read first, or work that ends in between is missed
     status = dataset.overview()
-    is_empty = not (status.coverage.sources or status.counts_behind)
-    if is_empty and not is_busy and not has_open_run(dataset):
+    if not status.coverage.sources and not is_busy and not has_open_run(dataset):
         return redirect(url_for("adding.form"))
     lines = dataset.changes(datetime.now(UTC) - _RECENT).page(3 * _MOVES).lines
     return render_template(

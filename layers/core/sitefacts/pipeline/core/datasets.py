@@ -183,7 +183,7 @@ def _settings_blobs(dataset: str) -> str:
 
 def revoke_outdated_work(store: Store, dataset: str) -> None:
     """Make work under way start again if its schema or rules have changed."""
-    if next(store.open_runs(dataset).scan(), None) is None:
+    if not store.has_open_run(dataset):
         return  # all work is for a run, and that of a later one will read the new settings
     settings, now = saved_settings(store, dataset), store.clock.now()
 

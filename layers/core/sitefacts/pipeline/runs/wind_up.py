@@ -32,9 +32,10 @@ def wind_up(store: Store, dataset: str, run: Run, deadline: float) -> Run:
         if not follow_lists(store, dataset, deadline):
             return run
         run = replace(run, removed_through="")
+    # Between runs, whoever reads the counts adds all that is left unfolded.
+    if (has_missing or run.total > _SMALL_RUN) and not fold_counts(store, dataset, deadline):
+        return run
     if has_missing:
-        if not fold_counts(store, dataset, deadline):
-            return run
         for some in batches(_removed_sources(store, dataset, run), _AT_ONCE):
             run = _with_removed(store, dataset, run, (row for _, row in some))
             if cursor := some[-1][0]:

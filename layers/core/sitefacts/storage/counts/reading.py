@@ -34,9 +34,9 @@ class SourceCounts:
     """It reads a row for each shift since the last fold, and otherwise only what it is asked for."""
 
     def __init__(self, store: Store, dataset: str, *, may_lag: bool = False) -> None:
-        """With `may_lag`, only the start of a long outbox is added, and `is_behind` says so."""
+        """With `may_lag`, only the start of a long outbox is added during a run, and `is_behind` says so."""
         self._ledger = Ledger(store, dataset)
-        self._may_lag = may_lag
+        self._may_lag = may_lag and store.has_open_run(dataset)
         totals = retrying(self._read)
         self.standings = _parsed(totals.sources)
         self.total = sum(self.standings.values())
