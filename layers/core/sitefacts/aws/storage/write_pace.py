@@ -12,8 +12,7 @@ from collections.abc import Sequence
 
 from sitefacts.aws.storage.items import Item
 
-UNITS_A_SECOND = 600
-
+_UNITS_A_SECOND = 600
 _BURST_SECONDS = 0.2  # of a key's units, which need no wait
 _UNIT_BYTES = 1024
 _KEYS_AND_NAMES_BYTES = 200
@@ -22,8 +21,7 @@ _KEYS_AND_NAMES_BYTES = 200
 class WritePace:
     """Safe to share between threads."""
 
-    def __init__(self, units_a_second: float = UNITS_A_SECOND) -> None:
-        self._units_a_second = units_a_second
+    def __init__(self) -> None:
         self._free_at: dict[str, float] = {}  # by key, while it is in use
         self._lock = threading.Lock()
 
@@ -35,7 +33,7 @@ class WritePace:
             self._free_at = {key: free_at for key, free_at in self._free_at.items() if free_at > now}
             wait = max((self._free_at.get(key, now) for key in units), default=now) - now - _BURST_SECONDS
             for key, amount in units.items():
-                self._free_at[key] = self._free_at.get(key, now) + amount / self._units_a_second
+                self._free_at[key] = self._free_at.get(key, now) + amount / _UNITS_A_SECOND
         if wait > 0:
             time.sleep(wait)
 

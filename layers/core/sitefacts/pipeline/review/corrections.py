@@ -11,7 +11,6 @@ from typing import ClassVar, NamedTuple
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
-from sitefacts.domain.clock import DAY
 from sitefacts.domain.comparison import differences, news
 from sitefacts.domain.records import Attempt, Record, Withdrawn, withdrawn_by
 from sitefacts.domain.retrieval import SourceFault
@@ -23,12 +22,11 @@ from sitefacts.pipeline.core.results import Corrected, Result
 from sitefacts.pipeline.core.rulings import Ruling, in_force, rulings_on
 from sitefacts.pipeline.reading.check import Past
 from sitefacts.pipeline.review.withdrawal import Stretch, Withdrawal, stretches
+from sitefacts.pipeline.runs.members import MEMBER_SECONDS
 from sitefacts.pipeline.worker.replay import LOST, Readings, Replay, Replayed, described
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
-
-_MEMBER_SECONDS = 90 * DAY  # the sweep puts this off for as long as the run is open
 
 
 class Reversal(NamedTuple):
@@ -196,7 +194,7 @@ class Correction(Replay):
         store, source_id, wanted = self.store, source.spec.id, serving.wanted + 1
         runs = (store.members(self.dataset, run.value) for run in store.open_runs(self.dataset).scan())
         waiting = [members for members in runs if (members.value(source_id) or 0) > source.settled]
-        expiry = store.clock.now() + _MEMBER_SECONDS
+        expiry = store.clock.now() + MEMBER_SECONDS
         return replace(serving, wanted=wanted), [
             each.put(source_id, wanted, expires_at=expiry) for each in waiting
         ]

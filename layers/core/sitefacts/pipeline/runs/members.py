@@ -5,11 +5,14 @@ from itertools import islice
 
 import msgspec
 
+from sitefacts.domain.clock import DAY
 from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source
 from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, final_attempt_key, generation_name
+
+MEMBER_SECONDS = 120 * DAY  # the sweep puts their expiry off for as long as the run is open
 
 _decode_attempt = msgspec.json.Decoder(Attempt).decode
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
-from sitefacts.domain.clock import DAY, timestamp
+from sitefacts.domain.clock import timestamp
 from sitefacts.domain.discoveries import Discovery
 from sitefacts.domain.gates import AWAKE_SECONDS, woken
 from sitefacts.domain.runs import Entry, Run
@@ -27,6 +27,7 @@ from sitefacts.pipeline.discovery.page_cache import PageCache
 from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.runs.folders import admit_new_files, with_files
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
+from sitefacts.pipeline.runs.members import MEMBER_SECONDS
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import joint_id
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write
@@ -36,7 +37,6 @@ from sitefacts.storage.store import Store, run_inputs, run_name
 _BATCH = 32  # sources in one commit, at the usual three writes each
 _ROWS_A_BATCH = 5000  # that are read to find those, since a list's items are passed over
 _WAKE_AGAIN_SECONDS = AWAKE_SECONDS / 4
-_MEMBER_SECONDS = 120 * DAY  # longer than a run stays open: ten million pages of one host take 116 days
 
 
 def new_run_id(store: Store) -> str:
@@ -269,7 +269,7 @@ class Planner:
         if source != old:
             writes.append(store.sources(dataset).replace(spec.id, stored, source))
         if source.phase != "idle":
-            members, expiry = store.members(dataset, self._run_id), store.clock.now() + _MEMBER_SECONDS
+            members, expiry = store.members(dataset, self._run_id), store.clock.now() + MEMBER_SECONDS
             writes.append(members.put(spec.id, source.wanted, expect=ABSENT, expires_at=expiry))
         if old is None or old.spec.url != spec.url:
             writes += self._move_alias(spec.id, old, spec.url)
