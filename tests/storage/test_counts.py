@@ -119,6 +119,22 @@ def test_a_full_commit_is_counted_before_and_after_its_fold(rig):
     assert_exact(rig.store)
 
 
+def test_a_plan_over_many_hosts_is_folded_with_about_one_write_for_each(local_rig):
+    store, rows, written = local_rig.store, local_rig.store.sources(D), []
+    for first in range(0, 1500, 30):
+        hosts = {f"s {number}": f"h{number % 100}.example" for number in range(first, first + 30)}
+        store.table.commit([rows.replace(name, None, Source(Spec(name), hosts[name], "")) for name in hosts])
+
+    class Watched(Interrupted):
+        def commit(self, writes):
+            written.extend(partition_of(write.key.pk) for write in writes)
+            store.table.commit(writes)
+
+    assert fold_counts(with_fields(store, table=Watched(store.table, lambda: None)), D)
+    assert 100 <= written.count(Partition.HOST_COUNTS) < 150
+    assert_exact(store)
+
+
 def test_a_reader_who_may_lag_does_not_race_a_long_fold(local_rig, monkeypatch):
     store, chance = local_rig.store, random.Random(2)
     monkeypatch.setattr(reading, "_MOST_UNFOLDED", 2)

@@ -9,7 +9,7 @@ import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain, islice, takewhile
+from itertools import chain, groupby, islice, takewhile
 
 from msgspec.structs import replace
 
@@ -105,28 +105,56 @@ def _count_on(ledger: Ledger) -> None:
         through = EVERY_ID
     elif clear:
         through = clear[-1].source_id
-    clear.sort(key=lambda shift: shift.host)  # so that a fold meets few hosts
+    clear.sort(key=_place)
     writes = [ledger.outbox.put(outbox_name(), some) for some in batches(clear, _SHIFTS_A_ROW)]
     moved = (replace(parts[name].value, through=through) for name in PARTS)
     ledger.store.table.commit([*writes, *_moved(ledger, parts, moved)])
 
 
+def _part_of(shift: Shift) -> str:
+    """A host has one, so that folds which overlap do not conflict."""
+    return PARTS[zlib.crc32(shift.host.encode()) % len(PARTS)]
+
+
+def _place(shift: Shift) -> tuple[str, str]:
+    """In this order, a fold meets few hosts."""
+    return _part_of(shift), shift.host
+
+
 def _fold(ledger: Ledger, parts: _Parts, rows: list[_Row], deadline: float) -> bool:
-    """Rows that name one host are shared out by host, so that folds which overlap do not conflict."""
-    mixed, shares = [], defaultdict(list)
+    """The parts are folded side by side, once each row is of a single one."""
+    mixed, unmixed = deque[_Row](), list[_Row]()
     for row in rows:
-        if len(hosts := {shift.host for shift in row.value}) == 1:
-            shares[PARTS[zlib.crc32(hosts.pop().encode()) % len(PARTS)]].append(row)
-        else:
-            mixed.append(row)
+        (unmixed if len(set(map(_part_of, row.value))) == 1 else mixed).append(row)
+    while mixed:
+        if ledger.store.clock.now() >= deadline:
+            return False
+        unmixed += _unmix(ledger, parts, mixed)
+    shares = defaultdict(list)
+    for row in sorted(unmixed, key=lambda row: row.value[0].host):
+        shares[_part_of(row.value[0])].append(row)
 
     def fold_share(name: str) -> bool:
-        share = sorted(shares[name], key=lambda row: row.value[0].host)
-        return _fold_into(ledger, name, parts, share, deadline)
+        return _fold_into(ledger, name, parts, shares[name], deadline)
 
-    return _fold_into(ledger, PARTS[0], parts, mixed, deadline) and all(
-        list(ledger.store.map(fold_share, list(shares)))
-    )
+    return all(list(ledger.store.map(fold_share, list(shares))))
+
+
+def _unmix(ledger: Ledger, parts: _Parts, mixed: deque[_Row]) -> list[_Row]:
+    """Rewrite the first rows by part and host, in the same place in the outbox. It keeps `parts` current."""
+    taken, shifts = list[_Row](), list[Shift]()
+    while mixed and len(taken) + (len(shifts) + len(mixed[0].value)) / _SHIFTS_A_ROW + 2 < _ROOM:
+        taken.append(mixed.popleft())
+        shifts += taken[-1].value
+    shifts.sort(key=_place)
+    values = [some for _, share in groupby(shifts, _part_of) for some in batches(share, _SHIFTS_A_ROW)]
+    puts = [ledger.outbox.put(f"{taken[0].name}-{number}", some) for number, some in enumerate(values)]
+    deletes = [ledger.outbox.delete(row.name, expect=row.etag) for row in taken]
+    first = parts[PARTS[0]]
+    guard = ledger.totals.replace(first.name, first, first.value)  # so that a reader sees the outbox change
+    ledger.store.table.commit([guard, *puts, *deletes])
+    parts[first.name] = Stored(first.name, guard.etag, first.value)
+    return [Stored(put.key.sk, put.etag, some) for put, some in zip(puts, values, strict=True)]
 
 
 def _fold_into(ledger: Ledger, name: str, parts: _Parts, rows: list[_Row], deadline: float) -> bool:
