@@ -22,8 +22,8 @@ def is_wide(partition: Partition | None) -> bool:
 
 
 def is_wide_lane(lane: str) -> bool:
-    """A dataset's lane of hosts, which can take more writes a second than one key of an index does."""
-    return lane.startswith("hosts#")
+    """A lane with a row for each host, which can take more writes a second than one key of an index does."""
+    return lane.startswith(("hosts#", "counted#", "groups#"))
 
 
 def place_of(pk: str) -> Place:
