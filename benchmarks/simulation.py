@@ -31,6 +31,8 @@ def show_runs(scenario: Scenario) -> None:
             ends = [(times[int(part * (len(times) - 1))] - began) / MINUTE for part in (0.5, 0.95)]
             print(f"  day {day + 1}: half of the pages came in {ends[0]:,.0f} min, 95% in {ends[1]:,.0f}")
     print(f"Hosts served in the best minute: {max(map(len, shops.hosts_by_minute.values()), default=0):,}")
+    if took := [run.finished_at - run.started_at for run in scenario.runs if run.urgent and run.finished_at]:
+        print(f"A webhook's run: median {statistics.median(took):.0f} s, longest {max(took):.0f} s")
     for kind in ("small", "large"):
         times = [each for page, each in shops.first_fetches.items() if shops.host_of(page).startswith(kind)]
         if delays := [fetched - named for named, fetched in times if fetched]:

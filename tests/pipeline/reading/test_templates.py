@@ -211,6 +211,23 @@ def test_prices_that_collapse_to_one_amount_are_all_held(rig, site):
     assert [fetches(site, f"/{name}") for name in PRICES] == [2] * 6
 
 
+@pytest.mark.parametrize(("collapses", "outcome"), [(False, "changed"), (True, "review")])
+def test_a_webhook_s_new_price_waits_for_other_pages_but_not_for_a_backlog(
+    local_rig, site, collapses, outcome
+):
+    local_rig.run(shop(site))
+    local_rig.start({f"bulk-{number}": site.url(f"/bulk-{number}") for number in range(400)})
+    local_rig.clock.sleep(1)
+    local_rig.start(shop(site, prices=dict.fromkeys(PRICES, "25.00") if collapses else PRICES), refresh=True)
+    asked = local_rig.start(serve(site, f=usual("f", "25.00")), refresh=True, urgent=True)
+
+    for _ in range(3):
+        for ticket in local_rig.dispatch():
+            local_rig.work(ticket)
+
+    assert local_rig.outcomes(asked) == {outcome: 1}
+
+
 def test_a_reviewer_can_accept_a_real_flat_price_and_the_host_can_recover(local_rig, site):
     local_rig.run(shop(site))
     shop(site, prices=dict.fromkeys(PRICES, "25.00"))

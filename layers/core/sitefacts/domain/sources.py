@@ -180,6 +180,12 @@ def request(source: Source, now: float, *, urgent: bool = False) -> Source:
     return source
 
 
+def hurry(source: Source, now: float) -> Source:
+    """Put it first in its lane, if it only waits for its turn."""
+    is_in_line = source.phase == "waiting" and (source.due_at or 0) <= now
+    return _wait_for_turn(replace(source, urgent=True), now) if is_in_line else source
+
+
 def respecify(source: Source, spec: Spec, recipe: str, now: float) -> Source:
     """Apply a manifest's row and today's rules. If they bear on the record, work under way is revoked."""
     old = source.spec

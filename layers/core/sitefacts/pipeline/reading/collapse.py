@@ -6,7 +6,7 @@ have been read, and none is published first.
 
 from decimal import Decimal
 
-from sitefacts.domain import templates
+from sitefacts.domain import sources, templates
 from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.comparison import product_of
 from sitefacts.domain.records import Record
@@ -59,19 +59,21 @@ def collapse(
 
 
 def note_move(job: Job, move: Move) -> None:
-    """So that the host's other pages can count it while it waits."""
-    source_id = job.source.spec.id
+    """So that the host's other pages can count it while it waits. An urgent one makes those urgent too."""
+    source_id, now = job.source.spec.id, job.store.clock.now()
     rows = host_pages(job.store, job.dataset)
-    rows.update(job.source.host, lambda host: host and templates.with_move(host, source_id, move))
+    host = rows.update(job.source.host, lambda host: host and templates.with_move(host, source_id, move))
+    for name in host.sample if host and job.source.urgent else ():  # they may be hours down the lane
+        job.store.sources(job.dataset).update(name, lambda source: source and sources.hurry(source, now))
 
 
 def _witnesses(job: Job, host: HostPages, amount: str) -> Witnesses:
     store, asked_at = job.store, job.source.requested_at
     names = [name for name in dict.fromkeys([*host.moves, *host.sample]) if name != job.source.spec.id]
-    sources, records = store.sources(job.dataset).get_many(names), store.records(job.dataset).get_many(names)
+    rows, records = store.sources(job.dataset).get_many(names), store.records(job.dataset).get_many(names)
     same, different, awaited = [], 0, 0
-    for name in sources.keys() & records.keys():
-        source, price = sources[name].value, price_of(records[name].value)
+    for name in rows.keys() & records.keys():
+        source, price = rows[name].value, price_of(records[name].value)
         if source.removed or source.accepted is None or price is None:
             continue
         move = _unpublished(job, source, price, host.moves.get(name))

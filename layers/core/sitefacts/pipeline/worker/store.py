@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
+from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.gates import LONGEST_COOL_DOWN
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, PARKED, URGENT, Outcome, Source
@@ -19,6 +20,9 @@ from sitefacts.pipeline.reading.collapse import AwaitsOtherPages, note_move
 from sitefacts.pipeline.worker.access import restrict_discovered
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
+
+# How long an urgent source stays first while it awaits other pages, since its host's bulk work waits too.
+_FIRST_IN_LANE_SECONDS = 3 * MINUTE
 
 
 def store_result(job: Job, stored: Stored[Source], serving: Source, result: Result, *more: Write) -> None:
@@ -144,6 +148,7 @@ def _due_after(job: Job, wait: Deferred) -> float:
     at_once = URGENT if source.urgent else now  # a real time would sort an urgent source behind the bulk work
     if isinstance(wait, Paused):
         return at_once if wait.provider in job.site.providers else PARKED
-    if wait.gate == source.host or (source.urgent and wait.until - now <= PATIENCE):
+    patience = _FIRST_IN_LANE_SECONDS if isinstance(wait, AwaitsOtherPages) else PATIENCE
+    if wait.gate == source.host or (source.urgent and wait.until - now <= patience):
         return at_once
     return min(wait.until, now + LONGEST_COOL_DOWN)
