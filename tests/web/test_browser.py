@@ -64,6 +64,11 @@ class User:
         for key in keys:
             self.tab.keyboard.press(key)
 
+    def type(self, text):
+        """A field gets its autofocus only when the page is first drawn, which can be after it has loaded."""
+        self.tab.locator(":focus:is(input, textarea)").wait_for()
+        self.tab.keyboard.type(text)
+
     def go(self, key):
         with self.tab.expect_navigation():
             self.press(key)
@@ -134,7 +139,7 @@ def test_a_morning_of_changes_records_and_search(user):
     user.follow("Price")
     user.look("records")
     user.press("/")
-    user.tab.keyboard.type("ps-9")
+    user.type("ps-9")
     user.go("Enter")
     user.reach("CSV")
     with user.tab.expect_download() as download:
@@ -161,14 +166,14 @@ def test_a_morning_of_changes_records_and_search(user):
     user.look("schema")
     user.follow("manuals")
     user.follow("Search")
-    user.tab.keyboard.type("maximum torque")
+    user.type("maximum torque")
     user.go("Enter")
     user.look("search")
     user.follow("Read it in the stored text")
     user.sees("#passage", "40 Nm")
     user.look("text")
     user.follow("Search")
-    user.tab.keyboard.type("who won the football")
+    user.type("who won the football")
     user.go("Enter")
     user.sees(".unanswered", "No passage is close enough")
     user.look("unknown")
@@ -183,7 +188,7 @@ def test_review(user, site):
     user.look("group")
     user.go("k")
     user.press("/")
-    user.tab.keyboard.type("a rate\n")  # typing decides nothing
+    user.type("a rate\n")  # typing decides nothing
     user.press("Escape")
     user.go("a")
     user.sees("[role=status]", "must be one number")
