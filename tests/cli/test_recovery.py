@@ -28,7 +28,9 @@ def stocked(desk, site):
 
 def test_verify_names_what_is_lost_and_a_repair_what_stays_lost(stocked):
     assert "is sound" in stocked.type("verify").stdout
-    next(stocked.store.glob("evidence/*/pages/*/*.gz")).unlink()
+    page = next(stocked.store.glob("evidence/*/pages/*/*.gz")).name.partition("-")[0]
+    for blob in stocked.store.glob(f"evidence/*/pages/*/{page}-*.gz"):  # a lost race leaves a spare copy
+        blob.unlink()
     assert "sitefacts verify --repair" in stocked.type("verify", 3).stdout
     (report,) = stocked.json("verify --repair", 3)
     assert [each["part"] for each in report["mended"]] == ["page"]
