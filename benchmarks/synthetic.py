@@ -30,6 +30,7 @@ from sitefacts.pipeline.core.deployment import silent
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.versions import keep_extractor
+from sitefacts.pipeline.runs.members import members_write
 from sitefacts.pipeline.runs.reconcile import reconcile
 from sitefacts.pipeline.worker.work import read_delivery, result_of
 from sitefacts.settings.dataset import Settings
@@ -109,7 +110,7 @@ class _Builder:
         source = replace(sources.preempt(source), attempts=1)
         result, attempt = self._result(source, number)
         attempt.seconds = {"retrieve": self._random.lognormvariate(-1.5, 0.6), "map": 0.004}
-        yield store.members(DATASET, run.id).put(name, source.serving)
+        yield members_write(store, DATASET, run.id, number + 1, {name: source.serving})
         yield from self._settlement.writes(stored, source, result, attempt)
 
     def _result(self, source: Source, number: int) -> tuple[Result, Attempt]:

@@ -27,6 +27,7 @@ from sitefacts.pipeline.reporting.status import status
 from sitefacts.pipeline.review import queue
 from sitefacts.pipeline.runs import outages, reconcile, summary, wind_up
 from sitefacts.pipeline.runs.advance import finish_open_runs
+from sitefacts.pipeline.runs.members import members_write
 from sitefacts.pipeline.runs.recovery import hosts_ahead
 from sitefacts.pipeline.runs.stalls import stalled_runs
 from sitefacts.storage.counts import reading
@@ -94,7 +95,7 @@ def answered_run(rig, count, hosts, *, missing=(), folded=True):
         attempt = Attempt(now, now, outcome=source.outcome, reason=source.reason, host=host)
         writes += [
             store.sources(D).replace(name, None, source),
-            store.members(D, run.id).put(name, 1),
+            members_write(store, D, run.id, number + 1, {name: 1}),
             store.attempts(D, name).put(attempt_name(1), attempt),
         ]
     writes += [store.runs(D).put(run.id, run)]

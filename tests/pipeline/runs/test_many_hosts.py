@@ -13,6 +13,7 @@ from sitefacts.domain.tickets import read_tickets
 from sitefacts.pipeline.core.unsettled import due_hosts
 from sitefacts.pipeline.runs.advance import finish_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
+from sitefacts.pipeline.runs.members import members_of
 from sitefacts.pipeline.runs.plan import Planner, start_run
 from sitefacts.pipeline.runs.tickets import Queues
 from sitefacts.pipeline.worker.claim import claim
@@ -193,4 +194,6 @@ def test_a_source_that_changes_after_the_planner_read_it_is_asked_for_as_it_stan
 
     table.before["commit"] = overtake
     assert Planner(replace(rig.store, table=table), rig.name, "again").plan().planned == 120
-    assert rig.store.members(rig.name, "again").value("s000-060") == 8
+    assert {each.source_id: each.generation for each in members_of(rig.store, rig.name, "again")}[
+        "s000-060"
+    ] == 8

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from sitefacts.domain.lists import Beside
-from sitefacts.domain.sources import Outcome
+from sitefacts.domain.sources import Accepted, Outcome, Reread
 from sitefacts.domain.templates import Template
 
 MAX_RECORD_BYTES = 128 * 1024
@@ -117,11 +117,39 @@ def withdrawn_by(withdrawn: Withdrawn, name: str) -> str | None:
 def provenance_changes(previous: Record, record: Record) -> dict[str, Any] | None:
     """How a record differs from the one before it, or None if it differs in more than its provenance."""
     aligned = replace(previous.with_provenance(record.provenance), generation=record.generation)
-    # As JSON, since 1, 1.0 and true are equal in Python.
-    if msgspec.json.encode(aligned) != msgspec.json.encode(record):
+    if not _is_same(aligned, record):
         return None
     old = asdict(previous.provenance)
     return {field: value for field, value in asdict(record.provenance).items() if value != old[field]}
+
+
+def as_reread(previous: Record, record: Record, accepted: Accepted) -> Reread | None:
+    """All that tells the record from the one that stands, or None if it differs in more than that."""
+    new = record.provenance
+    reread = Reread(accepted.row_generation, new.content_hash, new.retrieved_at, new.extracted_at)
+    is_same = _is_same(_with_reread(previous, reread, record.generation), record)
+    return reread if is_same and previous.generation == accepted.generation else None
+
+
+def standing_record(stored: Record, accepted: Accepted | None) -> Record:
+    """What a record's row stands for. One that is newer than `accepted` stands for itself."""
+    if accepted and accepted.reread and accepted.reread.since <= stored.generation < accepted.generation:
+        return _with_reread(stored, accepted.reread, accepted.generation)
+    return stored
+
+
+def _with_reread(record: Record, reread: Reread, generation: int) -> Record:
+    provenance = replace(
+        record.provenance,
+        content_hash=reread.content_hash,
+        retrieved_at=reread.retrieved_at,
+        extracted_at=reread.extracted_at,
+    )
+    return replace(record, provenance=provenance, generation=generation)
+
+
+def _is_same(one: Record, other: Record) -> bool:
+    return msgspec.json.encode(one) == msgspec.json.encode(other)  # 1, 1.0 and true are equal in Python
 
 
 class State(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -165,6 +193,12 @@ class Attempt(msgspec.Struct, omit_defaults=True):
     provider: dict[str, Any] = {}
     items: dict[str, int] = {}  # of a list: its items' outcomes
     new: int = 0  # first records that it stored: the source's own, or those of a list's items
+    leaves_waiting: bool = False  # a correction's, made during a request that a later fetch answers
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether it answers the requests up to its generation."""
+        return self.outcome != "retry" and not self.leaves_waiting
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -13,6 +13,9 @@ from sitefacts.domain.specs import Spec
 
 OUTCOMES = ("changed", "unchanged", "skipped", "review", "failed", "gone", "removed", "pending")
 
+# Generations by source id. Format 1 has one generation to a row, which is named for its source.
+Members = dict[str, int] | int
+
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     """One line of a run's frozen input."""
@@ -50,7 +53,7 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     crashes: int = 0  # callers that took it up since it last made progress, and did not put it down
     admitted: int = 0  # of the pages found
 
-    # Members are counted in the order of their ids, up to the first that is unanswered.
+    # Members are counted in the order in which they were planned, up to the first that is unanswered.
     counted_through: str = ""
     outcomes: dict[str, int] = {}
     # What its lists add to those: their items, less each list that was read whole, since it is no record.

@@ -54,6 +54,15 @@ class StoredPage(msgspec.Struct, frozen=True, omit_defaults=True):
         return PageRef(self.content_hash, self.url, self.content_type)
 
 
+class Reread(msgspec.Struct, frozen=True):
+    """Other bytes have given the same record, so its row is left as it was. Only this provenance differs."""
+
+    since: int  # the generation of that row
+    content_hash: str
+    retrieved_at: str
+    extracted_at: str
+
+
 class Accepted(msgspec.Struct, frozen=True, omit_defaults=True):
     """Which record stands, and when its page was last seen. An unchanged page rewrites only this."""
 
@@ -62,6 +71,12 @@ class Accepted(msgspec.Struct, frozen=True, omit_defaults=True):
     document: str | None = None  # the blob that search indexes
     # Once the source names another subject: the groups that guarded this one, and still do.
     former_groups: tuple[str, ...] = ()
+    reread: Reread | None = None
+
+    @property
+    def row_generation(self) -> int:
+        """The generation that wrote the record's row."""
+        return self.reread.since if self.reread else self.generation
 
 
 class Ticket(msgspec.Struct, frozen=True):

@@ -67,7 +67,8 @@ class Partition(Enum):
     RUNS = "RUN#{dataset}"  # run
     RUN_ORDER = "STARTED#{dataset}"  # starting time: the run
     OPEN_RUNS = "OPEN#{dataset}"  # starting time: the run, while it is unfinished
-    MEMBERS = "MEMBER#{dataset}#{run}#*"  # source: the generation that answers the run's request
+    MEMBERS = "MEMBER#{dataset}#{run}#*"  # place: some sources, and the generations that answer them
+    GONE_MEMBERS = "GONE#{dataset}#{run}#*"  # source: that the run has counted it as gone
     RENEWALS = "RENEWED#{dataset}"  # run: how far its members' expiry has been put off
     PENDING = "PENDING#{dataset}"  # run: at most how many of its members are unanswered
     STALLS = "STALL#{dataset}"  # run: since when it has not moved

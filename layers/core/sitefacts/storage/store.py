@@ -15,7 +15,7 @@ from sitefacts.domain.errors import BadInput, StoreError
 from sitefacts.domain.gates import Gate, HostPlan, RobotsCopy
 from sitefacts.domain.lists import FollowUp
 from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Observation, Record, State
-from sitefacts.domain.runs import Run
+from sitefacts.domain.runs import Members, Run
 from sitefacts.domain.sources import Source, SourceTag
 from sitefacts.domain.urls import canonical_url
 from sitefacts.storage.layout import Folder, Partition
@@ -165,9 +165,9 @@ class Store:
     def has_open_run(self, dataset: str) -> bool:
         return next(self.open_runs(dataset).scan(), None) is not None
 
-    def members(self, dataset: str, run_id: str) -> Rows[int]:
-        """The idempotency key of each request, holding the generation that will answer it."""
-        return self.rows(Partition.MEMBERS, int, dataset, run_id)
+    def members(self, dataset: str, run_id: str) -> Rows[Members]:
+        """The idempotency keys of a run's requests, with the generation that will answer each."""
+        return self.rows(Partition.MEMBERS, Members, dataset, run_id)  # type: ignore[arg-type]
 
     # Outboxes: written in the commit that causes them, and emptied by whoever acts on them
 

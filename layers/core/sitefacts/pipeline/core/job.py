@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.digests import digest
 from sitefacts.domain.errors import MissingExtra, StoreError
-from sitefacts.domain.records import Attempt
+from sitefacts.domain.records import Attempt, Record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import Source, StoredPage
 from sitefacts.html.page import Page
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.evidence import NewPage, SourcePages
+from sitefacts.pipeline.core.records import record_of_source
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.settings.dataset import Settings, SiteSettings
 from sitefacts.settings.secrets import Secrets
@@ -45,6 +46,7 @@ class Job:
     pages_at: str = ""  # the address under which its pages are stored: for each page of a list, the list's
     # In a replay: the price that another source's stored page gives under today's rules, if it is unread.
     read_price: Callable[[Source], str | None] | None = None
+    stored_source: Source | None = None  # in a correction, where `source` has only part of its past
     site: SiteSettings = field(init=False)
 
     def __post_init__(self) -> None:
@@ -59,6 +61,12 @@ class Job:
     @property
     def pages(self) -> SourcePages:
         return SourcePages(self.store, self.dataset, self.source.spec.listed_by or self.source.spec.id)
+
+    def stored_record(self) -> Record | None:
+        return record_of_source(self.store, self.dataset, self.stored_source or self.source)
+
+    def last_good(self) -> Record | None:
+        return self.stored_record() if self.source.accepted else None
 
     def load_page(self, stored: StoredPage) -> Page:
         """Raises SourceFault if it is lost or damaged, which a whole fetch mends."""

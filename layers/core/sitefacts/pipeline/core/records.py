@@ -1,7 +1,7 @@
 """Records and their history, in the shape that users see."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, starmap
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +10,14 @@ from sitefacts.domain.clock import timestamp
 from sitefacts.domain.comparison import news
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.product_schema import FIELDS
-from sitefacts.domain.records import LastKnownPrice, Observation, Record, Withdrawn, withdrawn_by
+from sitefacts.domain.records import (
+    LastKnownPrice,
+    Observation,
+    Record,
+    Withdrawn,
+    standing_record,
+    withdrawn_by,
+)
 from sitefacts.domain.sources import Source
 from sitefacts.domain.specs import Spec
 from sitefacts.storage.rows import Stored
@@ -27,10 +34,20 @@ def find_source(store: Store, dataset: str, source_id: str) -> Stored[Source]:
     return stored
 
 
+def record_of_source(store: Store, dataset: str, source: Source) -> Record | None:
+    """The accepted one. Its row alone has the right values, but may name an earlier page."""
+    stored = store.records(dataset).value(source.spec.id)
+    return stored and standing_record(stored, source.accepted)
+
+
 def records(store: Store, dataset: str, sources: Iterable[Stored[Source]] | None = None) -> Iterator[Json]:
     """One row for each source but the lists, by id. Each is consistent; together they are no snapshot."""
     pairs = _every_pair(store, dataset) if sources is None else _pairs(store, dataset, iter(sources))
-    return starmap(exported, (pair for pair in pairs if not pair[0].spec.many))
+    return (
+        exported(source, stored and standing_record(stored, source.accepted))
+        for source, stored in pairs
+        if not source.spec.many
+    )
 
 
 def _pairs(store: Store, dataset: str, sources: Iterator[Stored[Source]]) -> Iterator[_Pair]:
@@ -49,7 +66,7 @@ def _every_pair(store: Store, dataset: str) -> Iterator[_Pair]:
             ahead = next(kept, None)
         if (accepted := row.value.accepted) is None:
             yield row.value, None
-        elif ahead and ahead.name == row.name and ahead.value.generation >= accepted.generation:
+        elif ahead and ahead.name == row.name and ahead.value.generation >= accepted.row_generation:
             yield row.value, ahead.value
         else:  # a worker has stored a record since that part of them was read
             yield row.value, store.records(dataset).value(row.name)

@@ -19,6 +19,7 @@ from sitefacts.domain.records import (
     Record,
     State,
     Withdrawn,
+    as_reread,
     provenance_changes,
 )
 from sitefacts.domain.sources import ACCEPTED, Accepted, Outcome, Source, StoredPage, final_url
@@ -156,7 +157,7 @@ class Settlement:
         if record and result.previous and (changes := provenance_changes(result.previous, record)):
             seen = replace(seen, record=None, provenance=changes)
         writes: list[Write] = [store.observations(dataset, source_id).put(generation_name(generation), seen)]
-        if record:
+        if record and not after.accepted.reread:
             writes.append(store.records(dataset).put(source_id, record))
         return writes
 
@@ -242,11 +243,7 @@ def _with_result(source: Source, result: Result, now: float) -> Source:
     after = replace(source, page=page, listing=result.listing or source.listing)
     if result.outcome in ACCEPTED and not source.spec.many:
         assert page is not None
-        if result.record:
-            accepted = Accepted(source.serving, page.retrieved_at, result.record.document)
-        else:
-            assert source.accepted is not None
-            accepted = Accepted(source.accepted.generation, page.retrieved_at, source.accepted.document)
+        accepted = _accepted(source, result, page.retrieved_at)
         after = replace(after, accepted=accepted)
     elif corrected := result.corrected:
         record = corrected.last_good
@@ -271,6 +268,16 @@ def _with_result(source: Source, result: Result, now: float) -> Source:
         back = result.outcome in (*ACCEPTED, "review")
         return replace(after, gone_since=None, removed=source.removed and not back)
     return after
+
+
+def _accepted(source: Source, result: Result, retrieved_at: float) -> Accepted:
+    old, record, previous = source.accepted, result.record, result.previous
+    if record is None:
+        assert old is not None
+        return replace(old, retrieved_at=retrieved_at, former_groups=())
+    may_keep_row = result.outcome == "unchanged" and not result.corrected
+    reread = as_reread(previous, record, old) if may_keep_row and previous and old else None
+    return Accepted(source.serving, retrieved_at, record.document, reread=reread)
 
 
 def _is_question(source: Source, result: Result) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain import sources
 from sitefacts.domain.lists import LIST_REMOVED, Beside
-from sitefacts.domain.records import Attempt, Record
+from sitefacts.domain.records import Attempt, Record, standing_record
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, Source, StoredPage
 from sitefacts.domain.specs import item_spec
@@ -99,7 +99,8 @@ class Applier:
         records = job.store.records(job.dataset).get_many(to_read) if to_read else {}
         new = cursor.new
         for source_id in some:
-            last_good = records[source_id].value if source_id in records else None
+            stored = records.get(source_id)
+            last_good = standing_record(stored.value, known[source_id].value.accepted) if stored else None
             outcome, writes = self._seen(source_id, known.get(source_id), pages[source_id], last_good)
             if not batch.take(writes):
                 break

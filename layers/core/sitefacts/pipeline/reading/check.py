@@ -71,7 +71,7 @@ def repeat_verdict(job: Job, page: StoredPage) -> Result:
     """The result for a page that was read before, under the same rules."""
     note_verdict(job, page)
     result, notes = Result(page.outcome, page.reason, page=page), job.attempt.provider
-    if notes and page.outcome in ACCEPTED and (last_good := _last_good(job)):
+    if notes and page.outcome in ACCEPTED and (last_good := job.last_good()):
         # The age of a provider's cached copy belongs to this fetch.
         provenance = replace(last_good.provenance, provider=notes, retrieved_at=timestamp(page.retrieved_at))
         return replace(result, record=replace(last_good, provenance=provenance), previous=last_good)
@@ -83,7 +83,7 @@ def check(job: Job, reading: Reading, past: Past | None = None) -> Result:
 
     What a reviewer has said of this page comes before a rule that was remembered for its host later.
     """
-    past = past or Past(_last_good(job))
+    past = past or Past(job.last_good())
     result = _check(job, reading, past)
     given = _rulings(job, past) if job.source.host in job.settings.learned else []
     for earlier in _jobs_before_rules(job, given):
@@ -150,10 +150,6 @@ def _check(job: Job, reading: Reading, past: Past) -> Result:
             result = with_document(job, result, reading.document)
     stage = Stage.SCHEMA_VALID if extraction.schema_valid else Stage.MEANINGFUL
     return _with_page(job, reading, replace(result, writes=claims), stage, dismissed=dismissed)
-
-
-def _last_good(job: Job) -> Record | None:
-    return job.store.records(job.dataset).value(job.source.spec.id) if job.source.accepted else None
 
 
 def _doubt(job: Job, reading: Reading, record: Record, last_good: Record | None) -> Doubt | None:

@@ -68,8 +68,18 @@ def note_move(job: Job, move: Move) -> None:
 
 
 def _witnesses(job: Job, host: HostPages, amount: str) -> Witnesses:
+    """Usually no other page has gone to the amount, and the first two that are asked show their own."""
+    names = [name for name in dict.fromkeys([*host.sample, *host.moves]) if name != job.source.spec.id]
+    may_share = job.read_price or any(host.moves[name].new == amount for name in names if name in host.moves)
+    if not may_share:
+        first = _ask(job, host, amount, names[:ENOUGH_WITNESSES])
+        if first.different == ENOUGH_WITNESSES:
+            return first
+    return _ask(job, host, amount, names)
+
+
+def _ask(job: Job, host: HostPages, amount: str, names: list[str]) -> Witnesses:
     store, asked_at = job.store, job.source.requested_at
-    names = [name for name in dict.fromkeys([*host.moves, *host.sample]) if name != job.source.spec.id]
     rows, records = store.sources(job.dataset).get_many(names), store.records(job.dataset).get_many(names)
     same, different, awaited = [], 0, 0
     for name in rows.keys() & records.keys():

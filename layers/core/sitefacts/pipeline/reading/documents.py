@@ -76,7 +76,7 @@ def _has_emptied(job: Job, document: Document) -> bool:
     spec, letters = job.source.spec, _letters(document)
     if letters > _PLACEHOLDER_LETTERS or (before := _former(job)) is None:
         return False
-    last_good = job.store.records(job.dataset).value(spec.id) if spec.pages else None
+    last_good = job.last_good() if spec.pages else None
     if last_good and last_good.subject != spec.subject_id:
         return False  # a new range may well be one title page
     return _letters(before) > (4 * _PLACEHOLDER_LETTERS if letters else 0)

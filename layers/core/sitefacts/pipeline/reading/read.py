@@ -147,7 +147,7 @@ def _is_ordinary_page(job: Job, extraction: Extraction) -> bool:
     spec = job.source.spec
     if extraction.reason != "not_a_product" or spec.sku or spec.variant:
         return False
-    last_good = job.store.records(job.dataset).value(spec.id) if job.source.accepted else None
+    last_good = job.last_good()
     return last_good is None or last_good.kind == "text"
 
 

@@ -32,7 +32,7 @@ def rendering_notes(job: Job, page: StoredPage) -> dict[str, Any]:
     """For a new reading of a stored page: what the last one said of the browser that rendered it."""
     source_id = job.source.spec.id
     held = job.store.held(job.dataset).value(source_id) if page.outcome == "review" else None
-    record = held.best if held else job.store.records(job.dataset).value(source_id)
+    record = held.best if held else job.stored_record()
     if record is None or record.provenance.content_hash != page.content_hash:
         return {}
     notes = record.provenance.provider or {}

@@ -48,7 +48,7 @@ def _template_for(job: Job, stored: StoredPage) -> Template:
     """A page that is read again gets the template that its record names, whatever was learned since."""
     known = job.source.page
     if job.source.accepted and known and known.content_hash == stored.content_hash:
-        record = job.store.records(job.dataset).value(job.source.spec.id)
+        record = job.last_good()
         if record and record.provenance.content_hash == stored.content_hash and record.template:
             return record.template
     return _learned(job).template

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sitefacts.domain.comparison import news
 from sitefacts.domain.records import Attempt, Observation, Record
 from sitefacts.domain.sources import ACCEPTED, Source
+from sitefacts.pipeline.core.records import record_of_source
 from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.recovery.findings import Findings
 from sitefacts.pipeline.reporting.explain import audit
@@ -23,7 +24,7 @@ class History:
     def __init__(self, store: Store, dataset: str, stored: Stored[Source]) -> None:
         self._store, self._dataset, self._stored, self._source = store, dataset, stored, stored.value
         self._log = store.observations(dataset, stored.name)
-        self._record = store.records(dataset).value(stored.name)
+        self._record = record_of_source(store, dataset, stored.value)
         self._last: Record | None = None  # the record that the observations so far end with
         self._is_broken = False  # one is lost, so those that lean on it tell nothing
         self.count = 0

@@ -11,7 +11,7 @@ from sitefacts.domain.datasets import DatasetRow, Steps
 from sitefacts.domain.gates import Gate, HostPlan, RobotsCopy
 from sitefacts.domain.lists import FollowUp
 from sitefacts.domain.records import Attempt, Change, DeadLetter, Held, Record, State
-from sitefacts.domain.runs import Run
+from sitefacts.domain.runs import Members, Run
 from sitefacts.domain.sources import Accepted, Source, final_url, host_for
 from sitefacts.domain.specs import UNKNOWN_GROUPS, Spec
 from sitefacts.pipeline.changes import FeedPage
@@ -30,7 +30,7 @@ from sitefacts.storage.counts import ledger
 from sitefacts.storage.keys import Place, place_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.parallel import batches
-from sitefacts.storage.protocols import ABSENT, DamagedRow, Delete, Put, Row
+from sitefacts.storage.protocols import ABSENT, DamagedRow, Delete, Put, Row, Write
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.source_rows import Shift
 from sitefacts.storage.store import Restoration, Store
@@ -59,7 +59,7 @@ _KINDS: dict[Partition, Any] = {
     Partition.RUNS: Run,
     Partition.RUN_ORDER: str,
     Partition.OPEN_RUNS: str,
-    Partition.MEMBERS: int,
+    Partition.MEMBERS: Members,
     Partition.HOST_PLANS: HostPlan,
     Partition.FEED: FeedPage,
     Partition.ALERTS: AlertState,
@@ -181,8 +181,9 @@ class _RowCheck:
 def _revive(store: Store, dataset: str, source_id: str) -> None:
     """As removed, since nothing tells which groups may see it. It keeps its record and its history."""
     record, held = store.records(dataset).value(source_id), store.held(dataset).value(source_id)
-    if record is None and (history := list(observations(store, dataset, source_id))):
-        record = None if history[-1][0].outcome == "withdrawn" else history[-1][1]
+    with suppress(DamagedRow, AssertionError):  # then the check of its history tells what else is lost
+        if history := list(observations(store, dataset, source_id)):  # which knows the record's latest page
+            record = None if history[-1][0].outcome == "withdrawn" else history[-1][1]
     known = record or (held.best if held else None)
     address = known.provenance.requested_url if known else ""
     is_url = address.startswith(("http://", "https://"))
@@ -207,6 +208,9 @@ def _revive(store: Store, dataset: str, source_id: str) -> None:
         spec, host_for(spec), "", wanted=generation, serving=generation, settled=generation,
         outcome="removed", reason="removed_by_request", accepted=accepted, removed=True, retired=True,
     )  # fmt: skip
-    store.table.commit(
-        [store.sources(dataset).put(source_id, source, expect=ABSENT), store.held(dataset).delete(source_id)]
-    )
+    writes: list[Write] = [store.records(dataset).put(source_id, record)] if record else []
+    writes += [
+        store.sources(dataset).put(source_id, source, expect=ABSENT),
+        store.held(dataset).delete(source_id),
+    ]
+    store.table.commit(writes)

@@ -12,6 +12,7 @@ from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.recovery.findings import Finding, Findings, at_rest
 from sitefacts.pipeline.reporting.reports import Report, report_key
+from sitefacts.pipeline.runs.members import members_of
 from sitefacts.pipeline.runs.plan import Planner, unplanned
 from sitefacts.storage.protocols import ABSENT, Missing
 from sitefacts.storage.rows import UNDECODABLE, Stored
@@ -59,7 +60,7 @@ def _check_run(store: Store, dataset: str, stored: Stored[Run]) -> Findings:
 
 def _check_open_run(store: Store, dataset: str, stored: Stored[Run], findings: Findings) -> None:
     run = stored.value
-    uncounted = sum(1 for _ in store.members(dataset, run.id).scan(after=run.counted_through))
+    uncounted = sum(1 for _ in members_of(store, dataset, run.id, run.counted_through))
     if lacking := run.planned - sum(run.outcomes.values()) - uncounted:
         detail = f"The run {run.id} has other members than it has planned, and would never end."
         outcomes = run.outcomes | {"skipped": run.outcomes.get("skipped", 0) + lacking}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -16,11 +17,11 @@ from sitefacts.pipeline.paid.batch_orders import orders
 from sitefacts.pipeline.recovery.copying import readable, write_all
 from sitefacts.pipeline.removal.purge import Purge, finish_purges
 from sitefacts.pipeline.retention.source_blobs import restore_interrupted
-from sitefacts.pipeline.runs.plan import unplanned
+from sitefacts.pipeline.runs.members import is_place, place_name
 from sitefacts.pipeline.runs.recovery import take_back
 from sitefacts.pipeline.search.index_state import indexed_document, mark
 from sitefacts.storage.layout import Partition
-from sitefacts.storage.protocols import DamagedRow, Missing
+from sitefacts.storage.protocols import DamagedRow
 from sitefacts.storage.store import Store, run_name
 
 
@@ -120,13 +121,8 @@ def _align_runs(copy: Store, dataset: str) -> None:
 
 def _drop_unplanned_members(copy: Store, dataset: str, run: Run) -> None:
     members = copy.members(dataset, run.id)
-    if run.state == "planning" and run.entries is None:
-        write_all(
-            copy.table,
-            (members.delete(row.sk) for row in copy.table.scan(members.pk, after=run.planned_through)),
-        )
-    with suppress(Missing):  # the origin had lost its input
-        write_all(copy.table, (members.delete(entry.id) for entry in unplanned(copy, dataset, run)))
+    later = copy.table.scan(members.pk, after=place_name(run.planned))
+    write_all(copy.table, (members.delete(row.sk) for row in takewhile(lambda row: is_place(row.sk), later)))
 
 
 def _leave_monitors_to_polling(copy: Store, dataset: str) -> None:

@@ -85,12 +85,12 @@ def _may_be_done(store: Store, dataset: str, hosts: list[str]) -> bool:
 
 def _advance(store: Store, dataset: str, run: Run, count: _Count, deadline: float) -> list[Drift]:
     funnel, clock = Funnel(count.funnel), store.clock
-    for source_id, member in uncounted_members(store, dataset, replace(run, counted_through=count.through)):
-        if isinstance(member, Attempt):
-            funnel.add(member, run.started_at)
+    for member, answer in uncounted_members(store, dataset, replace(run, counted_through=count.through)):
+        if isinstance(answer, Attempt):
+            funnel.add(answer, run.started_at)
         else:
-            count.waiting[member.host] = count.waiting.get(member.host, 0) + 1
-        count.through = source_id
+            count.waiting[answer.host] = count.waiting.get(answer.host, 0) + 1
+        count.through = member.cursor
         if clock.now() >= deadline:
             count.funnel = funnel.encode()
             return []

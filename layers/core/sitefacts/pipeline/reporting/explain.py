@@ -15,7 +15,14 @@ from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.evidence import SourcePages
 from sitefacts.pipeline.core.items import listed_pages
 from sitefacts.pipeline.core.job import Job
-from sitefacts.pipeline.core.records import Json, exported, find_source, observations, recent_attempts
+from sitefacts.pipeline.core.records import (
+    Json,
+    exported,
+    find_source,
+    observations,
+    recent_attempts,
+    record_of_source,
+)
 from sitefacts.pipeline.core.throttle import Deferred
 from sitefacts.pipeline.core.versions import account_of, stored_extractor, versions_of
 from sitefacts.pipeline.reading.documents import as_page, is_web_page, read_text
@@ -30,7 +37,7 @@ from sitefacts.storage.store import Store
 
 def explain(store: Store, dataset: str, source_id: str) -> Json:
     source = find_source(store, dataset, source_id).value
-    record, held = store.records(dataset).value(source_id), store.held(dataset).value(source_id)
+    record, held = record_of_source(store, dataset, source), store.held(dataset).value(source_id)
     if source.spec.many:
         record = None  # one from before it was a list is only history
     attempts = recent_attempts(store, dataset, source_id)
@@ -106,7 +113,8 @@ def _extractor(store: Store, dataset: str, source: Source, version: str) -> Json
 
 def stored_page(store: Store, dataset: str, source_id: str, page_hash: str | None) -> bytes:
     """With no hash, the record's page, or else the latest that was read. Raises Missing if it is lost."""
-    source, record = find_source(store, dataset, source_id).value, store.records(dataset).value(source_id)
+    source = find_source(store, dataset, source_id).value
+    record = record_of_source(store, dataset, source)
     latest = record.provenance if record else source.page
     wanted = f"sha256:{page_hash.removeprefix('sha256:')}" if page_hash else latest and latest.content_hash
     addresses = {

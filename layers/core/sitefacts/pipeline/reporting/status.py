@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import timestamp
 from sitefacts.domain.discoveries import Discovery
+from sitefacts.domain.records import Attempt
 from sitefacts.domain.runs import OUTCOMES, Run
 from sitefacts.domain.sources import Status as SourceStatus
 from sitefacts.domain.standings import Standing, Standings, standing_of
@@ -27,7 +28,7 @@ from sitefacts.pipeline.reporting.reports import (
     stored_report,
     takes_headline,
 )
-from sitefacts.pipeline.runs.members import answers
+from sitefacts.pipeline.runs.members import uncounted_members
 from sitefacts.pipeline.runs.outages import glance_at_work
 from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.pipeline.runs.summary import find_run, is_large, latest_runs, summarize
@@ -160,9 +161,9 @@ def _report(store: Store, dataset: str, run: Run, whole: bool) -> Report | None:
         return None
     funnel = funnel_of(store, run)
     if run.finished_at is None and not is_large(run):
-        for _, attempt in answers(store, dataset, run):
-            if attempt:
-                funnel.add(attempt, run.started_at)
+        for _, answer in uncounted_members(store, dataset, run):
+            if isinstance(answer, Attempt):
+                funnel.add(answer, run.started_at)
     return draw_report(run, funnel) if whole else briefly(draw_report(run, funnel))
 
 

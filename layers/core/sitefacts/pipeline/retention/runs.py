@@ -12,7 +12,9 @@ from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.reporting.reports import headlines, report_keys
+from sitefacts.pipeline.runs.members import Member, members_of
 from sitefacts.storage.layout import Partition
+from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import Conflict
 from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, generation_name, run_blobs, run_name
@@ -50,21 +52,22 @@ def renew_open_runs(store: Store, dataset: str) -> Iterator[None]:
         if renewal.through is None and now - renewal.at < life / 3:
             continue
         began = now if renewal.through is None else renewal.at
-        members = store.members(dataset, run.id)
-        uncounted = members.scan(after=max(run.counted_through, renewal.through or ""))
-        while batch := list(islice(uncounted, 50)):
+        rows = store.members(dataset, run.id)
+        uncounted = members_of(store, dataset, run.id, max(run.counted_through, renewal.through or ""))
+        for batch in batches(uncounted, 50):
+            for row in rows.get_many(list({member.row for member in batch})).values():
+                _renew(rows, row, now + _LONGEST_RENEWAL)
             for member in batch:
-                _renew(members, member, now + _LONGEST_RENEWAL)
                 _renew_attempts(store, dataset, member, now + life)
-            store.table.commit([renewals.put(run.id, _Renewal(began, batch[-1].name))])
+            store.table.commit([renewals.put(run.id, _Renewal(began, batch[-1].cursor))])
             yield
         store.table.commit([renewals.put(run.id, _Renewal(began))])
 
 
-def _renew_attempts(store: Store, dataset: str, member: Stored[int], until: float) -> None:
-    attempts = store.attempts(dataset, member.name)
-    for attempt in attempts.scan(after=generation_name(member.value)):
-        if attempt.value.outcome != "retry":
+def _renew_attempts(store: Store, dataset: str, member: Member, until: float) -> None:
+    attempts = store.attempts(dataset, member.source_id)
+    for attempt in attempts.scan(after=generation_name(member.generation)):
+        if attempt.value.is_answer:
             days = saved_settings(store, dataset).retention.attempts_days
             _renew(attempts, attempt, max(until, attempt.value.finished_at + days * DAY))
             return

@@ -17,12 +17,17 @@ from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, Accepted, Source, StoredPage
 from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.learned import Rule, part_in_force, rule_of, with_rule
-from sitefacts.pipeline.core.records import Observed, find_source, observed_rows, withdrawals
+from sitefacts.pipeline.core.records import (
+    Observed,
+    find_source,
+    observed_rows,
+    record_of_source,
+    withdrawals,
+)
 from sitefacts.pipeline.core.results import Corrected, Result
 from sitefacts.pipeline.core.rulings import Ruling, in_force, rulings_on
 from sitefacts.pipeline.reading.check import Past
 from sitefacts.pipeline.review.withdrawal import Stretch, Withdrawal, stretches
-from sitefacts.pipeline.runs.members import MEMBER_SECONDS
 from sitefacts.pipeline.worker.replay import LOST, Readings, Replay, Replayed, described
 from sitefacts.pipeline.worker.store import store_result
 from sitefacts.storage.protocols import Write
@@ -154,11 +159,13 @@ class Correction(Replay):
 
     def _job_after(self, source: Source, stretch: Stretch | None) -> Job:
         """As if that were the source's latest record."""
-        if stretch is None:
-            return self._job(replace(source, accepted=None))
-        seen = stretch.last.observation
-        accepted = Accepted(seen.generation, seen.retrieved_at, stretch.record.document)
-        return self._job(replace(source, accepted=accepted))
+        accepted = None
+        if stretch:
+            seen = stretch.last.observation
+            accepted = Accepted(seen.generation, seen.retrieved_at, stretch.record.document)
+        job = self._job(replace(source, accepted=accepted))
+        job.stored_source = source
+        return job
 
     def _corrected(self, source: Source, withdrawn: Withdrawn, last_good: Stretch | None) -> Corrected:
         if last_good is None:
@@ -176,28 +183,17 @@ class Correction(Replay):
         corrected: Corrected | None,
         readings: Readings,
     ) -> Replayed:
-        standing = self.store.records(self.dataset).value(stored.name) if stored.value.accepted else None
+        standing = record_of_source(self.store, self.dataset, stored.value) if stored.value.accepted else None
         job = self._job_after(reversal.source, last_good)
         past = Past(last_good.record if last_good else None, in_force(reversal.rulings))
         source, result = self._read_newest(job, reversal, past, readings, has_new_past=corrected is not None)
         result = _against(standing, replace(result, decision=self.decision, corrected=corrected))
         if not self.dry_run:
-            serving, postponed = self._serving(replace(source, recipe=job.site.recipe_id))
-            store_result(job, stored, serving, result, *reversal.writes, *postponed)
+            serving = sources.preempt(replace(source, recipe=job.site.recipe_id))
+            if source.phase != "idle":  # a correction answers no refresh, so that is asked for anew
+                serving, job.attempt.leaves_waiting = replace(serving, wanted=serving.wanted + 1), True
+            store_result(job, stored, serving, result, *reversal.writes)
         return described(stored, result, stored.value.reason)
-
-    def _serving(self, source: Source) -> tuple[Source, list[Write]]:
-        """A correction answers no refresh: one that is under way is asked anew, for the same runs."""
-        serving = sources.preempt(source)
-        if source.phase == "idle":
-            return serving, []
-        store, source_id, wanted = self.store, source.spec.id, serving.wanted + 1
-        runs = (store.members(self.dataset, run.value) for run in store.open_runs(self.dataset).scan())
-        waiting = [members for members in runs if (members.value(source_id) or 0) > source.settled]
-        expiry = store.clock.now() + MEMBER_SECONDS
-        return replace(serving, wanted=wanted), [
-            each.put(source_id, wanted, expires_at=expiry) for each in waiting
-        ]
 
     def _read_newest(
         self, job: Job, reversal: Reversal, past: Past, readings: Readings, *, has_new_past: bool

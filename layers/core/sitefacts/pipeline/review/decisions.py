@@ -184,7 +184,7 @@ class Reviewer:
         record, ruling = reviewed(held, choice.values(held, job.site.recipe), inputs.shown, job.site.recipe)
         times = {"retrieved_at": timestamp(page.retrieved_at), "changed_at": log.now(self.store)}
         record = replace(record, provenance=replace(record.provenance, **times))
-        last_good = self.store.records(self.dataset).value(stored.name)
+        last_good = job.last_good()
         # Whoever answers one doubt for many pages has not seen a second doubt on one of them.
         why = why_suspicious(record, last_good, job.site.recipe)
         if why and in_bulk and held.reason != "suspicious_change":

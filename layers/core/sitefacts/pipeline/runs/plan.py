@@ -27,14 +27,14 @@ from sitefacts.pipeline.discovery.page_cache import PageCache
 from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.runs.folders import admit_new_files, with_files
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
-from sitefacts.pipeline.runs.members import MEMBER_SECONDS
+from sitefacts.pipeline.runs.members import members_write
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import joint_id
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write
 from sitefacts.storage.rows import UNDECODABLE, Stored
 from sitefacts.storage.store import Store, run_inputs, run_name
 
-_BATCH = 32  # sources in one commit, at the usual three writes each
+_BATCH = 48  # entries in one commit, at the two writes of a new source
 _ROWS_A_BATCH = 5000  # that are read to find those, since a list's items are passed over
 _WAKE_AGAIN_SECONDS = AWAKE_SECONDS / 4
 
@@ -186,6 +186,7 @@ class Planner:
             self._rows = None
         settings = saved_settings(store, self._dataset)
         writes: list[Write] = []
+        asked: dict[str, int] = {}
         to_wake: set[str] = set()
         planned, through = run.planned, run.planned_through
         skipped = not_seen = returned = purged = 0
@@ -197,7 +198,7 @@ class Planner:
                 entry = self._page_cache.attach(entry, self._dataset, run.id)
             source = _requested(run, entry, old.value if old else None, settings, now)
             needed = [] if source is None else self._writes(old, source)
-            if len(writes) + len(needed) + len(to_wake) + 1 >= MAX_WRITES:
+            if len(writes) + len(needed) + len(to_wake) + 2 >= MAX_WRITES:
                 break
             writes += needed
             planned, through = planned + 1, entry.id
@@ -206,8 +207,12 @@ class Planner:
             purged += bool(old and old.value.purged)
             if source is None or source.phase == "idle":
                 skipped += 1
-            elif now - self.woken.get(source.host, -math.inf) > _WAKE_AGAIN_SECONDS:
+                continue
+            asked[entry.id] = source.wanted
+            if now - self.woken.get(source.host, -math.inf) > _WAKE_AGAIN_SECONDS:
                 to_wake.add(source.host)
+        if asked:
+            writes.append(members_write(store, self._dataset, run.id, planned, asked))
         writes += self._wake(sorted(to_wake), run.urgent)
         run = replace(
             run,
@@ -240,7 +245,7 @@ class Planner:
         return ((entry, existing.get(entry.id)) for entry in entries)
 
     def _known(self, run: Run) -> Iterator[tuple[Entry, Stored[Source]]]:
-        rows, room = self._after(run.planned_through), MAX_WRITES // 2
+        rows, room = self._after(run.planned_through), MAX_WRITES
         for row in islice((row for row in rows if not row.value.retired), _ROWS_A_BATCH):
             is_item = row.value.spec.listed_by is not None
             yield (
@@ -268,9 +273,6 @@ class Planner:
         writes: list[Write] = []
         if source != old:
             writes.append(store.sources(dataset).replace(spec.id, stored, source))
-        if source.phase != "idle":
-            members, expiry = store.members(dataset, self._run_id), store.clock.now() + MEMBER_SECONDS
-            writes.append(members.put(spec.id, source.wanted, expect=ABSENT, expires_at=expiry))
         if old is None or old.spec.url != spec.url:
             writes += self._move_alias(spec.id, old, spec.url)
         if old and old.accepted and old.accepted.document and old.spec != spec:

@@ -12,10 +12,10 @@ from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.runs import Run, item_outcomes
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
-from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.members import note_gone, uncounted_members
 from sitefacts.pipeline.runs.recovery import keep_awake
 from sitefacts.pipeline.runs.wind_up import wind_up
-from sitefacts.storage.protocols import Conflict, Write
+from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
 from sitefacts.storage.store import Store, run_blobs, run_name
 
 _CELLS_A_BLOB = 2000  # a funnel of very many hosts is kept in parts, so that no step rewrites it all
@@ -64,9 +64,9 @@ def reconcile(store: Store, dataset: str, run_id: str, deadline: float = math.in
 def _count(store: Store, dataset: str, run: Run, deadline: float) -> Run:
     """Up to the first member that is unanswered."""
     funnel, outcomes, through = Funnel(), Counter(run.outcomes), run.counted_through
-    items, new = Counter(run.items), run.new
+    items, new, gone = Counter(run.items), run.new, list[str]()
     members = uncounted_members(store, dataset, run)
-    for source_id, attempt in takewhile(lambda _: store.clock.now() < deadline, members):
+    for member, attempt in takewhile(lambda _: store.clock.now() < deadline, members):
         if isinstance(attempt, Source):
             keep_awake(store, dataset, attempt.host)
             break
@@ -74,7 +74,13 @@ def _count(store: Store, dataset: str, run: Run, deadline: float) -> Run:
         outcomes[attempt.outcome] += 1
         items.update(item_outcomes(attempt))
         new += attempt.new
-        through = source_id
+        through = member.cursor
+        if attempt.outcome == "gone":
+            gone.append(member.source_id)
+        if len(gone) == MAX_WRITES:
+            note_gone(store, dataset, run.id, gone)
+            gone = []
+    note_gone(store, dataset, run.id, gone)
     if through == run.counted_through:
         return run
     funnel.merge(_funnel_in(store, run.funnel))

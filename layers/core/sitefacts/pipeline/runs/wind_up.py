@@ -10,7 +10,7 @@ from sitefacts.domain.sources import Source
 from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.remove import confirm_removals
-from sitefacts.pipeline.runs.members import later_answer
+from sitefacts.pipeline.runs.members import gone_members
 from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.parallel import batches
@@ -56,7 +56,9 @@ def _removed_sources(store: Store, dataset: str, run: Run) -> Iterator[tuple[str
     if run.removed_through == _ALL:
         return iter(())
     if run.total <= _SMALL_RUN and not run.items.get("gone") and not run.removed_through:
-        rows = store.sources(dataset).get_many([row.name for row in store.members(dataset, run.id).scan()])
+        rows = store.sources(dataset).get_many(
+            [row.name for row in gone_members(store, dataset, run.id).scan()]
+        )
         return (("", row) for row in rows.values() if row.value.removed)
     counts = SourceCounts(store, dataset)
     return counts.sources(lambda standing: standing.status == "removed", run.removed_through or "")
@@ -65,8 +67,7 @@ def _removed_sources(store: Store, dataset: str, run: Run) -> Iterator[tuple[str
 def _with_removed(store: Store, dataset: str, run: Run, removed: Iterable[Stored[Source]]) -> Run:
     """Those that were counted as gone are counted as removed instead."""
     sources = {row.name: row.value for row in removed}
-    members = store.members(dataset, run.id).get_many(list(sources)).values()
-    answers = store.map(lambda member: later_answer(store, dataset, run, member), members)
+    members = gone_members(store, dataset, run.id).get_many(list(sources))
     items = sum(
         bool(each.spec.listed_by) and each.reason == "not_found"
         for each in sources.values()
@@ -74,7 +75,7 @@ def _with_removed(store: Store, dataset: str, run: Run, removed: Iterable[Stored
     )
     return replace(
         run,
-        outcomes=_moved(run.outcomes, sum(answer.outcome == "gone" for answer in answers)),
+        outcomes=_moved(run.outcomes, len(members)),
         items=_moved(run.items, items),
     )
 

@@ -33,7 +33,7 @@ def _mend_record(job: Job) -> bool:
         keep_extractor(store, job.dataset, job.site, since=job.source.requested_at)
     if accepted is None or accepted.document is None or stored_document(store, accepted.document):
         return True
-    record = store.records(job.dataset).value(job.source.spec.id)
+    record = job.last_good()
     return record is not None and remake_document(job, record)
 
 

@@ -71,7 +71,7 @@ def _is_known_to_need_scripts(job: Job) -> bool:
 def _differs_from_rendered(job: Job, reading: Reading) -> bool:
     if job.source.accepted is None or not is_web_page(reading.inputs.page):
         return False
-    last_good = job.store.records(job.dataset).value(job.source.spec.id)
+    last_good = job.last_good()
     if last_good is None or not is_rendered(last_good.provenance.provider):
         return False
     return reading.reason is not None or bool(differences(last_good.data, reading.extraction.data or {}))
