@@ -232,6 +232,13 @@ Resources:
       VisibilityTimeout: 360
       MessageRetentionPeriod: 1209600
 
+  # Lambda notes each tick that has ended well, for an alarm. A metric of our own would cost three alarms.
+  EndedTicksQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 60
+
   # Nothing in the stack takes from it, so the alarm stands until a person has looked.
   DeadLetterQueue:
     Type: AWS::SQS::Queue
@@ -368,6 +375,7 @@ Resources:
         MaximumRetryAttempts: 0
         MaximumEventAgeInSeconds: 300
         DestinationConfig:
+          OnSuccess: {Type: SQS, Destination: !GetAtt EndedTicksQueue.Arn}
           OnFailure: {Type: SQS, Destination: !GetAtt UndeliveredQueue.Arn}
       Events:
         Tick:
@@ -771,6 +779,7 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: "sqs:SendMessage*", Resource: !GetAtt DeadLetterQueue.Arn}
+              - {Effect: Allow, Action: "sqs:SendMessage", Resource: !GetAtt EndedTicksQueue.Arn}
               - {Effect: Allow, Action: "events:PutEvents", Resource: !GetAtt EventBus.Arn}
               - {Effect: Allow, Action: "s3:PutObject", Resource: !Sub "${ManifestBucket.Arn}/reports/*"}
               - {Effect: Allow, Action: "s3:ListBucket", Resource: !GetAtt ManifestBucket.Arn}  # for new files in folders
@@ -895,36 +904,20 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
-  # These two use Lambda's own metrics, which are free. One of ours would be billed for every hour.
+  # A tick passes dead letters on, so it cannot report its own crashes that way.
   SilentDispatcherAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: No tick has started for ten minutes, so no run is moving.
-      Namespace: AWS/Lambda
-      MetricName: Invocations
-      Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
+      AlarmDescription: For ten minutes most ticks have crashed, timed out or not started, so no run is moving.
+      Namespace: AWS/SQS
+      MetricName: NumberOfMessagesSent
+      Dimensions: [{Name: QueueName, Value: !GetAtt EndedTicksQueue.QueueName}]
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 2
       ComparisonOperator: LessThanThreshold
-      Threshold: 1
+      Threshold: 3
       TreatMissingData: breaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  # A tick passes dead letters on, so it cannot report its own crashes that way.
-  CrashingDispatcherAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: Most ticks have crashed or timed out for ten minutes. Find their error in the log.
-      Namespace: AWS/Lambda
-      MetricName: Errors
-      Dimensions: [{Name: FunctionName, Value: !Ref DispatchFunction}]
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 2
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 2
-      TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
   FaultsAlarm:
@@ -995,7 +988,7 @@ Resources:
         {"start": "-P7D", "widgets": [
           {"type": "alarm", "width": 24, "height": 2, "properties": {"alarms": [
             "${DeadLettersAlarm.Arn}", "${OldestWorkAlarm.Arn}", "${SilentDispatcherAlarm.Arn}",
-            "${CrashingDispatcherAlarm.Arn}", "${FaultsAlarm.Arn}", "${StalledRunAlarm.Arn}",
+            "${FaultsAlarm.Arn}", "${StalledRunAlarm.Arn}",
             "${PausedProviderAlarm.Arn}", "${DriftAlarm.Arn}"]}},
           {"type": "metric", "width": 8, "properties": {
             "title": "Funnel of finished runs", "region": "${AWS::Region}", "stat": "Sum", "view": "bar",

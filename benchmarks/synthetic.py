@@ -28,9 +28,9 @@ from sitefacts.pipeline.core.datasets import save_settings
 from sitefacts.pipeline.core.deliveries import Delivery
 from sitefacts.pipeline.core.deployment import silent
 from sitefacts.pipeline.core.job import Job
+from sitefacts.pipeline.core.members import members_write
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.versions import keep_extractor
-from sitefacts.pipeline.runs.members import members_write
 from sitefacts.pipeline.runs.reconcile import reconcile
 from sitefacts.pipeline.worker.work import read_delivery, result_of
 from sitefacts.settings.dataset import Settings

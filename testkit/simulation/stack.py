@@ -91,7 +91,12 @@ class SimulatedStack:
             elif event["Type"] == "Schedule":
                 number, unit = re.fullmatch(r"rate\((\d+) (minute|hour)s?\)", settings["Schedule"]).groups()
                 period = int(number) * {"minute": MINUTE, "hour": HOUR}[unit]
-                self._every(period, lambda moment: function.invoke(schedule_event(moment)))
+                self._every(period, partial(self._invoke_on_schedule, function, own))
+
+    def _invoke_on_schedule(self, function, properties, moment):
+        if "OnSuccess" in properties["EventInvokeConfig"]["DestinationConfig"]:
+            function.usage.billed["SQS requests"] += 1
+        function.invoke(schedule_event(moment))
 
     def _every(self, period, call):
         """Each call comes up to a second late, and is told the time that it was meant for."""

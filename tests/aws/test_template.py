@@ -92,8 +92,18 @@ def test_no_failure_is_dropped_unseen():
         if events and events[0]["Type"] == "SQS":
             assert events[0]["Properties"]["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
         elif name not in ("WebhookFunction", "SearchFunction"):
-            destination = function["EventInvokeConfig"]["DestinationConfig"]["OnFailure"]["Destination"]
-            assert ("sqs:SendMessage", destination) in allowed(name)
+            destinations = function["EventInvokeConfig"]["DestinationConfig"]
+            assert "OnFailure" in destinations
+            assert all(
+                ("sqs:SendMessage", each["Destination"]) in allowed(name) for each in destinations.values()
+            )
+
+
+def test_an_alarm_is_raised_unless_ticks_end_well():
+    ended = functions()["DispatchFunction"]["EventInvokeConfig"]["DestinationConfig"]["OnSuccess"]
+    alarm = resources("AWS::CloudWatch::Alarm")["SilentDispatcherAlarm"]
+    assert alarm["Dimensions"][0]["Value"] == ended["Destination"].replace(".Arn", ".QueueName")
+    assert (alarm["ComparisonOperator"], alarm["TreatMissingData"]) == ("LessThanThreshold", "breaching")
 
 
 def test_data_is_private_and_outlives_the_stack():

@@ -17,6 +17,7 @@ from sitefacts.domain.sources import Accepted, Source, StoredPage
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core import unsettled
 from sitefacts.pipeline.core.datasets import revoke_outdated_work
+from sitefacts.pipeline.core.members import members_write
 from sitefacts.pipeline.reporting import drift, reports
 from sitefacts.pipeline.reporting import status as status_module
 from sitefacts.pipeline.reporting.catalogue import Query, likely_sources
@@ -27,8 +28,7 @@ from sitefacts.pipeline.reporting.status import status
 from sitefacts.pipeline.review import queue
 from sitefacts.pipeline.runs import outages, reconcile, summary, wind_up
 from sitefacts.pipeline.runs.advance import finish_open_runs
-from sitefacts.pipeline.runs.members import members_write
-from sitefacts.pipeline.runs.recovery import hosts_ahead
+from sitefacts.pipeline.runs.recovery import hosts_ahead, take_back
 from sitefacts.pipeline.runs.stalls import stalled_runs
 from sitefacts.storage.counts import reading
 from sitefacts.storage.counts.folding import fold_counts
@@ -37,6 +37,7 @@ from sitefacts.storage.local import open_local
 from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import MAX_WRITES
 from sitefacts.storage.store import attempt_name, run_name
+from testkit.pages import product_page
 from tests.harness import Rig
 
 D = "default"
@@ -257,6 +258,31 @@ def test_a_lasting_404_does_not_keep_a_large_run_open(local_rig, missing):
     assert most < 800
     assert local_rig.outcomes("whole")["removed"] == len(missing)
     assert "gone" not in local_rig.outcomes("whole")
+
+
+def test_a_small_run_does_not_wait_until_a_large_one_has_been_counted(local_rig, site):
+    answered_run(local_rig, 1500, 10)
+    local_rig.clock.sleep(1)
+    site.serve("/a", product_page())
+    small = local_rig.start({"a": site.url("/a")}, urgent=True)
+    local_rig.work(*local_rig.dispatch())
+
+    finish_open_runs(metered(local_rig, 0.01), D, deadline=local_rig.clock.now() + 2)
+
+    assert [local_rig.summary(run_id).finished for run_id in (small, "whole")] == [True, False]
+
+
+def test_work_is_revoked_and_taken_back_without_reading_the_sources_that_have_none(local_rig, site):
+    answered_run(local_rig, 1500, 10)
+    tick(local_rig.store)
+    local_rig.start({"a": site.url("/a")})
+    [ticket] = local_rig.dispatch()
+
+    revoke_outdated_work(store := metered(local_rig), D)
+    take_back(store, (ticket.token,))
+
+    assert local_rig.source("a").phase == "waiting"
+    assert store.table.rows < 30
 
 
 def test_a_report_is_made_in_short_steps_from_a_funnel_in_parts(local_rig, monkeypatch):

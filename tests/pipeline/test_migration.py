@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.digests import content_hash
-from sitefacts.domain.sources import Source, claim
+from sitefacts.domain.sources import Source, claim, request
 from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core import records
 from sitefacts.pipeline.core.evidence import NewPage, SourcePages
@@ -20,8 +20,10 @@ from sitefacts.pipeline.core.time_input import read_time
 from sitefacts.pipeline.export.history import all_observations, records_as_of
 from sitefacts.pipeline.migration import migrate
 from sitefacts.pipeline.retention.sweep import sweep
+from sitefacts.pipeline.runs.plan import start_run
 from sitefacts.storage.local import open_local
 from sitefacts.storage.store import format_1_page, source_blobs
+from testkit.pages import product_page
 from tests.harness import Killed, Rig
 from tests.releases.copying import copy_store
 from tests.releases.test_stored_data import known_part
@@ -113,6 +115,25 @@ def test_a_kill_at_any_write_loses_nothing(released, tmp_path, monkeypatch):
         if finished:
             break
     assert allowed > 40
+
+
+def test_a_run_that_the_release_left_half_planned_counts_each_source_once(local_rig, site):
+    rig, store, names = local_rig, local_rig.store, ["0000000002", "b", "c"]
+    site.serve("*", product_page())
+    rig.run({name: site.url(f"/{name}") for name in names})
+    run = start_run(store, "default", "open", trigger="test", refresh=True)
+    store.sources("default").update(names[0], lambda source: request(source, rig.clock.now()))
+    store.table.commit(
+        [
+            store.members("default", run.id).put(names[0], 2),
+            store.runs("default").put(run.id, replace(run, planned=1, planned_through=names[0])),
+        ]
+    )
+
+    rig.drain()
+
+    assert rig.outcomes("open") == {"unchanged": 3}
+    assert [len(rig.history(name)) for name in names] == [2, 2, 2]
 
 
 def test_a_damaged_page_is_left_as_it_is(released):

@@ -1,7 +1,7 @@
 """The counts against a recount, through random work, folds that are killed, and races."""
 
 import random
-from collections import Counter
+from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import replace as with_fields
 
@@ -133,6 +133,22 @@ def test_a_plan_over_many_hosts_is_folded_with_about_one_write_for_each(local_ri
     assert fold_counts(with_fields(store, table=Watched(store.table, lambda: None)), D)
     assert 100 <= written.count(Partition.HOST_COUNTS) < 150
     assert_exact(store)
+
+
+def test_a_reader_counts_no_shift_twice_while_its_row_is_split(local_rig, monkeypatch):
+    store, ledger = local_rig.store, Ledger(local_rig.store, D)
+    change(store, random.Random(3), MAX_WRITES)
+    scan, mixed = store.table.scan, deque(ledger.outbox.scan())
+
+    def split_midway(pk, **options):
+        for row in scan(pk, **options):
+            yield row
+            if pk == ledger.outbox.pk and mixed:
+                folding._unmix(ledger, ledger.parts(), mixed)
+                yield from scan(pk, after=row.sk)
+
+    monkeypatch.setattr(store.table, "scan", split_midway)
+    assert SourceCounts(store, D).total == MAX_WRITES
 
 
 def test_a_reader_who_may_lag_does_not_race_a_long_fold(local_rig, monkeypatch):

@@ -10,10 +10,10 @@ import pytest
 from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.specs import Spec
 from sitefacts.domain.tickets import read_tickets
+from sitefacts.pipeline.core.members import members_of
 from sitefacts.pipeline.core.unsettled import due_hosts
 from sitefacts.pipeline.runs.advance import finish_open_runs
 from sitefacts.pipeline.runs.dispatch import Dispatcher
-from sitefacts.pipeline.runs.members import members_of
 from sitefacts.pipeline.runs.plan import Planner, start_run
 from sitefacts.pipeline.runs.tickets import Queues
 from sitefacts.pipeline.worker.claim import claim

@@ -21,6 +21,7 @@ URGENT = 0.0  # a due time that sorts to the front of a lane
 # Due times that are places in a lane, as URGENT is.
 DELIVERED = 1.0  # its page is here, so it waits for neither its host nor a provider
 PARKED = 9_999_999_999.0  # it is due whenever no provider is paused and the run has credits left
+_URGENT_SCALE = 2.0**34  # puts any time between URGENT and DELIVERED, and loses none of its digits
 REMOVAL_WAVE = "removal_wave"
 
 
@@ -154,6 +155,13 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.token is not None
 
     @property
+    def place(self) -> float | None:
+        """In its lane. An urgent source that waits for a time would otherwise fall behind all bulk work."""
+        if self.urgent and self.phase == "waiting" and self.due_at and DELIVERED < self.due_at < PARKED:
+            return self.due_at / _URGENT_SCALE
+        return self.due_at
+
+    @property
     def overtaken(self) -> bool:
         """Whether something after the stored page, such as a failed fetch, decides how the source stands."""
         return self.page is not None and self.reason != self.page.reason
@@ -170,6 +178,13 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         activity = "busy" if self.busy else self.phase
         flag = "review" if self.in_review else "doomed" if self.doomed else ""
         return SourceTag(self.status, activity, self.outcome or "", self.reason or "", flag, self.host)
+
+
+def due_time(place: float, now: float) -> float:
+    """Of the source at this place in a lane: URGENT, if it is urgent and its time has come."""
+    if place >= DELIVERED:
+        return place
+    return URGENT if (time := place * _URGENT_SCALE) <= now else time
 
 
 def host_for(spec: Spec) -> str:

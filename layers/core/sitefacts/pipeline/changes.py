@@ -31,7 +31,6 @@ from sitefacts.storage.rows import Rows, Stored, retrying
 from sitefacts.storage.store import Store, generation_name, time_name
 
 _PAGE_BYTES = 300_000  # one change, of two whole records, always fits
-_ROUNDING_SECONDS = 6e-7  # the time that a line shows is rounded to a microsecond
 _CURSOR = re.compile(r"c(?P<page>[0-9]{10})-(?P<place>[0-9]{2})-[0-9]{5}(?P<mark>-[0-9a-f]{8})?")
 _PLACE_LENGTH = len("c0000000012-03")  # the part of a cursor that names the change
 _AMOUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -195,10 +194,12 @@ def entries_backwards(
         _check_cursor(store, dataset, before)
         bound = page_name(int(cursor["page"]) + 1)
     pages = feed_pages(store, dataset).scan(after=bound, reverse=True)
-    since -= _ROUNDING_SECONDS
-    for page in takewhile(lambda page: page.value.latest >= since, pages):
+    start = timestamp(max(since, 0))  # as lines show it, which is rounded
+    for page in takewhile(lambda page: timestamp(page.value.latest) >= start, pages):
         for entry in reversed(list(_entries_of_page(page, dataset))):
-            if entry.change.at >= since and not (before and entry.cursor >= before[:_PLACE_LENGTH]):
+            if timestamp(entry.change.at) >= start and not (
+                before and entry.cursor >= before[:_PLACE_LENGTH]
+            ):
                 yield entry
 
 

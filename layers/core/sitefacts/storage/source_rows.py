@@ -35,7 +35,7 @@ class SourceRows(Rows[Source]):
     def __init__(self, table: Table, dataset: str) -> None:
         def index(source: Source) -> Index:
             lane = None if source.due_at is None else host_lane(dataset, source.host)
-            return Index(" ".join(source.tag), lane, source.due_at)
+            return Index(" ".join(source.tag), lane, source.place)
 
         super().__init__(table, Partition.SOURCES.key(dataset), Source, index)
         self._dataset = dataset

@@ -162,6 +162,11 @@ class Store:
         """The unfinished runs' ids, by starting time."""
         return self.rows(Partition.OPEN_RUNS, str, dataset)
 
+    def unfinished_runs(self, dataset: str) -> list[Run]:
+        """Oldest first."""
+        run_ids = [row.value for row in self.open_runs(dataset).scan()]
+        return [row.value for row in self.runs(dataset).get_many(run_ids).values()]
+
     def has_open_run(self, dataset: str) -> bool:
         return next(self.open_runs(dataset).scan(), None) is not None
 

@@ -13,6 +13,7 @@ from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.datasets import DatasetRow
 from sitefacts.domain.errors import BadInput
 from sitefacts.domain.sources import Source
+from sitefacts.pipeline.core.unsettled import busy_sources
 from sitefacts.settings.dataset import DatasetTable, Settings
 from sitefacts.settings.fetch import resolve_headers
 from sitefacts.settings.load import DEFAULT_PATH, read_settings_file
@@ -194,5 +195,5 @@ def revoke_outdated_work(store: Store, dataset: str) -> None:
             source, source.spec, settings.site_of(source.spec, source.host).recipe_id, now
         )
 
-    for stored in store.sources_where(dataset, lambda tag: tag.activity == "busy"):
+    for stored in busy_sources(store, dataset):
         store.sources(dataset).update(stored.name, revoke)

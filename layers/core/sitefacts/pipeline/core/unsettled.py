@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
-from sitefacts.domain.sources import PARKED, Source
+from sitefacts.domain.sources import DELIVERED, PARKED, Source, due_time
+from sitefacts.pipeline.core.members import members_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import MAX_WRITES, Due
-from sitefacts.storage.rows import Rows
+from sitefacts.storage.rows import Rows, Stored
 from sitefacts.storage.store import Store, host_lane, hosts_lane
 
 _FIRST_LISTING = 512
 _MOST_HOSTS = 100
 _MOST_SOURCES = 2000
+_MOST_LOOKED_UP = 10_000  # beyond that, passing over all sources is usually quicker
 _WHOLE_LANE = 100_000_000
 
 
@@ -29,12 +33,12 @@ def glance(store: Store, dataset: str, also: Iterable[str] = ()) -> Glance:
     awake = store.table.due(hosts_lane(dataset), until=store.clock.now(), limit=_MOST_HOSTS + 1)
     hosts, is_whole = [due.sk for due in awake], len(awake) <= _MOST_HOSTS
     hosts = list(dict.fromkeys([*hosts, *(() if is_whole else also)]))
-    firsts = list(store.map(lambda host: _lane(store, dataset, host, 2), hosts))
+    firsts = list(store.map(lambda host: read_lane(store, dataset, host, 2), hosts))
     source_ids = dict.fromkeys(due.sk for lane in firsts for due in lane[:1])
     for host, lane in zip(hosts, firsts, strict=True):
         if is_whole and len(lane) > 1:
             source_ids |= dict.fromkeys(
-                due.sk for due in _lane(store, dataset, host, _MOST_SOURCES + 2 - len(source_ids))
+                due.sk for due in read_lane(store, dataset, host, _MOST_SOURCES + 2 - len(source_ids))
             )
             is_whole = len(source_ids) <= _MOST_SOURCES
     wanted = list(source_ids) if is_whole else list({lane[0].sk: None for lane in firsts if lane})
@@ -55,25 +59,42 @@ def due_hosts(store: Store, dataset: str) -> Iterator[str]:
 
 
 def has_work(store: Store, dataset: str, host: str) -> bool:
-    return bool(_lane(store, dataset, host, 1))
+    return bool(read_lane(store, dataset, host, 1))
 
 
 def count_unsettled(store: Store, dataset: str, hosts: Iterable[str]) -> int:
     """It reads their lanes whole, so it is for whoever is about to do that work."""
-    return sum(len(_lane(store, dataset, host)) for host in set(hosts))
+    return sum(len(read_lane(store, dataset, host)) for host in set(hosts))
 
 
 def held_by_others(store: Store, dataset: str) -> Iterator[Source]:
     """Those that a ticket, a worker or a batch holds for a time yet. It reads the lanes of awake hosts."""
     now = store.clock.now()
     for host in due_hosts(store, dataset):
-        later = (due.sk for due in _lane(store, dataset, host) if now < due.due_at < PARKED)
+        later = (due.sk for due in read_lane(store, dataset, host) if now < due.due_at < PARKED)
         for some in batches(later, MAX_WRITES):
             yield from (row.value for row in store.sources(dataset).get_many(some).values() if row.value.busy)
 
 
-def _lane(store: Store, dataset: str, host: str, most: int = _WHOLE_LANE) -> list[Due]:
-    return store.table.due(host_lane(dataset, host), until=math.inf, limit=most)
+def busy_sources(store: Store, dataset: str) -> Iterator[Stored[Source]]:
+    """Those that have a token. All work is for a run, and its members are surer than the lanes."""
+    runs = store.unfinished_runs(dataset)
+    if sum(run.uncounted for run in runs) > _MOST_LOOKED_UP:
+        yield from store.sources_where(dataset, lambda tag: tag.activity == "busy")
+        return
+    members = (each for run in runs for each in members_of(store, dataset, run.id, run.counted_through))
+    for some in batches({member.source_id for member in members}, MAX_WRITES):
+        yield from (row for row in store.sources(dataset).get_many(some).values() if row.value.busy)
+
+
+def read_lane(store: Store, dataset: str, host: str, most: int = _WHOLE_LANE) -> list[Due]:
+    """In the order of their turns. An urgent source goes first once its time has come."""
+    lane = partial(store.table.due, host_lane(dataset, host), until=math.inf, limit=most)
+    front, now = lane(), store.clock.now()
+    entries = {due.sk: due_time(due.due_at, now) for due in front}
+    if len(front) == most and any(due.due_at < DELIVERED < entries[due.sk] for due in front):
+        entries |= dict(lane(since=DELIVERED))  # those that have to wait may not hide the others
+    return sorted(starmap(Due, entries.items()), key=lambda due: due.due_at)[:most]
 
 
 def _pending_notes(store: Store, dataset: str) -> Rows[int]:

@@ -15,6 +15,7 @@ from sitefacts.fetch.robots import robots_url
 from sitefacts.pipeline.core.fetchers import fetcher_name, maps_with_context_dev, names_a_pdf
 from sitefacts.pipeline.core.polite_fetch import FetchSession, Visit
 from sitefacts.pipeline.core.throttle import Deferred, paused_providers, read_gate
+from sitefacts.pipeline.core.unsettled import read_lane
 from sitefacts.pipeline.paid.accounts import Account
 from sitefacts.pipeline.paid.batch_orders import Order, orders
 from sitefacts.pipeline.paid.budget import Budget
@@ -23,7 +24,7 @@ from sitefacts.pipeline.paid.pages import scrape_options
 from sitefacts.providers.context_dev.client import ContextDev
 from sitefacts.storage.layout import Folder
 from sitefacts.storage.protocols import Conflict, Write
-from sitefacts.storage.store import Store, host_lane, hosts_lane
+from sitefacts.storage.store import Store, hosts_lane
 
 WEBHOOK_URL = "SITEFACTS_WEBHOOK_URL"
 
@@ -121,8 +122,8 @@ def _waiting(account: Account[ContextDev], dataset: str, hosts: list[str]) -> It
     for host in hosts:
         if read_gate(store, host).open_until > store.clock.now():
             continue
-        lane = store.table.due(host_lane(dataset, host), until=store.clock.now(), limit=_MOST_ITEMS)
-        rows = store.sources(dataset).get_many([due.sk for due in lane]).values()
+        lane, now = read_lane(store, dataset, host, _MOST_ITEMS), store.clock.now()
+        rows = store.sources(dataset).get_many([due.sk for due in lane if due.due_at <= now]).values()
         for source in sorted((row.value for row in rows), key=_robots_address):
             url = source.spec.address
             if is_untried(source) and not names_a_pdf(source.spec) and may_send(url):

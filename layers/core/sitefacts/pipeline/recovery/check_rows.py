@@ -140,7 +140,8 @@ class _RowCheck:
     def _check_source(self, dataset: str, row: Put, source: Source) -> Findings:
         findings = Findings(self._store, dataset, row.key.sk)
         right = self._store.sources(dataset).put(row.key.sk, source, expect=row.etag)
-        if (row.tag, row.lane, row.due_at) != (right.tag, right.lane, right.due_at):
+        is_in_place = row.due_at in (right.due_at, source.due_at)  # format 1 knew only the second
+        if not is_in_place or (row.tag, row.lane) != (right.tag, right.lane):
             findings.rewrite("source", "It is counted or queued under the wrong state.", right)
         if not self._has_dataset(dataset) and self._is_news(dataset, None):
             lost = Findings(self._store, dataset)

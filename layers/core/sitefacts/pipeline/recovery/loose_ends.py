@@ -12,12 +12,12 @@ from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source
 from sitefacts.pipeline.core.evidence import address_of, copies
+from sitefacts.pipeline.core.members import is_place, place_name
 from sitefacts.pipeline.monitors.polling import watches
 from sitefacts.pipeline.paid.batch_orders import orders
 from sitefacts.pipeline.recovery.copying import readable, write_all
 from sitefacts.pipeline.removal.purge import Purge, finish_purges
 from sitefacts.pipeline.retention.source_blobs import restore_interrupted
-from sitefacts.pipeline.runs.members import is_place, place_name
 from sitefacts.pipeline.runs.recovery import take_back
 from sitefacts.pipeline.search.index_state import indexed_document, mark
 from sitefacts.storage.layout import Partition
@@ -33,7 +33,8 @@ def tie_loose_ends(copy: Store, datasets: list[str]) -> None:
         _align_runs(copy, dataset)
         _leave_monitors_to_polling(copy, dataset)
     with suppress(DamagedRow):  # then the leases run out by themselves
-        take_back(copy, tuple(owners))
+        # Some are at work for a run that began too late to be copied.
+        take_back(copy, tuple(owners), among=lambda store, dataset: store.sources(dataset).scan())
 
 
 def _owner(token: str) -> str:

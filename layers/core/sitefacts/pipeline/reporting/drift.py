@@ -73,7 +73,9 @@ def _watches(store: Store, dataset: str) -> Rows[_Watch]:
     return store.rows(Partition.DRIFT, _Watch, dataset, index=index)
 
 
-def current_drift(store: Store, dataset: str, most_hosts: int | None = _MOST_HOSTS) -> list[Drift]:
+def current_drift(
+    store: Store, dataset: str, most_hosts: int | None = _MOST_HOSTS, counts: SourceCounts | None = None
+) -> list[Drift]:
     """Of the largest hosts that drift and have sources left, as of the last run that read enough of each."""
     watches = _watches(store, dataset)
     if most_hosts is not None and has_migrated(store, dataset, Step.SOURCES):
@@ -81,7 +83,9 @@ def current_drift(store: Store, dataset: str, most_hosts: int | None = _MOST_HOS
         rows = list(watches.get_many(sorted(due.sk for due in lane)).values())
     else:
         rows = list(watches.scan(tagged=bool))
-    hosts = SourceCounts(store, dataset, may_lag=True).of_hosts(row.name for row in rows) if rows else {}
+    if not rows:
+        return []
+    hosts = (counts or SourceCounts(store, dataset, may_lag=True)).of_hosts(row.name for row in rows)
     live = (row for row in rows if any(standing.status != "removed" for standing in hosts[row.name]))
     return [drift for row in live for drift in row.value.drift]
 

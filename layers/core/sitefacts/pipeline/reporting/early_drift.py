@@ -18,7 +18,7 @@ from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
 from sitefacts.pipeline.core.unsettled import has_work, note_pending
 from sitefacts.pipeline.reporting.drift import FEWEST_PAGES, Drift, weigh_hosts
-from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.storage.store import Store, hosts_lane, run_blobs
 

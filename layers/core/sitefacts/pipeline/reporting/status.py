@@ -28,7 +28,7 @@ from sitefacts.pipeline.reporting.reports import (
     stored_report,
     takes_headline,
 )
-from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.pipeline.runs.outages import glance_at_work
 from sitefacts.pipeline.runs.reconcile import funnel_of
 from sitefacts.pipeline.runs.summary import find_run, is_large, latest_runs, summarize
@@ -122,14 +122,14 @@ def status(store: Store, dataset: str, run_id: str | None = None, *, whole: bool
     """With `whole` it lists every host, list and part of a breakdown, and costs as much."""
     run = find_run(store, dataset, run_id) if run_id else next(latest_runs(store, dataset), None)
     counts, most = SourceCounts(store, dataset, may_lag=True), None if whole else _MOST_LISTED
-    drifting = current_drift(store, dataset, most)
+    drifting = current_drift(store, dataset, most, counts)
     reported = run if run_id else _headline_run(store, dataset, run)
     report = _report(store, dataset, reported, whole) if reported else None
     if report and report.finished_at is None:
         report = replace(report, drift=[each for each in drifting if each.run == report.run])
     open_ids = [row.value for row in islice(store.open_runs(dataset).scan(), _MOST_OPEN_RUNS + 1)]
     others = [find_run(store, dataset, each) for each in open_ids if not run or each != run.id]
-    seen = glance_at_work(store, dataset) if open_ids else Glance([], is_whole=True)
+    seen = glance_at_work(store, dataset, counts) if open_ids else Glance([], is_whole=True)
     progress, *of_others = (
         _progress(store, dataset, each, counts, seen) for each in (run, *others[:_MOST_OPEN_RUNS])
     )

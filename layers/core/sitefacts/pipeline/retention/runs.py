@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.datasets import saved_settings
+from sitefacts.pipeline.core.members import Member, members_of
 from sitefacts.pipeline.reporting.reports import headlines, report_keys
-from sitefacts.pipeline.runs.members import Member, members_of
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import Conflict
@@ -38,15 +38,10 @@ def runs_in_order(store: Store, dataset: str, after: str = "") -> Iterator[Run]:
     return (run for run in runs if run is not None)
 
 
-def _open_runs(store: Store, dataset: str) -> list[Run]:
-    ids = [row.value for row in store.open_runs(dataset).scan()]
-    return [row.value for row in store.runs(dataset).get_many(ids).values()]
-
-
 def renew_open_runs(store: Store, dataset: str) -> Iterator[None]:
     """Put off the expiry of the members that a long run has yet to count, and of their attempts."""
     renewals, now = _renewals(store, dataset), store.clock.now()
-    for run in _open_runs(store, dataset):
+    for run in store.unfinished_runs(dataset):
         life = min(saved_settings(store, dataset).retention.attempts_days * DAY, _LONGEST_RENEWAL)
         renewal = renewals.value(run.id) or _Renewal(run.started_at)
         if renewal.through is None and now - renewal.at < life / 3:
@@ -81,7 +76,7 @@ def _renew(rows: Rows[T], row: Stored[T], until: float) -> None:
 def tidy_runs(store: Store, dataset: str, _: str) -> Iterator[str]:
     """Delete superseded funnels, and the input of finished runs. Each finished run is visited once."""
     marks, before = store.rows(Partition.TIDIED_RUNS, str), store.clock.now() - DAY
-    for run in _open_runs(store, dataset):
+    for run in store.unfinished_runs(dataset):
         # A young funnel may be about to be named, and a young one that is superseded may still be read.
         for blob in store.blobs.list(f"{run_blobs(dataset, run.id)}funnel-"):
             if blob.key not in run.funnels and blob.modified_at < before:

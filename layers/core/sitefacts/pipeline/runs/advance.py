@@ -53,14 +53,14 @@ def is_partly_planned(store: Store, dataset: str) -> bool:
 
 
 def _unplanned_runs(store: Store, dataset: str) -> list[Run]:
-    run_ids = [row.value for row in store.open_runs(dataset).scan()]
-    runs = store.runs(dataset).get_many(run_ids).values()
-    return [row.value for row in runs if row.value.state == "planning"]
+    return [run for run in store.unfinished_runs(dataset) if run.state == "planning"]
 
 
 def finish_open_runs(store: Store, dataset: str, deadline: float = math.inf) -> bool:
     """Count what has settled and pass on what follows from it. True if no run is left open."""
-    runs = [reconcile(store, dataset, row.value, deadline) for row in store.open_runs(dataset).scan()]
+    # The small ones first, or a webhook's would wait until a large one has been counted.
+    waiting = sorted(store.unfinished_runs(dataset), key=lambda run: run.uncounted)
+    runs = [reconcile(store, dataset, run.id, deadline) for run in waiting]
     follow_lists(store, dataset, deadline)
     send_dead_letters(store, dataset, deadline)
     finish_purges(store, dataset, deadline)

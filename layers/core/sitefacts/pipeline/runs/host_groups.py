@@ -13,6 +13,7 @@ from sitefacts.domain.gates import Gate, HostPlan, believed_plan, rested
 from sitefacts.domain.sources import URGENT, Source, Ticket
 from sitefacts.pipeline.core.staleness import mark_host_stale
 from sitefacts.pipeline.core.throttle import read_gates
+from sitefacts.pipeline.core.unsettled import read_lane
 from sitefacts.pipeline.runs.giving_up import fail_if_lost
 from sitefacts.pipeline.runs.recovery import bring_forward
 from sitefacts.pipeline.runs.tickets import Outgoing, Queues, Room, is_light, send_tickets
@@ -21,7 +22,7 @@ from sitefacts.pipeline.worker.script_hosts import is_script_host
 from sitefacts.settings.fetch import BROWSER
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
 from sitefacts.storage.rows import Stored
-from sitefacts.storage.store import Store, host_lane
+from sitefacts.storage.store import Store
 
 _HIGH_RENDER_BACKLOG = 100  # its functions are fewer, and take seconds for a page
 _REWRITING_SECONDS = 2  # at a time, so that a large host keeps no other waiting
@@ -76,7 +77,7 @@ class HostGroup:
     def _open_windows(self, looks: list[_Look]) -> Iterator[tuple[_Look, Window]]:
         store, now, with_work = self._store, self._now, []
         for look in looks:
-            lane = store.table.due(host_lane(self._dataset, look.host), until=math.inf, limit=BATCH)
+            lane = read_lane(store, self._dataset, look.host, BATCH)
             look.seen = len(lane)
             if bring_forward(store, self._dataset, look.host, lane, now + _REWRITING_SECONDS):
                 look.outcome = Pass(0, now, unfinished=True)

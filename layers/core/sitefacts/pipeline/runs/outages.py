@@ -16,7 +16,7 @@ from sitefacts.pipeline.core.throttle import change_gate, provider_gate, read_ga
 from sitefacts.pipeline.core.unsettled import Glance, due_hosts, glance, has_work
 from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.paid.budget import Budget
-from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.settings.dataset import Settings
 from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.store import Store
@@ -32,8 +32,8 @@ def try_hosts_again(store: Store, dataset: str) -> None:
         if gates.try_again(gate, now) != gate:
             change_gate(store, host, partial(gates.try_again, now=now))
     plans = store.host_plans(dataset)
-    runs = store.runs(dataset).get_many([row.value for row in store.open_runs(dataset).scan()]).values()
-    members = (each for run in runs for _, each in islice(uncounted_members(store, dataset, run.value), _FEW))
+    runs = store.unfinished_runs(dataset)
+    members = (each for run in runs for _, each in islice(uncounted_members(store, dataset, run), _FEW))
     for row in plans.get_many(sorted({each.host for each in members if isinstance(each, Source)})).values():
         if row.value.due_at > now:
             plans.update(row.name, lambda plan: plan and replace(plan, due_at=now, woken_at=now))
@@ -51,11 +51,11 @@ def only_slow_hosts_have_work(store: Store, dataset: str) -> bool:
     return found
 
 
-def glance_at_work(store: Store, dataset: str) -> Glance:
+def glance_at_work(store: Store, dataset: str, counts: SourceCounts | None = None) -> Glance:
     """Among very many hosts it looks also at those with the most problems, which a paused one soon has."""
 
     def neediest() -> Iterator[str]:
-        yield from SourceCounts(store, dataset, may_lag=True).neediest_hosts(_FEW)
+        yield from (counts or SourceCounts(store, dataset, may_lag=True)).neediest_hosts(_FEW)
 
     return glance(store, dataset, neediest())
 

@@ -20,6 +20,7 @@ from sitefacts.domain.specs import amended
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.folders import folders
 from sitefacts.pipeline.core.items import follow_up_writes
+from sitefacts.pipeline.core.members import members_write
 from sitefacts.pipeline.core.sessions import LOGIN_FAILED
 from sitefacts.pipeline.discovery.coverage import discoveries, final_account, last_discovery
 from sitefacts.pipeline.discovery.findings import Findings
@@ -27,7 +28,6 @@ from sitefacts.pipeline.discovery.page_cache import PageCache
 from sitefacts.pipeline.discovery.shops import scopes_of
 from sitefacts.pipeline.runs.folders import admit_new_files, with_files
 from sitefacts.pipeline.runs.inputs import PART_SIZE, Input
-from sitefacts.pipeline.runs.members import members_write
 from sitefacts.settings.dataset import Settings
 from sitefacts.settings.scope import joint_id
 from sitefacts.storage.protocols import ABSENT, MAX_WRITES, Conflict, Missing, Write

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from sitefacts.domain.funnel import Funnel
 from sitefacts.domain.runs import Run, item_outcomes
 from sitefacts.domain.sources import Source
+from sitefacts.pipeline.core.members import note_gone
 from sitefacts.pipeline.core.spare_blobs import UNREADABLE
-from sitefacts.pipeline.runs.members import note_gone, uncounted_members
+from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.pipeline.runs.recovery import keep_awake
 from sitefacts.pipeline.runs.wind_up import wind_up
 from sitefacts.storage.protocols import MAX_WRITES, Conflict, Write
@@ -68,7 +69,7 @@ def _count(store: Store, dataset: str, run: Run, deadline: float) -> Run:
     members = uncounted_members(store, dataset, run)
     for member, attempt in takewhile(lambda _: store.clock.now() < deadline, members):
         if isinstance(attempt, Source):
-            keep_awake(store, dataset, attempt.host)
+            keep_awake(store, dataset, attempt)
             break
         funnel.add(attempt, run.started_at)
         outcomes[attempt.outcome] += 1

@@ -1,24 +1,32 @@
 """Taking work back from workers that have stopped, and from times that a wrong clock has set."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
 from sitefacts.domain import gates, sources
 from sitefacts.domain.clock import DAY
 from sitefacts.domain.gates import is_ahead, woken
-from sitefacts.domain.sources import PARKED, Source
+from sitefacts.domain.sources import PARKED, URGENT, Source
 from sitefacts.pipeline.core.sessions import release_sessions
+from sitefacts.pipeline.core.unsettled import busy_sources, read_lane
 from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS
 from sitefacts.storage.protocols import MAX_WRITES, Due
-from sitefacts.storage.store import Store, host_lane, hosts_lane
+from sitefacts.storage.rows import Stored
+from sitefacts.storage.store import Store, hosts_lane
 
 _MOST_HOSTS = 1_000_000
 _MOST_BROUGHT_FORWARD = 2000  # the rest follow when these are done
 
 
-def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[str] = ()) -> None:
+def take_back(
+    store: Store,
+    prefixes: tuple[str, ...],
+    *,
+    to_blame: Collection[str] = (),
+    among: Callable[[Store, str], Iterable[Stored[Source]]] = busy_sources,
+) -> None:
     """Free what tokens with these prefixes hold. Only those in `to_blame` lose the attempt."""
     now, blamed = store.clock.now(), tuple(to_blame)
 
@@ -35,18 +43,24 @@ def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[s
     release_sessions(store, prefixes)
     for dataset in store.datasets().scan():
         hosts = set()
-        for stored in store.sources_where(dataset.name, lambda tag: tag.activity == "busy"):
+        for stored in among(store, dataset.name):
             if release(stored.value) and store.sources(dataset.name).update(stored.name, release):
                 hosts.add(stored.value.host)
         for host in hosts:
             store.host_plans(dataset.name).update(host, lambda plan: plan and replace(plan, planned_until=0))
 
 
-def keep_awake(store: Store, dataset: str, host: str) -> None:
-    """For a host that is known to have work. It can have fallen asleep while the index lagged."""
+def keep_awake(store: Store, dataset: str, source: Source) -> None:
+    """For the host of a source that waits. It can have fallen asleep while the index lagged.
+
+    If an urgent source's retry has come due, its host goes to the front of the line again.
+    """
     now = store.clock.now()
+    is_urgent = source.phase == "waiting" and source.urgent and (source.due_at or 0) <= now
+    latest = URGENT if is_urgent else now
     store.host_plans(dataset).update(
-        host, lambda plan: plan if plan and plan.due_at <= now else woken(plan, now)
+        source.host,
+        lambda plan: plan if plan and plan.due_at <= latest else woken(plan, now, urgent=is_urgent),
     )
 
 
@@ -61,7 +75,7 @@ def bring_forward(store: Store, dataset: str, host: str, front: list[Due], deadl
     """Make due the sources that wait for longer than any does. False if the lane's `front` holds none."""
     if not _make_due(store, dataset, _far_ahead(front, store.clock.now())):
         return False
-    lane = store.table.due(host_lane(dataset, host), until=math.inf, limit=_MOST_BROUGHT_FORWARD)
+    lane = read_lane(store, dataset, host, _MOST_BROUGHT_FORWARD)
     source_ids = _far_ahead(lane, store.clock.now())
     for start in range(0, len(source_ids), MAX_WRITES):
         if store.clock.now() >= deadline:

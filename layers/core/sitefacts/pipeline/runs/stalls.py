@@ -11,11 +11,12 @@ from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import TICKET_SECONDS, Source
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.throttle import paused_providers, read_gate
+from sitefacts.pipeline.core.unsettled import read_lane
 from sitefacts.pipeline.paid.budget import Budget
-from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.pipeline.runs.outages import describe_outages
 from sitefacts.storage.layout import Partition
-from sitefacts.storage.store import Store, host_lane
+from sitefacts.storage.store import Store
 
 STALL_SECONDS = HOUR
 _BETWEEN_LOOKS = 5 * MINUTE
@@ -30,11 +31,10 @@ class _Look(msgspec.Struct, frozen=True):
 
 def stalled_runs(store: Store, dataset: str, deadline: float = math.inf) -> list[str]:
     """The ids of the open runs that have not moved for an hour. It reads a few rows for each."""
-    run_ids = [row.value for row in store.open_runs(dataset).scan()]
+    runs = store.unfinished_runs(dataset)
     rows, now = store.rows(Partition.STALLS, _Look, dataset), store.clock.now()
-    looks = {name: row.value for name, row in rows.get_many(run_ids).items()}
+    looks = {name: row.value for name, row in rows.get_many([run.id for run in runs]).items()}
     is_behind_another = False
-    runs = (row.value for row in store.runs(dataset).get_many(run_ids).values())
     for run in sorted(runs, key=lambda run: run.discovery is not None):  # as they are planned
         last = looks.get(run.id)
         if (
@@ -63,7 +63,7 @@ def _signs(store: Store, dataset: str, run: Run) -> str:
     if _has_a_known_wait(store, dataset, first):
         return _WAITING
     # It may be far back in its lane. A ticket that is only sent again and again moves none of these.
-    front = store.table.due(host_lane(dataset, first.host), until=math.inf, limit=1)
+    front = read_lane(store, dataset, first.host, 1)
     pageless = front if first.delivery or first.spec.file else ()  # no gate tells of those
     last_request = read_gate(store, first.host).last_request
     return digest(run, first.attempts, first.listing, last_request, [due.sk for due in pageless])

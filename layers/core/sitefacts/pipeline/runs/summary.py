@@ -14,7 +14,7 @@ from sitefacts.pipeline.core.alert_queue import stuck_alerts
 from sitefacts.pipeline.core.run_order import newest_first
 from sitefacts.pipeline.core.unsettled import Glance
 from sitefacts.pipeline.discovery.coverage import described
-from sitefacts.pipeline.runs.members import uncounted_members
+from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.pipeline.runs.outages import describe_outages, glance_at_work
 from sitefacts.storage.store import Store
 

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import Source
+from sitefacts.pipeline.core.members import gone_members
 from sitefacts.pipeline.discovery.frontier import crawled_pages
 from sitefacts.pipeline.removal.items import follow_lists
 from sitefacts.pipeline.removal.remove import confirm_removals
-from sitefacts.pipeline.runs.members import gone_members
 from sitefacts.storage.counts.folding import fold_counts
 from sitefacts.storage.counts.reading import SourceCounts
 from sitefacts.storage.parallel import batches

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from sitefacts.domain import sources
-from sitefacts.domain.clock import MINUTE
 from sitefacts.domain.gates import LONGEST_COOL_DOWN
 from sitefacts.domain.retrieval import SourceFault
 from sitefacts.domain.sources import ACCEPTED, PARKED, URGENT, Outcome, Source
@@ -14,15 +13,12 @@ from sitefacts.pipeline.core.job import Job
 from sitefacts.pipeline.core.rendering import LeftToBrowser
 from sitefacts.pipeline.core.results import Result, Settlement
 from sitefacts.pipeline.core.staleness import stale_writes
-from sitefacts.pipeline.core.throttle import PATIENCE, Deferred, Paused
+from sitefacts.pipeline.core.throttle import Deferred, Paused
 from sitefacts.pipeline.core.versions import keep_extractor
 from sitefacts.pipeline.reading.collapse import AwaitsOtherPages, note_move
 from sitefacts.pipeline.worker.access import restrict_discovered
 from sitefacts.storage.protocols import Write
 from sitefacts.storage.rows import Stored, retrying
-
-# How long an urgent source stays first while it awaits other pages, since its host's bulk work waits too.
-_FIRST_IN_LANE_SECONDS = 3 * MINUTE
 
 
 def store_result(job: Job, stored: Stored[Source], serving: Source, result: Result, *more: Write) -> None:
@@ -145,10 +141,9 @@ def _while_ours(job: Job, commit: Callable[[Stored[Source]], None]) -> bool:
 def _due_after(job: Job, wait: Deferred) -> float:
     """The dispatcher holds back a whole site for its gate or its provider's, and may end that wait early."""
     source, now = job.source, job.store.clock.now()
-    at_once = URGENT if source.urgent else now  # a real time would sort an urgent source behind the bulk work
+    at_once = URGENT if source.urgent else now
     if isinstance(wait, Paused):
         return at_once if wait.provider in job.site.providers else PARKED
-    patience = _FIRST_IN_LANE_SECONDS if isinstance(wait, AwaitsOtherPages) else PATIENCE
-    if wait.gate == source.host or (source.urgent and wait.until - now <= patience):
+    if wait.gate == source.host:
         return at_once
     return min(wait.until, now + LONGEST_COOL_DOWN)
