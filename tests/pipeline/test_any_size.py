@@ -18,7 +18,7 @@ from sitefacts.domain.specs import Spec
 from sitefacts.pipeline.core import unsettled
 from sitefacts.pipeline.core.datasets import revoke_outdated_work
 from sitefacts.pipeline.core.members import members_write
-from sitefacts.pipeline.reporting import drift, reports
+from sitefacts.pipeline.reporting import drift, figures
 from sitefacts.pipeline.reporting import status as status_module
 from sitefacts.pipeline.reporting.catalogue import Query, likely_sources
 from sitefacts.pipeline.reporting.early_drift import weigh_open_runs
@@ -210,7 +210,7 @@ def test_a_change_of_settings_between_runs_reads_no_source(local_rig):
 
 def test_status_says_how_many_hosts_it_leaves_out(local_rig, monkeypatch):
     monkeypatch.setattr(status_module, "_MOST_LISTED", 3)
-    monkeypatch.setattr(reports, "_IN_BRIEF", 2)
+    monkeypatch.setattr(figures, "_IN_BRIEF", 2)
     answered_run(local_rig, 100, 10, missing={17})
     monkeypatch.setattr(wind_up, "confirm_removals", lambda *_: True)
     tick(local_rig.store)

@@ -196,6 +196,7 @@ def test_a_refresh_that_is_under_way_is_still_answered_by_a_fetch(rig, site):
 
     assert standing(rig) == "stale 100.00"
     assert rig.work(ticket) is None
+    assert rig.outcomes(run_id) == {"pending": 1}
     serve(site, a=product_page("105.00"))
     rig.drain()
     assert rig.outcomes(run_id) == {"changed": 1}

@@ -1,9 +1,8 @@
 """Counts of a run's final attempts, which can be added to a step at a time."""
 
 import math
-from collections import Counter
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -11,6 +10,7 @@ from sitefacts.domain.records import Attempt
 from sitefacts.domain.urls import url_pattern
 
 _BUCKETS_A_DOUBLING = 8  # so a percentile is within 9% of the truth
+_Key = TypeVar("_Key")
 
 
 class Stage(IntEnum):
@@ -31,11 +31,24 @@ class Facet(NamedTuple):
     stage: int
 
 
-class Cell(msgspec.Struct, omit_defaults=True):
+class Cell(msgspec.Struct, omit_defaults=True, gc=False):
     count: int = 0
     credits: float = 0
     nulls: dict[str, int] = {}  # by field, among accepted records
     latencies: dict[str, dict[int, int]] = {}  # by stage, a histogram of seconds
+
+    def add(self, other: "Cell") -> None:
+        self.count += other.count
+        self.credits += other.credits
+        add_counts(self.nulls, other.nulls)
+        for stage, histogram in other.latencies.items():
+            add_counts(self.latencies.setdefault(stage, {}), histogram)
+
+
+def add_counts(counts: dict[_Key, int], more: dict[_Key, int]) -> None:
+    """Several times as quick as a Counter, for a few keys."""
+    for key, count in more.items():
+        counts[key] = counts.get(key, 0) + count
 
 
 class Funnel:
@@ -49,11 +62,16 @@ class Funnel:
         """The other's cells become its own."""
         for facet, more in other.cells.items():
             if (cell := self.cells.setdefault(facet, more)) is not more:
-                cell.count += more.count
-                cell.credits += more.credits
-                cell.nulls = dict(Counter(cell.nulls) + Counter(more.nulls))
-                for stage, histogram in more.latencies.items():
-                    cell.latencies[stage] = dict(Counter(cell.latencies.get(stage)) + Counter(histogram))
+                cell.add(more)
+
+    def of_all_hosts(self) -> "Funnel":
+        """The same counts in a few cells, whose facets name no host."""
+        merged = Funnel()
+        for facet, cell in self.cells.items():
+            if (common := Facet("", *facet[1:])) not in merged.cells:
+                merged.cells[common] = Cell()
+            merged.cells[common].add(cell)
+        return merged
 
     def add(self, attempt: Attempt, requested_at: float) -> None:
         facet = Facet(

@@ -12,11 +12,11 @@ from sitefacts.aws.handlers.reports import write_report
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.storage.clients import aws_errors, client
 from sitefacts.domain.errors import StoreError
-from sitefacts.pipeline.alerts.queueing import queue_early_digests, report_runs
+from sitefacts.pipeline.alerts.queueing import report_runs
 from sitefacts.pipeline.changes import ChangeLine, read_changes, sequence_changes
 from sitefacts.pipeline.core.alert_queue import alert_states, stuck_alerts
 from sitefacts.pipeline.reporting.drift import Drift
-from sitefacts.pipeline.reporting.reports import Figures, Report
+from sitefacts.pipeline.reporting.figures import Figures, Report
 from sitefacts.storage.layout import Partition
 from sitefacts.storage.parallel import batches
 
@@ -54,7 +54,6 @@ def announce_runs(runtime: Runtime, dataset: str, deadline: float) -> None:
 
 def send_alerts(runtime: Runtime, dataset: str, deadline: float) -> None:
     store = runtime.store
-    queue_early_digests(store, dataset, deadline)
     if next(alert_states(store, dataset).scan(), None) is None:
         return
     from sitefacts.pipeline.alerts.sending import send_digests

@@ -8,6 +8,7 @@ from sitefacts.aws.handlers.indexing import wake_indexer
 from sitefacts.aws.handlers.metrics import send_metrics
 from sitefacts.aws.handlers.runtime import Runtime
 from sitefacts.aws.handlers.time_budget import Share, share_out
+from sitefacts.pipeline.alerts.queueing import queue_early_digests
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.poison import NO_DATASET
 from sitefacts.pipeline.core.throttle import paused_providers
@@ -84,6 +85,8 @@ def _carry_on(share: Share) -> None:
     if not is_idle:
         with share.step("look for drift", 0.5) as deadline:
             announce_drift(runtime, dataset, weigh_open_runs(store, dataset, deadline))
+        with share.step("queue early digests", 0.5) as deadline:
+            queue_early_digests(store, dataset, deadline)
     with share.step("wake the indexer", 1):
         wake_indexer(runtime, dataset)
     with share.step("send alerts", 1) as deadline:  # last, since a receiver may hang

@@ -15,7 +15,8 @@ from sitefacts.pipeline.changes import page_counts, sequence_changes
 from sitefacts.pipeline.core.alert_queue import Digest, alert_states, digest_name, digests
 from sitefacts.pipeline.core.datasets import saved_settings
 from sitefacts.pipeline.core.run_order import newest_first
-from sitefacts.pipeline.reporting.reports import Report, report_finished_runs
+from sitefacts.pipeline.reporting.figures import Report
+from sitefacts.pipeline.reporting.reports import report_finished_runs
 from sitefacts.pipeline.runs.outages import only_slow_hosts_have_work
 from sitefacts.pipeline.runs.summary import find_run
 from sitefacts.storage.rows import retrying

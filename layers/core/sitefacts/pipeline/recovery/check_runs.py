@@ -12,7 +12,8 @@ from sitefacts.domain.gates import HostPlan
 from sitefacts.domain.runs import Run
 from sitefacts.pipeline.core.members import members_of
 from sitefacts.pipeline.recovery.findings import Finding, Findings, at_rest
-from sitefacts.pipeline.reporting.reports import Report, report_key
+from sitefacts.pipeline.reporting.figures import Report
+from sitefacts.pipeline.reporting.reports import report_key
 from sitefacts.pipeline.runs.plan import Planner, unplanned
 from sitefacts.storage.protocols import ABSENT, Missing
 from sitefacts.storage.rows import UNDECODABLE, Stored

@@ -1,7 +1,7 @@
 """Drift: a host whose reasons or nulls have risen sharply against its own earlier runs."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from functools import partial
 
@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain.clock import DAY, timestamp
-from sitefacts.domain.funnel import Funnel
+from sitefacts.domain.funnel import Funnel, add_counts
 from sitefacts.domain.gates import is_ahead
 from sitefacts.domain.runs import Run
 from sitefacts.domain.sources import ACCEPTED
@@ -129,7 +129,7 @@ def _samples(funnel: Funnel) -> dict[str, _Sample]:
         sample.pages += cell.count
         if facet.outcome in ACCEPTED:
             sample.accepted += cell.count
-            sample.nulls = dict(Counter(sample.nulls) + Counter(cell.nulls))
+            add_counts(sample.nulls, cell.nulls)
             sample.schema_version = min(sample.schema_version or facet.schema_version, facet.schema_version)
         else:
             sample.reasons[facet.reason] = sample.reasons.get(facet.reason, 0) + cell.count

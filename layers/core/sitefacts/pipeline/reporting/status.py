@@ -17,17 +17,9 @@ from sitefacts.pipeline.core.alert_queue import StuckAlert, stuck_alerts
 from sitefacts.pipeline.core.unsettled import Glance, most_pending
 from sitefacts.pipeline.discovery.coverage import described, last_discovery
 from sitefacts.pipeline.reporting.drift import Drift, current_drift
+from sitefacts.pipeline.reporting.figures import Figures, Report, briefly, draw_report
 from sitefacts.pipeline.reporting.lists import ListStatus, list_statuses
-from sitefacts.pipeline.reporting.reports import (
-    Figures,
-    Report,
-    briefly,
-    draw_report,
-    headlines,
-    run_report,
-    stored_report,
-    takes_headline,
-)
+from sitefacts.pipeline.reporting.reports import headlines, run_report, stored_report, takes_headline
 from sitefacts.pipeline.runs.answers import uncounted_members
 from sitefacts.pipeline.runs.outages import glance_at_work
 from sitefacts.pipeline.runs.reconcile import funnel_of
