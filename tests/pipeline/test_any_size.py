@@ -39,6 +39,7 @@ from sitefacts.storage.protocols import MAX_WRITES
 from sitefacts.storage.store import attempt_name, run_name
 from testkit.pages import product_page
 from tests.harness import Rig
+from tests.pipeline.recovery.stores import lose, row_of
 
 D = "default"
 
@@ -283,6 +284,14 @@ def test_work_is_revoked_and_taken_back_without_reading_the_sources_that_have_no
 
     assert local_rig.source("a").phase == "waiting"
     assert store.table.rows < 30
+
+
+def test_work_whose_run_has_lost_it_is_still_taken_back(local_rig, site):
+    run_id = local_rig.start({"a": site.url("/a")})
+    [ticket] = local_rig.dispatch()
+    lose(local_rig.store, row_of(local_rig.store.members(D, run_id)))
+    take_back(local_rig.store, (ticket.token,))
+    assert local_rig.source("a").phase == "waiting"
 
 
 def test_a_report_is_made_in_short_steps_from_a_funnel_in_parts(local_rig, monkeypatch):

@@ -60,6 +60,15 @@ def test_the_record_is_the_last_in_history_whatever_came_before(local_rig, site,
         assert verify(rig.store).problems == []
 
 
+def test_a_repair_never_puts_an_older_observation_over_the_record(local_rig, site):
+    for price in ("80.00", "90.00"):
+        observe(local_rig, site, product_page(price))
+    lose(local_rig.store, row_of(local_rig.store.observations(D, "a")))
+    lose(local_rig.store, row_of(local_rig.store.sources(D), "a"))
+    assert repaired(local_rig).problems == []
+    assert_names(local_rig, product_page("90.00"))
+
+
 def test_a_source_whose_row_is_lost_still_names_its_latest_page(local_rig, site):
     for token in range(3):
         observe(local_rig, site, with_token(token))

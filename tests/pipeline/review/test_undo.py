@@ -203,6 +203,18 @@ def test_a_refresh_that_is_under_way_is_still_answered_by_a_fetch(rig, site):
     assert [each["data"]["price"] for each in rig.history("a")] == ["100.00", "1000.00", "100.00", "105.00"]
 
 
+def test_a_refresh_that_an_undo_has_put_off_waits_for_longer_than_attempts_are_kept(local_rig, site):
+    rig = local_rig
+    rig.configure(retention={"attempts_days": 3})
+    accept_a_jump(rig, site)
+    run_id = rig.start(refresh=True)
+    undo(rig)
+    for _ in range(5):
+        rig.clock.sleep(DAY)
+        sweep(rig.store, rig.name)
+    assert rig.outcomes(run_id) == {"pending": 1}
+
+
 def test_a_group_goes_back_with_its_rule_and_what_the_rule_made_of_others(rig, site):
     fetch(rig, site, b=product_page("16.00"), good=product_page("5.00"))
     fetch(rig, site, a=mismatch(), b=mismatch("15.00", "17.00"))

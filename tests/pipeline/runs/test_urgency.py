@@ -79,7 +79,10 @@ def test_the_host_of_an_urgent_retry_goes_to_the_front_of_the_line(local_rig, si
     finish_open_runs(rig.store, rig.name)
     assert plans.value(source.host).due_at != URGENT
 
+    before = plans.value(source.host)
+
     rig.clock.sleep(source.due_at - rig.clock.now())
     finish_open_runs(rig.store, rig.name)
 
-    assert plans.value(source.host).due_at == URGENT
+    # A later `woken_at` would have a paused host's sources marked stale all over again.
+    assert plans.value(source.host) == replace(before, due_at=URGENT)

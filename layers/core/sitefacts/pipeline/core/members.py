@@ -9,7 +9,7 @@ from sitefacts.storage.protocols import ABSENT, Put
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.store import Store
 
-_MEMBER_SECONDS = 120 * DAY  # the sweep puts their expiry off for as long as the run is open
+_MEMBER_SECONDS = 120 * DAY  # the sweep puts off that of the uncounted ones while the run is open
 _PLACE = "\t"  # sorts before any id, by which format 1 named its rows
 
 

@@ -77,13 +77,14 @@ def held_by_others(store: Store, dataset: str) -> Iterator[Source]:
 
 
 def busy_sources(store: Store, dataset: str) -> Iterator[Stored[Source]]:
-    """Those that have a token. All work is for a run, and its members are surer than the lanes."""
+    """Those that have a token. The lanes may lag, and a repair may have dropped a run, so it reads both."""
     runs = store.unfinished_runs(dataset)
     if sum(run.uncounted for run in runs) > _MOST_LOOKED_UP:
         yield from store.sources_where(dataset, lambda tag: tag.activity == "busy")
         return
     members = (each for run in runs for each in members_of(store, dataset, run.id, run.counted_through))
-    for some in batches({member.source_id for member in members}, MAX_WRITES):
+    in_lanes = (due.sk for host in due_hosts(store, dataset) for due in read_lane(store, dataset, host))
+    for some in batches({*(member.source_id for member in members), *in_lanes}, MAX_WRITES):
         yield from (row for row in store.sources(dataset).get_many(some).values() if row.value.busy)
 
 

@@ -23,6 +23,7 @@ from sitefacts.pipeline.core.records import observations
 from sitefacts.pipeline.core.rulings import Ruling
 from sitefacts.pipeline.core.sessions import FailedSignIns, Session
 from sitefacts.pipeline.core.time_input import read_time
+from sitefacts.pipeline.recovery.copying import readable
 from sitefacts.pipeline.recovery.findings import Finding, Findings, Remedy
 from sitefacts.pipeline.removal.purge import Purge
 from sitefacts.pipeline.search.index_state import Published
@@ -33,7 +34,7 @@ from sitefacts.storage.parallel import batches
 from sitefacts.storage.protocols import ABSENT, DamagedRow, Delete, Put, Row, Write
 from sitefacts.storage.rows import Rows
 from sitefacts.storage.source_rows import Shift
-from sitefacts.storage.store import Restoration, Store
+from sitefacts.storage.store import Restoration, Store, generation_name
 
 # The rows of any other partition only have to be JSON. Observations are read with their source.
 _KINDS: dict[Partition, Any] = {
@@ -60,6 +61,7 @@ _KINDS: dict[Partition, Any] = {
     Partition.RUN_ORDER: str,
     Partition.OPEN_RUNS: str,
     Partition.MEMBERS: Members,
+    Partition.GONE_MEMBERS: bool,
     Partition.HOST_PLANS: HostPlan,
     Partition.FEED: FeedPage,
     Partition.ALERTS: AlertState,
@@ -179,12 +181,21 @@ class _RowCheck:
         return findings
 
 
+def _with_latest_page(store: Store, dataset: str, source_id: str, record: Record) -> Record:
+    """Besides the source's row, only later observations tell which pages have given the record again."""
+    for row in readable(store.observations(dataset, source_id), after=generation_name(record.generation)):
+        if row.value.provenance:
+            record = row.value.record_after(record) or record
+    return record
+
+
 def _revive(store: Store, dataset: str, source_id: str) -> None:
     """As removed, since nothing tells which groups may see it. It keeps its record and its history."""
     record, held = store.records(dataset).value(source_id), store.held(dataset).value(source_id)
-    with suppress(DamagedRow, AssertionError):  # then the check of its history tells what else is lost
-        if history := list(observations(store, dataset, source_id)):  # which knows the record's latest page
-            record = None if history[-1][0].outcome == "withdrawn" else history[-1][1]
+    if record:
+        record = _with_latest_page(store, dataset, source_id, record)
+    elif history := list(observations(store, dataset, source_id)):
+        record = None if history[-1][0].outcome == "withdrawn" else history[-1][1]
     known = record or (held.best if held else None)
     address = known.provenance.requested_url if known else ""
     is_url = address.startswith(("http://", "https://"))

@@ -33,8 +33,7 @@ def tie_loose_ends(copy: Store, datasets: list[str]) -> None:
         _align_runs(copy, dataset)
         _leave_monitors_to_polling(copy, dataset)
     with suppress(DamagedRow):  # then the leases run out by themselves
-        # Some are at work for a run that began too late to be copied.
-        take_back(copy, tuple(owners), among=lambda store, dataset: store.sources(dataset).scan())
+        take_back(copy, tuple(owners))
 
 
 def _owner(token: str) -> str:

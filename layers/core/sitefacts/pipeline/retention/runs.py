@@ -62,9 +62,10 @@ def renew_open_runs(store: Store, dataset: str) -> Iterator[None]:
 def _renew_attempts(store: Store, dataset: str, member: Member, until: float) -> None:
     attempts = store.attempts(dataset, member.source_id)
     for attempt in attempts.scan(after=generation_name(member.generation)):
-        if attempt.value.is_answer:
+        if attempt.value.outcome != "retry":  # also a correction's, which tells that the member still waits
             days = saved_settings(store, dataset).retention.attempts_days
             _renew(attempts, attempt, max(until, attempt.value.finished_at + days * DAY))
+        if attempt.value.is_answer:
             return
 
 

@@ -1,32 +1,25 @@
 """Taking work back from workers that have stopped, and from times that a wrong clock has set."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from sitefacts.domain import gates, sources
 from sitefacts.domain.clock import DAY
-from sitefacts.domain.gates import is_ahead, woken
+from sitefacts.domain.gates import HostPlan, is_ahead, woken
 from sitefacts.domain.sources import PARKED, URGENT, Source
 from sitefacts.pipeline.core.sessions import release_sessions
 from sitefacts.pipeline.core.unsettled import busy_sources, read_lane
 from sitefacts.pipeline.paid.batch_orders import LEASE_SECONDS
 from sitefacts.storage.protocols import MAX_WRITES, Due
-from sitefacts.storage.rows import Stored
 from sitefacts.storage.store import Store, hosts_lane
 
 _MOST_HOSTS = 1_000_000
 _MOST_BROUGHT_FORWARD = 2000  # the rest follow when these are done
 
 
-def take_back(
-    store: Store,
-    prefixes: tuple[str, ...],
-    *,
-    to_blame: Collection[str] = (),
-    among: Callable[[Store, str], Iterable[Stored[Source]]] = busy_sources,
-) -> None:
+def take_back(store: Store, prefixes: tuple[str, ...], *, to_blame: Collection[str] = ()) -> None:
     """Free what tokens with these prefixes hold. Only those in `to_blame` lose the attempt."""
     now, blamed = store.clock.now(), tuple(to_blame)
 
@@ -43,7 +36,7 @@ def take_back(
     release_sessions(store, prefixes)
     for dataset in store.datasets().scan():
         hosts = set()
-        for stored in among(store, dataset.name):
+        for stored in busy_sources(store, dataset.name):
             if release(stored.value) and store.sources(dataset.name).update(stored.name, release):
                 hosts.add(stored.value.host)
         for host in hosts:
@@ -57,11 +50,12 @@ def keep_awake(store: Store, dataset: str, source: Source) -> None:
     """
     now = store.clock.now()
     is_urgent = source.phase == "waiting" and source.urgent and (source.due_at or 0) <= now
-    latest = URGENT if is_urgent else now
-    store.host_plans(dataset).update(
-        source.host,
-        lambda plan: plan if plan and plan.due_at <= latest else woken(plan, now, urgent=is_urgent),
-    )
+
+    def awake(plan: HostPlan | None) -> HostPlan:
+        plan = plan if plan and plan.due_at <= now else woken(plan, now)
+        return replace(plan, due_at=URGENT) if is_urgent else plan
+
+    store.host_plans(dataset).update(source.host, awake)
 
 
 def hosts_ahead(store: Store, dataset: str) -> list[str]:
