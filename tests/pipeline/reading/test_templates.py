@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from sitefacts.domain.templates import Move, with_move
 from sitefacts.extraction.product.price_doubts import PriceDoubts
 from sitefacts.pipeline.changes import changes
 from sitefacts.pipeline.core import versions
@@ -226,6 +227,24 @@ def test_a_webhook_s_new_price_waits_for_other_pages_but_not_for_a_backlog(
             local_rig.work(ticket)
 
     assert local_rig.outcomes(asked) == {outcome: 1}
+
+
+def test_a_webhook_s_new_price_does_not_wait_for_another_that_has_fallen_behind_a_backlog(local_rig, site):
+    rig = local_rig
+    rig.run(shop(site, prices=PRICES | {"g": "17.00"}))
+    rig.start({f"bulk-{number}": site.url(f"/bulk-{number}") for number in range(400)})
+    rig.clock.sleep(1)
+    rig.start(serve(site, g=usual("g", "18.00")), refresh=True)
+    host, move = rig.source("g").host, Move("17.00", "18.00", rig.clock.now())
+    host_pages(rig.store, rig.name).update(host, lambda pages: with_move(pages, "g", move))
+    rig.clock.sleep(1)
+    asked = rig.start(serve(site, f=usual("f", "25.00")), refresh=True, urgent=True)
+
+    for _ in range(3):
+        for ticket in rig.dispatch():
+            rig.work(ticket)
+
+    assert rig.outcomes(asked) == {"changed": 1}
 
 
 def test_a_reviewer_can_accept_a_real_flat_price_and_the_host_can_recover(local_rig, site):

@@ -50,6 +50,11 @@ class HostPages(msgspec.Struct, frozen=True, omit_defaults=True):
         by_size = sorted(self.places.values(), key=len, reverse=True)
         return [source_id for ids in by_size for source_id in ids][:MAX_PAGES]
 
+    @property
+    def witnesses(self) -> list[str]:
+        """All that a new price is compared with, and may have to wait for."""
+        return list(dict.fromkeys([*self.sample, *self.moves]))
+
     def is_new_place(self, place: str) -> bool:
         is_known = place in self.places or place + BY_RULE in self.places
         return bool(self._usual_places) and not is_known and len(self.places) < MAX_PLACES

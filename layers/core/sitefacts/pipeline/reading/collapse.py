@@ -63,13 +63,13 @@ def note_move(job: Job, move: Move) -> None:
     source_id, now = job.source.spec.id, job.store.clock.now()
     rows = host_pages(job.store, job.dataset)
     host = rows.update(job.source.host, lambda host: host and templates.with_move(host, source_id, move))
-    for name in host.sample if host and job.source.urgent else ():  # they may be hours down the lane
+    for name in host.witnesses if host and job.source.urgent else ():  # they may be hours down the lane
         job.store.sources(job.dataset).update(name, lambda source: source and sources.hurry(source, now))
 
 
 def _witnesses(job: Job, host: HostPages, amount: str) -> Witnesses:
     """Usually no other page has gone to the amount, and the first two that are asked show their own."""
-    names = [name for name in dict.fromkeys([*host.sample, *host.moves]) if name != job.source.spec.id]
+    names = [name for name in host.witnesses if name != job.source.spec.id]
     may_share = job.read_price or any(host.moves[name].new == amount for name in names if name in host.moves)
     if not may_share:
         first = _ask(job, host, amount, names[:ENOUGH_WITNESSES])
