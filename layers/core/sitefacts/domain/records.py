@@ -117,7 +117,7 @@ def withdrawn_by(withdrawn: Withdrawn, name: str) -> str | None:
 def provenance_changes(previous: Record, record: Record) -> dict[str, Any] | None:
     """How a record differs from the one before it, or None if it differs in more than its provenance."""
     aligned = replace(previous.with_provenance(record.provenance), generation=record.generation)
-    if not _is_same(aligned, record):
+    if not is_same_record(aligned, record):
         return None
     old = asdict(previous.provenance)
     return {field: value for field, value in asdict(record.provenance).items() if value != old[field]}
@@ -127,7 +127,7 @@ def as_reread(previous: Record, record: Record, accepted: Accepted) -> Reread | 
     """All that tells the record from the one that stands, or None if it differs in more than that."""
     new = record.provenance
     reread = Reread(accepted.row_generation, new.content_hash, new.retrieved_at, new.extracted_at)
-    is_same = _is_same(_with_reread(previous, reread, record.generation), record)
+    is_same = is_same_record(_with_reread(previous, reread, record.generation), record)
     return reread if is_same and previous.generation == accepted.generation else None
 
 
@@ -148,7 +148,7 @@ def _with_reread(record: Record, reread: Reread, generation: int) -> Record:
     return replace(record, provenance=provenance, generation=generation)
 
 
-def _is_same(one: Record, other: Record) -> bool:
+def is_same_record(one: Record, other: Record) -> bool:
     return msgspec.json.encode(one) == msgspec.json.encode(other)  # 1, 1.0 and true are equal in Python
 
 

@@ -134,9 +134,8 @@ class _Driver:
             self._progress("Sources", self._settled, max(total, self._settled))
 
     def _sealed_runs(self) -> list[str]:
-        run_ids = [row.value for row in self._store.open_runs(self._dataset).scan()]
-        rows = self._store.runs(self._dataset).get_many(run_ids).values()
-        return [row.name for row in rows if row.value.state == "sealed" and is_large(row.value)]
+        runs = self._store.unfinished_runs(self._dataset)
+        return [run.id for run in runs if run.state == "sealed" and is_large(run)]
 
     def _look_around(self) -> None:
         """Pick up work that has come from elsewhere: a provider's finished batch, or a run that has died."""

@@ -275,8 +275,7 @@ def _accepted(source: Source, result: Result, retrieved_at: float) -> Accepted:
     if record is None:
         assert old is not None
         return replace(old, retrieved_at=retrieved_at, former_groups=())
-    may_keep_row = result.outcome == "unchanged" and not result.corrected
-    reread = as_reread(previous, record, old) if may_keep_row and previous and old else None
+    reread = as_reread(previous, record, old) if result.outcome == "unchanged" and previous and old else None
     return Accepted(source.serving, retrieved_at, record.document, reread=reread)
 
 

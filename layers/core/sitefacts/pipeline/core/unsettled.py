@@ -72,8 +72,7 @@ def held_by_others(store: Store, dataset: str) -> Iterator[Source]:
     now = store.clock.now()
     for host in due_hosts(store, dataset):
         later = (due.sk for due in read_lane(store, dataset, host) if now < due.due_at < PARKED)
-        for some in batches(later, MAX_WRITES):
-            yield from (row.value for row in store.sources(dataset).get_many(some).values() if row.value.busy)
+        yield from (row.value for row in _busy_among(store, dataset, later))
 
 
 def busy_sources(store: Store, dataset: str) -> Iterator[Stored[Source]]:
@@ -84,7 +83,11 @@ def busy_sources(store: Store, dataset: str) -> Iterator[Stored[Source]]:
         return
     members = (each for run in runs for each in members_of(store, dataset, run.id, run.counted_through))
     in_lanes = (due.sk for host in due_hosts(store, dataset) for due in read_lane(store, dataset, host))
-    for some in batches({*(member.source_id for member in members), *in_lanes}, MAX_WRITES):
+    yield from _busy_among(store, dataset, {*(member.source_id for member in members), *in_lanes})
+
+
+def _busy_among(store: Store, dataset: str, source_ids: Iterable[str]) -> Iterator[Stored[Source]]:
+    for some in batches(source_ids, MAX_WRITES):
         yield from (row for row in store.sources(dataset).get_many(some).values() if row.value.busy)
 
 

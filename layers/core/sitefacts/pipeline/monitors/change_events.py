@@ -63,8 +63,7 @@ def take_change(
 
 def open_monitor_runs(store: Store, dataset: str) -> list[str]:
     """The ids of the unfinished runs that changes have started."""
-    runs = (store.runs(dataset).value(row.value) for row in store.open_runs(dataset).scan())
-    return [run.id for run in runs if run and run.trigger == "monitor"]
+    return [run.id for run in store.unfinished_runs(dataset) if run.trigger == "monitor"]
 
 
 def candidates(store: Store, dataset: str) -> Iterator[Candidate]:

@@ -3,11 +3,10 @@
 from contextlib import suppress
 from functools import partial
 
-import msgspec
 from msgspec.structs import replace
 
 from sitefacts.domain.comparison import news
-from sitefacts.domain.records import Attempt, Observation, Record
+from sitefacts.domain.records import Attempt, Observation, Record, is_same_record
 from sitefacts.domain.sources import ACCEPTED, Source
 from sitefacts.pipeline.core.records import record_of_source
 from sitefacts.pipeline.core.time_input import read_time
@@ -131,7 +130,7 @@ class History:
             findings.rewrite(
                 "record", "Its record is lost or out of date.", rows.put(source_id, last), self._guard()
             )
-        elif msgspec.json.encode(record) != msgspec.json.encode(last):  # 1, 1.0 and true are equal in Python
+        elif not is_same_record(record, last):
             self._note_disagreement(record, last, findings)
 
     def _note_disagreement(self, record: Record, last: Record, findings: Findings) -> None:

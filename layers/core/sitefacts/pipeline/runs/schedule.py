@@ -44,8 +44,7 @@ def _first_started(store: Store, dataset: str) -> float | None:
 
 def _is_busy(store: Store, dataset: str) -> bool:
     """Neither a stream of webhooks' runs nor a host that waits long may put the refresh off for ever."""
-    runs = [find_run(store, dataset, row.value) for row in store.open_runs(dataset).scan()]
-    states = {run.state for run in runs if not run.urgent}
+    states = {run.state for run in store.unfinished_runs(dataset) if not run.urgent}
     return bool(states) and ("planning" in states or not only_slow_hosts_have_work(store, dataset))
 
 
